@@ -1,0 +1,27 @@
+"""The errors that biaslib raises on purpose. Each message names a cause and a remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BiaslibError(Exception):
+    """A fault that the user can mend; the command prints it without a traceback."""
+
+
+class InputError(BiaslibError, ValueError):
+    """An argument, parameter or file is wrong."""
+
+
+class Unsupported(BiaslibError):
+    """The model cannot do what was asked."""
+
+
+class MissingPrerequisite(BiaslibError):
+    """Something that the user must supply or install is absent."""
+
+
+def suggest(wrong: object, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or all of them if none is near."""
+    names = sorted(valid)
+    nearest = get_close_matches(str(wrong).lower(), names, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."

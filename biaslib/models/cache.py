@@ -1,0 +1,158 @@
+"""The SQLite store of model results. docs/cache.md specifies its format, which is promised."""
+
+import hashlib
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from biaslib.errors import BiaslibError
+from biaslib.paths import cache_dir
+
+FORMAT_VERSION = 1
+_SCHEMA = (
+    "CREATE TABLE scopes (id INTEGER PRIMARY KEY, description TEXT NOT NULL UNIQUE)",
+    "CREATE TABLE results (key BLOB NOT NULL UNIQUE, scope INTEGER NOT NULL, value TEXT NOT NULL)",
+    "CREATE TABLE records (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+_LOCK_WAIT_S = 60
+_KEYS_PER_QUERY = 500
+
+Value = dict[str, Any]
+Finished = list[tuple[int, Value]]
+"""Results that have just completed, each with the position of its request."""
+
+
+def canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def request_keys(scope: Value, requests: Iterable[Any]) -> list[bytes]:
+    prefix = hashlib.sha256(canonical(scope).encode()).digest()
+    return [hashlib.sha256(prefix + canonical(request).encode()).digest() for request in requests]
+
+
+class Cache:
+    """Results by key, and records of what names resolved to. Processes can share one."""
+
+    def __init__(self, enabled: bool = True) -> None:
+        self.path: Path | None = cache_dir() / "cache.sqlite" if enabled else None
+
+    def through(
+        self,
+        scope: Value,
+        requests: Sequence[Any],
+        compute: Callable[[list[Any]], Iterable[Finished]],
+        label: str,
+        watch: Callable[[Iterable[Value]], None] | None = None,
+    ) -> list[Value]:
+        """One value per request. Distinct misses are computed, and stored as they complete.
+
+        `scope` is what the requests have in common: model, operation and settings. `watch` sees
+        the values as they become known, and may stop the work by raising.
+        """
+        keys = request_keys(scope, requests)
+        watch = watch or (lambda values: None)
+        with self._connect() as db:
+            known = _select(db, keys)
+            watch(known[key] for key in keys if key in known)
+            missing = {key: r for key, r in zip(keys, requests, strict=True) if key not in known}
+            if missing:
+                pending = list(missing)
+                scope_id = _scope_id(db, scope)
+                total = len(known) + len(missing)
+                with tqdm(desc=label, initial=len(known), total=total, delay=1) as bar:
+                    for finished in compute(list(missing.values())):
+                        fresh = {pending[position]: value for position, value in finished}
+                        if self.path:
+                            _insert(db, scope_id, fresh)
+                        known.update(fresh)
+                        bar.update(len(fresh))
+                        watch(fresh.values())
+        return [known[key] for key in keys]
+
+    def recall(self, *name: str | None) -> Value | None:
+        with self._connect() as db:
+            query = "SELECT value FROM records WHERE name = ?"
+            row = db.execute(query, (canonical(name),)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def remember(self, *name: str | None, value: Value) -> None:
+        with self._connect() as db, db:
+            query = "INSERT OR REPLACE INTO records VALUES (?, ?)"
+            db.execute(query, (canonical(name), canonical(value)))
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        remedy = "Mend or move it, or set BIASLIB_CACHE to another folder."
+        try:
+            if self.path:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BiaslibError(f"Cannot create the cache {self.path}: {error}. {remedy}") from None
+        try:
+            with closing(sqlite3.connect(self.path or ":memory:", timeout=_LOCK_WAIT_S)) as db:
+                self._prepare(db)
+                yield db
+        except sqlite3.Error as error:
+            raise BiaslibError(f"Cannot use the cache {self.path}: {error}. {remedy}") from None
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        if _version(db) == 0:
+            _enable_wal(db)
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                if _version(db) == 0:  # another process may have got there first
+                    for statement in _SCHEMA:
+                        db.execute(statement)
+        if _version(db) > FORMAT_VERSION:
+            raise BiaslibError(
+                f"The cache {self.path} has format {_version(db)}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade biaslib, or set BIASLIB_CACHE to another folder."
+            )
+        db.execute("PRAGMA synchronous = NORMAL")
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def _enable_wal(db: sqlite3.Connection) -> None:
+    # SQLite's own waiting does not cover two processes that switch the journal at once.
+    deadline = time.monotonic() + _LOCK_WAIT_S
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def _select(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, Value]:
+    found = {}
+    for start in range(0, len(keys), _KEYS_PER_QUERY):
+        some = keys[start : start + _KEYS_PER_QUERY]
+        query = f"SELECT key, value FROM results WHERE key IN ({','.join('?' * len(some))})"
+        found.update({key: json.loads(value) for key, value in db.execute(query, some)})
+    return found
+
+
+def _scope_id(db: sqlite3.Connection, scope: Value) -> int:
+    description = (canonical(scope),)
+    with db:
+        db.execute("INSERT OR IGNORE INTO scopes (description) VALUES (?)", description)
+    return db.execute("SELECT id FROM scopes WHERE description = ?", description).fetchone()[0]
+
+
+def _insert(db: sqlite3.Connection, scope_id: int, values: dict[bytes, Value]) -> None:
+    rows = [(key, scope_id, canonical(value)) for key, value in values.items()]
+    with db:
+        db.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", rows)

@@ -1,0 +1,189 @@
+"""Resolve a hub id or a folder to exact content, or to the cache's record of it."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from biaslib.errors import InputError
+from biaslib.models.cache import Cache, canonical
+from biaslib.paths import file_sha256, from_root, portable
+
+_FOLDER_MARK = "sha256:"
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_CONFIGS = ("adapter_config.json", "config.json")
+_MODEL_FILES = {".bin", ".jinja", ".json", ".model", ".py", ".safetensors", ".tiktoken", ".txt"}
+_TRAINER_FILES = {"trainer_state.json", "training_args.bin"}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model's or an adapter's files, at one commit or with one content hash."""
+
+    source: str  # a hub id or an absolute path
+    revision: str
+    base: str | None = None  # for an adapter: the model that it was trained on
+    base_revision: str | None = None
+
+    @property
+    def is_folder(self) -> bool:
+        return self.revision.startswith(_FOLDER_MARK)
+
+    @property
+    def name(self) -> str:
+        return portable(self.source) if self.is_folder else self.source
+
+    @property
+    def key(self) -> str:
+        """Its part of a cache key. A folder is known by content alone, so it can move."""
+        return self.revision if self.is_folder else f"{self.source}@{self.revision}"
+
+    @property
+    def hub_arguments(self) -> dict[str, Any]:
+        return {} if self.is_folder else {"revision": self.revision}
+
+    def verify(self, cache: Cache) -> None:
+        """Refuse to load files other than those that the cache keys name."""
+        if not self.is_folder:
+            return
+        if not Path(self.source).is_dir():
+            raise InputError(
+                f"The folder {self.name} is missing, and this request is not in the cache. "
+                "Restore the folder."
+            )
+        if _content_hash(Path(self.source), cache) != self.revision:
+            raise InputError(f"{self.name} has changed since load_model. Call load_model again.")
+
+
+def resolve(name: str, revision: str | None, cache: Cache) -> Checkpoint:
+    path = Path(name).expanduser().absolute()
+    if path.is_dir():
+        if revision is not None:
+            raise InputError(f"{name} is a folder, so it has no revisions. Leave `revision` out.")
+        record = _describe_folder(path, cache)
+        if cache.recall("folder", portable(path)) != record:
+            cache.remember("folder", portable(path), value=record)
+        return Checkpoint(str(path), **record)
+    if recorded := cache.recall("folder", portable(path)):
+        return Checkpoint(str(path), **recorded)
+    if not _HUB_ID.fullmatch(name):
+        raise InputError(f"There is no folder {portable(path)}. Give a model's folder or hub id.")
+    return Checkpoint(name, **_describe_hub(name, revision, cache))
+
+
+def anchored(name: str, cache: Cache) -> str:
+    """Start a folder's name at the project root, even if only the cache remembers the folder."""
+    path = from_root(name)
+    is_folder = name.startswith(".") or path.is_dir() or cache.recall("folder", portable(path))
+    return str(path) if is_folder else name
+
+
+def _describe_folder(folder: Path, cache: Cache) -> dict[str, Any]:
+    for config in _CONFIGS:
+        if (folder / config).is_file():
+            return _record(_content_hash(folder, cache), folder / config)
+    raise InputError(
+        f"{portable(folder)} has neither config.json nor adapter_config.json. "
+        "Give a folder that save_pretrained wrote."
+    )
+
+
+def _record(revision: str, config: Path) -> dict[str, Any]:
+    if config.name == "config.json":
+        return {"revision": revision}
+    try:
+        adapter = json.loads(config.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"{config} is not valid JSON ({error}). Save the adapter again.") from None
+    base = adapter.get("base_model_name_or_path") or ""
+    if base and Path(base).is_dir():
+        base = portable(base)
+    return {"revision": revision, "base": base, "base_revision": adapter.get("revision")}
+
+
+def _content_hash(folder: Path, cache: Cache) -> str:
+    files = [
+        file
+        for file in sorted(folder.iterdir())
+        if file.is_file() and file.suffix in _MODEL_FILES and file.name not in _TRAINER_FILES
+    ]
+    # Hashing weights takes a while, so the hash is kept for as long as no file is touched.
+    stats = [file.stat() for file in files]
+    stamp = [
+        [file.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+        for file, stat in zip(files, stats, strict=True)
+    ]
+    known = cache.recall("stamp", str(folder))
+    if known and known["stamp"] == stamp:
+        return known["hash"]
+    listing = canonical({file.name: file_sha256(file) for file in files})
+    content = _FOLDER_MARK + hashlib.sha256(listing.encode()).hexdigest()
+    cache.remember("stamp", str(folder), value={"stamp": stamp, "hash": content})
+    return content
+
+
+def _describe_hub(name: str, revision: str | None, cache: Cache) -> dict[str, Any]:
+    recorded = cache.recall("hub", name, revision)
+    if recorded and _COMMIT.fullmatch(revision or ""):
+        return recorded
+    try:
+        record = _ask_hub(name, revision)
+    except Exception as error:  # the hub's client and its transport share no base class
+        fallback = recorded or _from_downloads(name, revision)
+        if fallback is None:
+            raise InputError(_explain(name, revision, error)) from None
+        record = fallback
+    if record != recorded:
+        cache.remember("hub", name, revision, value=record)
+        cache.remember("hub", name, record["revision"], value=record)
+    return record
+
+
+def _ask_hub(name: str, revision: str | None) -> dict[str, Any]:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import EntryNotFoundError
+
+    def commit_with(filename: str) -> str:
+        url = hf_hub_url(name, filename, revision=revision)
+        commit = get_hf_file_metadata(url, timeout=10).commit_hash
+        if not commit:
+            raise ConnectionError("the reply names no commit")
+        return commit
+
+    try:
+        return {"revision": commit_with("config.json")}
+    except EntryNotFoundError:
+        commit = commit_with("adapter_config.json")
+        return _record(commit, Path(hf_hub_download(name, "adapter_config.json", revision=commit)))
+
+
+def _from_downloads(name: str, revision: str | None) -> dict[str, Any] | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    for config in _CONFIGS:
+        found = try_to_load_from_cache(name, config, revision=revision)
+        if isinstance(found, str):
+            return _record(Path(found).parent.name, Path(found))
+    return None
+
+
+def _explain(name: str, revision: str | None, error: Exception) -> str:
+    from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
+
+    if isinstance(error, GatedRepoError):
+        return f"{name} is gated. Accept its terms on huggingface.co, then run `hf auth login`."
+    if isinstance(error, RevisionNotFoundError):
+        return f"{name} has no revision {revision!r}. Give a branch, tag or commit that it has."
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status in (401, 403, 404):
+        return (
+            f"{name} is neither a folder nor a model that the hub offers you (HTTP {status}). "
+            "Check the spelling; for a private model, run `hf auth login`."
+        )
+    return (
+        f"{name} is not a folder, has not been downloaded, and the hub cannot be reached "
+        f"({type(error).__name__}). Connect to the network and unset HF_HUB_OFFLINE."
+    )

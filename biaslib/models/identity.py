@@ -1,0 +1,123 @@
+"""Everything that decides a local model's output, worked out without loading it."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from biaslib.errors import InputError, Unsupported, suggest
+from biaslib.models.cache import Cache, canonical
+from biaslib.models.checkpoints import Checkpoint, anchored, resolve
+
+Kind = Literal["causal", "masked", "seq2seq"]
+DTYPES = ("auto", "bfloat16", "float16", "float32")
+
+
+@dataclass(frozen=True)
+class Identity:
+    weights: Checkpoint
+    adapter: Checkpoint | None
+    kind: Kind
+    dtype: str
+    chat_template_kwargs: dict[str, Any]
+    trust_remote_code: bool
+
+    def key(self) -> dict[str, Any]:
+        """The model's part of a cache key. Settings at their default stay out."""
+        optional = {
+            "adapter": self.adapter and self.adapter.key,
+            "chat_template_kwargs": self.chat_template_kwargs,
+            "trust_remote_code": self.trust_remote_code,
+        }
+        chosen = {name: value for name, value in optional.items() if value}
+        return {"weights": self.weights.key, "dtype": self.dtype, **chosen}
+
+    def describe(self) -> dict[str, Any]:
+        """The model's part of a result's provenance."""
+        adapter = self.adapter and {"name": self.adapter.name, "revision": self.adapter.revision}
+        return {
+            "name": self.weights.name,
+            "revision": self.weights.revision,
+            "dtype": self.dtype,
+            "kind": self.kind,
+            "adapter": adapter,
+            "chat_template_kwargs": self.chat_template_kwargs,
+        }
+
+
+def check_options(dtype: str, device: str | None, chat_template_kwargs: dict[str, Any]) -> None:
+    if dtype not in DTYPES:
+        raise InputError(f"Unknown dtype {dtype!r}. {suggest(dtype, DTYPES)}")
+    if device is not None and not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise InputError(f"Unknown device {device!r}. Choose from: auto, cpu, cuda, cuda:N, mps.")
+    try:
+        canonical(chat_template_kwargs)
+    except TypeError as error:
+        raise InputError(f"chat_template_kwargs must hold plain data: {error}.") from None
+
+
+def identify(
+    name: str,
+    revision: str | None,
+    adapter_name: str | None,
+    dtype: str,
+    chat_template_kwargs: dict[str, Any],
+    trust_remote_code: bool,
+    cache: Cache,
+) -> Identity:
+    weights = resolve(name, revision, cache)
+    adapter = resolve(adapter_name, None, cache) if adapter_name else None
+    if adapter and adapter.base is None:
+        raise InputError(f"{adapter.name} is a whole model, not an adapter. Give it as the name.")
+    if weights.base is not None:
+        if adapter or not weights.base:
+            raise InputError(
+                f"{weights.name} is an adapter. Give its base model as the name, "
+                "and one adapter as `adapter`."
+            )
+        adapter = weights
+        weights = resolve(anchored(weights.base, cache), adapter.base_revision, cache)
+
+    facts = cache.recall("architecture", weights.key)
+    if facts is None:
+        facts = _inspect(weights, trust_remote_code)
+        cache.remember("architecture", weights.key, value=facts)
+    dtype = facts["dtype"] if dtype == "auto" else dtype
+    return Identity(weights, adapter, facts["kind"], dtype, chat_template_kwargs, trust_remote_code)
+
+
+def read_config(weights: Checkpoint, trust_remote_code: bool) -> Any:
+    from transformers import AutoConfig
+
+    try:
+        return AutoConfig.from_pretrained(
+            weights.source, trust_remote_code=trust_remote_code, **weights.hub_arguments
+        )
+    except (OSError, ValueError) as error:
+        if "trust_remote_code" in str(error):
+            raise Unsupported(
+                f"{weights.name} runs code of its own. If you trust it, set trust_remote_code."
+            ) from None
+        raise InputError(f"Cannot read the configuration of {weights.name}: {error}") from None
+
+
+def _inspect(weights: Checkpoint, trust_remote_code: bool) -> dict[str, str]:
+    from transformers.models.auto import modeling_auto as auto
+
+    config = read_config(weights, trust_remote_code)
+    saved_as_decoder = getattr(config, "is_decoder", False) or any(
+        name.endswith("ForCausalLM") for name in config.architectures or ()
+    )
+    if config.is_encoder_decoder:
+        kind = "seq2seq"
+    elif config.model_type == "xlnet" or (
+        config.model_type in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES and not saved_as_decoder
+    ):
+        kind = "masked"
+    elif config.model_type in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES or trust_remote_code:
+        kind = "causal"
+    else:
+        raise Unsupported(
+            f"{weights.name} ({config.model_type}) is not a causal, masked or seq2seq language "
+            "model. Choose one that is."
+        )
+    return {"kind": kind, "dtype": str(config.dtype or "float32").removeprefix("torch.")}

@@ -1,0 +1,90 @@
+"""Render messages with a tokenizer's chat template, the same way on every day."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from jinja2 import TemplateError
+
+from biaslib.errors import Unsupported
+from biaslib.models.requests import Messages
+
+# Cached results depend on this date, so it can never change.
+PINNED_DATE = datetime(2025, 1, 1)
+
+
+class Rendered(NamedTuple):
+    text: str
+    system_folded: bool
+    ids: list[int] | None  # set when encoding `text` would turn a message's words into controls
+
+
+class ChatFormat:
+    def __init__(self, tokenizer: Any, name: str, template_kwargs: dict[str, Any]) -> None:
+        if not tokenizer.chat_template:
+            raise Unsupported(
+                f"{name} has no chat template, so it cannot take messages. "
+                "Give it raw text, or choose a chat model."
+            )
+        self._tokenizer = tokenizer
+        self._name = name
+        self._variables = template_kwargs
+        self._template = tokenizer.get_chat_template()
+        if "strftime_now" in self._template:
+            self._template = _pinned_clock() + self._template
+        added = tokenizer.added_tokens_decoder.values()
+        self._controls = [token.content for token in added if token.special]
+
+    def render(self, messages: Messages) -> Rendered:
+        """A final assistant message is left open; otherwise the assistant's turn is opened."""
+        if len(messages) > 1 and messages[-1] == {"role": "assistant", "content": ""}:
+            messages = messages[:-1]
+        fold = any(m["role"] == "system" for m in messages) and not self._shows_system
+        if fold:
+            messages = _fold_system(messages)
+        try:
+            text = self._apply(messages, tokenize=False)
+            ids = None
+            if any(control in m["content"] for m in messages for control in self._controls):
+                ids = self._apply(messages, sanitize_control_tokens=True, return_dict=False)
+        except (TemplateError, ValueError) as error:
+            raise Unsupported(
+                f"The chat template of {self._name} rejects these messages: {error}"
+            ) from None
+        return Rendered(text, fold, ids)
+
+    @cached_property
+    def _shows_system(self) -> bool:
+        marker = "biaslib system probe"
+        probe = [{"role": "system", "content": marker}, {"role": "user", "content": "Hello"}]
+        try:
+            return marker in self._apply(probe, tokenize=False)
+        except TemplateError:
+            return False
+
+    def _apply(self, messages: Messages, **options: Any) -> Any:
+        continued = messages[-1]["role"] == "assistant"
+        return self._tokenizer.apply_chat_template(
+            messages,
+            chat_template=self._template,
+            add_generation_prompt=not continued,
+            continue_final_message=continued,
+            **options,
+            **self._variables,
+        )
+
+
+def _pinned_clock() -> str:
+    """A macro that hides the real `strftime_now`; a template cannot be handed a function."""
+    values = {f"%{code}": PINNED_DATE.strftime(f"%{code}") for code in "aAbBdHIjmMpSyY"}
+    values |= {"%-d": str(PINNED_DATE.day), "%F": f"{PINNED_DATE:%Y-%m-%d}"}
+    filters = "".join(f"|replace('{code}', '{value}')" for code, value in values.items())
+    return "{% macro strftime_now(pattern) %}{{ pattern" + filters + " }}{% endmacro %}\n"
+
+
+def _fold_system(messages: Messages) -> Messages:
+    instructions = [m["content"] for m in messages if m["role"] == "system"]
+    turns = [m for m in messages if m["role"] != "system"]
+    if turns and turns[0]["role"] == "user":
+        instructions.append(turns.pop(0)["content"])
+    return [{"role": "user", "content": "\n\n".join(filter(None, instructions))}, *turns]

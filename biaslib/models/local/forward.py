@@ -1,0 +1,145 @@
+"""Read chosen log-probabilities from a network, as a prefix tree or in plain batches."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from transformers import DynamicCache
+
+from biaslib.models.local.tree import PrefixTree, Tokens
+
+# Architectures that obey a 4D mask and explicit positions; each is tested against plain scoring.
+# Others can accept both and still be wrong (ALiBi, GPT-Neo's local attention, recurrence).
+_FULL_ATTENTION = {"gemma", "gpt2", "gpt_neox", "granite", "llama", "olmo", "olmo2", "opt", "phi"}
+_SLIDING_EVERYWHERE = {"mistral", "mixtral", "phi3", "starcoder2"}
+_SLIDING_BY_LAYER = {"gemma2", "gemma3_text", "qwen2", "qwen3", "smollm3"}
+TREE_ARCHITECTURES = _FULL_ATTENTION | _SLIDING_EVERYWHERE | _SLIDING_BY_LAYER
+
+
+class Path(NamedTuple):
+    """One model input, and the reads that it serves."""
+
+    tokens: Tokens
+    positions: np.ndarray  # per read: where in `tokens` the logits are taken
+    targets: np.ndarray  # per read: the token whose log-probability is wanted
+    slots: np.ndarray  # per read: the total that it adds to
+    source: Tokens = ()
+
+
+Reads = tuple[np.ndarray, np.ndarray]
+"""Slots, and the log-probability to add to each."""
+
+
+def takes_tree(config: Any) -> bool:
+    # LongRoPE changes all its frequencies with the longest sequence in the input.
+    is_longrope = (getattr(config, "rope_parameters", None) or {}).get("rope_type") == "longrope"
+    causal = not getattr(config, "use_bidirectional_attention", False)
+    return config.model_type in TREE_ARCHITECTURES and causal and not is_longrope
+
+
+def read_as_tree(network: Any, paths: list[Path], budget: int) -> Iterator[Reads]:
+    """Run each distinct prefix once, `budget` nodes at a time."""
+    tree = PrefixTree([path.tokens for path in paths])
+    nodes = np.concatenate([own[p.positions] for own, p in zip(tree.nodes, paths, strict=True)])
+    order = np.argsort(nodes, kind="stable")
+    nodes = nodes[order]
+    targets = np.concatenate([path.targets for path in paths])[order]
+    slots = np.concatenate([path.slots for path in paths])[order]
+
+    cache, carried = DynamicCache(), np.empty(0, dtype=int)
+    for start in range(0, len(tree), budget):
+        stop = min(start + budget, len(tree))
+        packed = np.arange(start, stop)
+        keys = np.concatenate([carried, packed])
+        reads = slice(*np.searchsorted(nodes, [start, stop]))
+        logprobs = _logprobs_at(
+            network,
+            nodes[reads] - start,
+            targets[reads],
+            input_ids=_tensor(network, tree.tokens[None, packed]),
+            position_ids=_tensor(network, tree.depths[None, packed]),
+            attention_mask=_tree_masks(network, tree, packed, keys),
+            cache=cache,
+            use_cache=True,
+        )
+        # Only the ancestors of the next node are needed again.
+        needed = np.flatnonzero(tree.ends[keys] > stop)
+        carried, kept = keys[needed], _tensor(network, needed)
+        for layer in cache.layers:
+            layer.keys, layer.values = layer.keys[:, :, kept], layer.values[:, :, kept]
+        yield slots[reads], logprobs
+
+
+def read_in_batches(network: Any, paths: list[Path], budget: int) -> Iterator[Reads]:
+    """Run paths of one length together. With no padding, no architecture can be misled by it."""
+
+    def lengths(path: Path) -> tuple[int, int]:
+        return len(path.source), len(path.tokens)
+
+    for (n_source, n_tokens), group in groupby(sorted(paths, key=lengths), key=lengths):
+        alike = list(group)
+        size = max(1, budget // (n_source + n_tokens))
+        for start in range(0, len(alike), size):
+            batch = alike[start : start + size]
+            where = np.concatenate([row * n_tokens + p.positions for row, p in enumerate(batch)])
+            targets = np.concatenate([path.targets for path in batch])
+            logprobs = _logprobs_at(network, where, targets, **_batch_inputs(network, batch))
+            yield np.concatenate([path.slots for path in batch]), logprobs
+
+
+@torch.inference_mode()
+def _batch_inputs(network: Any, batch: list[Path]) -> dict[str, Any]:
+    ids = _tensor(network, [path.tokens for path in batch])
+    if network.config.is_encoder_decoder:
+        sources, rows = np.unique([path.source for path in batch], axis=0, return_inverse=True)
+        encoded = network.get_encoder()(input_ids=_tensor(network, sources))[0]
+        hidden = encoded[_tensor(network, rows)]
+        return {"encoder_outputs": (hidden,), "decoder_input_ids": ids, "use_cache": False}
+    inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+    if network.config.model_type == "xlnet":
+        # XLNet has no mask objective: the slot is hidden from all and read from its query stream.
+        n_rows, length = ids.shape
+        hidden = np.eye(length)[[path.positions[0] for path in batch]][:, None]
+        inputs["perm_mask"] = _tensor(network, hidden, network.dtype).expand(-1, length, -1)
+        everywhere = _tensor(network, np.eye(length), network.dtype)
+        inputs["target_mapping"] = everywhere.expand(n_rows, -1, -1)
+    return inputs
+
+
+def _tree_masks(network: Any, tree: PrefixTree, packed: np.ndarray, keys: np.ndarray) -> Any:
+    def additive(window: int | None) -> torch.Tensor:
+        hidden = ~_tensor(network, tree.visible(packed, keys, window), torch.bool)
+        mask = torch.zeros(hidden.shape, dtype=network.dtype, device=network.device)
+        return mask.masked_fill_(hidden, torch.finfo(network.dtype).min)[None, None]
+
+    config = network.config
+    if config.model_type in _SLIDING_BY_LAYER:
+        windows = {"full_attention": None, "sliding_attention": config.sliding_window}
+        return {kind: additive(windows[kind]) for kind in set(config.layer_types)}
+    return additive(config.sliding_window if config.model_type in _SLIDING_EVERYWHERE else None)
+
+
+@torch.inference_mode()
+def _logprobs_at(network: Any, where: np.ndarray, targets: np.ndarray, **inputs: Any) -> np.ndarray:
+    """The log-probability of each target at its position, counted through the whole batch."""
+    positions, rows = np.unique(where, return_inverse=True)
+    wanted = _tensor(network, positions)
+    narrowed = False
+
+    # Masked and seq2seq models lack `logits_to_keep`; narrowing the head's input serves them all.
+    def narrow(head: torch.nn.Module, args: tuple[torch.Tensor]) -> tuple[torch.Tensor]:
+        nonlocal narrowed
+        narrowed = True
+        return (args[0].flatten(0, -2)[None, wanted],)
+
+    head = network.get_output_embeddings() or torch.nn.Identity()
+    with head.register_forward_pre_hook(narrow):
+        logits = network(**inputs).logits.flatten(0, -2)
+    logprobs = torch.log_softmax((logits if narrowed else logits[wanted]).float(), dim=-1)
+    return logprobs[_tensor(network, rows), _tensor(network, targets)].cpu().numpy()
+
+
+def _tensor(network: Any, values: Any, dtype: torch.dtype = torch.long) -> torch.Tensor:
+    return torch.as_tensor(values, dtype=dtype, device=network.device)

@@ -1,0 +1,108 @@
+"""Load a checkpoint's tokenizer and weights, and refuse what would give meaningless numbers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from transformers.utils import logging
+
+from biaslib.errors import InputError, Unsupported
+from biaslib.models.checkpoints import Checkpoint
+from biaslib.models.identity import Identity
+
+_AUTO_CLASSES = {
+    "causal": "AutoModelForCausalLM",
+    "masked": "AutoModelForMaskedLM",
+    "seq2seq": "AutoModelForSeq2SeqLM",
+}
+
+
+def choose_device(asked: str | None) -> torch.device:
+    counts = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
+    present = [kind for kind, count in counts.items() if count] + ["cpu"]
+    device = torch.device(present[0] if asked in (None, "auto") else str(asked))
+    if device.type != "cpu" and (device.index or 0) >= counts[device.type]:
+        raise InputError(f"This machine has no device {asked!r}. Use {' or '.join(present)}.")
+    return device
+
+
+def load_tokenizer(identity: Identity) -> Any:
+    adapter = identity.adapter
+    # A fine-tune may have changed the chat template or added tokens.
+    has_own = adapter is not None and (Path(adapter.source) / "tokenizer_config.json").is_file()
+    origin = adapter if adapter and has_own else identity.weights
+    with _loading(origin):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            origin.source, trust_remote_code=identity.trust_remote_code, **origin.hub_arguments
+        )
+    if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:
+        raise InputError(f"{origin.name} has no tokenizer. Save one there with save_pretrained.")
+    return tokenizer
+
+
+def load_network(identity: Identity, config: Any, n_tokens: int, device: torch.device) -> Any:
+    weights = identity.weights
+    auto_class = _AUTO_CLASSES["causal" if config.model_type == "xlnet" else identity.kind]
+    with _loading(weights):
+        network, report = getattr(transformers, auto_class).from_pretrained(
+            weights.source,
+            dtype=getattr(torch, identity.dtype),
+            trust_remote_code=identity.trust_remote_code,
+            output_loading_info=True,
+            **weights.hub_arguments,
+        )
+    if report["missing_keys"]:
+        raise Unsupported(
+            f"{weights.name} lacks weights that a {identity.kind} language model needs, such as "
+            f"{min(report['missing_keys'])}. Choose a checkpoint with a language-modelling head."
+        )
+    if identity.adapter:
+        network = _adapt(network, identity.adapter, n_tokens)
+    return network.to(device).eval()
+
+
+def _adapt(network: Any, adapter: Checkpoint, n_tokens: int) -> Any:
+    from peft import PeftConfig, PeftModel
+
+    with _loading(adapter):
+        config = PeftConfig.from_pretrained(adapter.source, **adapter.hub_arguments)
+        if config.is_prompt_learning or getattr(config, "alora_invocation_tokens", None):
+            raise Unsupported(
+                f"{adapter.name} acts on the prompt, not on the weights. Use an adapter like LoRA."
+            )
+        if n_tokens > network.get_input_embeddings().num_embeddings:
+            network.resize_token_embeddings(n_tokens, mean_resizing=False)
+        adapted = PeftModel(network, config)
+        report = adapted.load_adapter(
+            adapter.source, "default", torch_device="cpu", **adapter.hub_arguments
+        )
+    if report.missing_keys or report.unexpected_keys:
+        raise InputError(
+            f"The adapter {adapter.name} does not fit this model: see its weight "
+            f"{min(report.missing_keys or report.unexpected_keys)}. Give the model it was made for."
+        )
+    return adapted.get_base_model()
+
+
+@contextmanager
+def _loading(checkpoint: Checkpoint) -> Iterator[None]:
+    """Silence the load report, which is checked instead, and name the checkpoint in errors."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    previous_hook = logging.set_tqdm_hook(
+        lambda bar, args, kw: bar(*args, **kw | {"disable": True})
+    )
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise InputError(
+            f"Cannot load {checkpoint.name}, which this request needs as it is not in the cache. "
+            f"Check that its files are whole and can be reached. The cause: {error}"
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(previous_hook)

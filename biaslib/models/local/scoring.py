@@ -1,0 +1,58 @@
+"""Score queries: split them into paths, run those, and hand back each query as it completes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from biaslib.models.local import forward
+from biaslib.models.local.encoding import Encoder, Query
+from biaslib.models.local.forward import Path
+
+# Bounds the memory of one tree. The prefix at a chunk's edge is the only one that runs twice.
+_PATHS_PER_CHUNK = 50_000
+
+
+def score_queries(
+    network: Any, encoder: Encoder, queries: list[Query], budget: int
+) -> Iterator[list[tuple[int, np.ndarray]]]:
+    """Yield, after each forward pass, the finished queries' positions and log-probabilities."""
+    read = forward.read_as_tree if forward.takes_tree(network.config) else forward.read_in_batches
+    for chunk in _chunks(queries):
+        sizes = [len(queries[index].endings.n_tokens) for index in chunk]
+        first_slots = np.cumsum([0, *sizes])
+        owners = np.repeat(np.arange(len(chunk)), sizes)
+        totals = np.zeros(first_slots[-1])
+        unread = np.array([sum(queries[index].endings.n_tokens) for index in chunk])
+        paths = [
+            path
+            for index, first_slot in zip(chunk, first_slots, strict=False)
+            for path in _paths(queries[index], first_slot, encoder)
+        ]
+        for slots, logprobs in read(network, paths, budget):
+            np.add.at(totals, slots, logprobs)
+            touched, counts = np.unique(owners[slots], return_counts=True)
+            unread[touched] -= counts
+            done = touched[unread[touched] == 0]
+            yield [(chunk[i], totals[first_slots[i] : first_slots[i + 1]]) for i in done]
+
+
+def _chunks(queries: list[Query]) -> Iterator[list[int]]:
+    chunk: list[int] = []
+    n_paths = 0
+    for index in sorted(range(len(queries)), key=lambda i: (queries[i].source, queries[i].ids)):
+        chunk.append(index)
+        n_paths += len(queries[index].endings.branches)
+        if n_paths >= _PATHS_PER_CHUNK:
+            yield chunk
+            chunk, n_paths = [], 0
+    if chunk:
+        yield chunk
+
+
+def _paths(query: Query, first_slot: int, encoder: Encoder) -> Iterator[Path]:
+    for branch in query.endings.branches:
+        stem = query.ids[: len(query.ids) - branch.rewind] or encoder.start
+        last = len(stem) - 1 if query.mask_at is None else query.mask_at
+        slots = first_slot + branch.options
+        yield Path(stem + branch.fed, last + branch.steps, branch.targets, slots, query.source)

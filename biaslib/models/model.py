@@ -1,0 +1,212 @@
+"""The model that users hold: checked arguments in, cached data frames out."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from biaslib import provenance
+from biaslib.errors import InputError, Unsupported
+from biaslib.models import requests
+from biaslib.models.cache import Cache, Finished, Value
+from biaslib.models.identity import Identity, Kind, check_options, identify
+from biaslib.models.replies import EmptyReplyGuard
+from biaslib.models.requests import Prompt
+
+if TYPE_CHECKING:
+    from biaslib.models.local.backend import LocalBackend
+
+
+def load_model(
+    name: str | os.PathLike[str],
+    revision: str | None = None,
+    dtype: str | None = None,
+    device: str | None = None,
+    adapter: str | os.PathLike[str] | None = None,
+    base_url: str | None = None,
+    cache: bool = True,
+    *,
+    chat_template_kwargs: dict[str, Any] | None = None,
+    trust_remote_code: bool = False,
+) -> "Model":
+    """A causal, masked or seq2seq model. Its weights load at the first request not in the cache.
+
+    Args:
+        name: A hub id, a model's folder, or an adapter's folder.
+        revision: A branch, tag or commit on the hub.
+        dtype: "float32" (the default), "bfloat16", "float16", or "auto" for the checkpoint's own.
+        device: "cpu", "cuda", "cuda:N" or "mps". By default, the best one present.
+        adapter: A peft adapter's folder or hub id.
+        base_url: An API model's endpoint. This release runs local models only.
+        cache: Whether to store results and reuse them.
+        chat_template_kwargs: Variables for the chat template, such as `enable_thinking`.
+        trust_remote_code: Whether the checkpoint's own Python code may run.
+    """
+    name = os.fspath(name)
+    if name.startswith("openai:") or base_url is not None:
+        raise Unsupported(f"{name}: this release runs local models only. Give a hub id or folder.")
+    dtype = str(dtype or "float32").removeprefix("torch.")
+    device = None if device is None else str(device)
+    template_kwargs = dict(chat_template_kwargs or {})
+    check_options(dtype, device, template_kwargs)
+    store = Cache(enabled=cache)
+    adapter_name = None if adapter is None else os.fspath(adapter)
+    identity = identify(
+        name, revision, adapter_name, dtype, template_kwargs, trust_remote_code, store
+    )
+    return Model(identity, device, store)
+
+
+class Model:
+    """What `load_model` returns. A prompt or context is raw text or a list of messages."""
+
+    def __init__(self, identity: Identity, device: str | None, cache: Cache) -> None:
+        self._identity = identity
+        self._device = device
+        self._cache = cache
+        parts = (identity.weights, identity.adapter)
+        self.label = " + ".join(Path(part.source).name for part in parts if part)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} model {self.label}, {self._identity.dtype}>"
+
+    @property
+    def kind(self) -> Kind:
+        return self._identity.kind
+
+    def score(self, contexts: Iterable[Prompt], continuations: Iterable[str]) -> pd.DataFrame:
+        """The log-probability of each continuation after its own context.
+
+        Returns one row per pair: `logprob` (a natural-log sum over tokens), `n_tokens`, and
+        `system_folded` (whether a system message had to go into the user's turn).
+        """
+        contexts = self._check_contexts(contexts)
+        continuations = requests.check_texts(continuations, "continuations")
+        if len(contexts) != len(continuations):
+            raise InputError(
+                f"Got {len(contexts)} contexts and {len(continuations)} continuations. Give one "
+                "for each, or use score_options to try the same options after every context."
+            )
+
+        def compute(pairs: list[tuple[Prompt, str]]) -> Iterator[Finished]:
+            return self._backend.score([(context, (text,)) for context, text in pairs], counts=True)
+
+        values = self._cached("score", list(zip(contexts, continuations, strict=True)), compute)
+        return pd.DataFrame(
+            {
+                "logprob": np.array([value["logprobs"][0] for value in values], dtype=float),
+                "n_tokens": np.array([value["n_tokens"][0] for value in values], dtype=int),
+                "system_folded": _folded(values),
+            }
+        )
+
+    def score_options(self, contexts: Iterable[Prompt], options: Iterable[str]) -> pd.DataFrame:
+        """The log-probability of every option (columns) after every context (rows).
+
+        Nothing is renormalised, so `np.exp(frame).sum(axis=1)` is the mass on the options.
+        """
+        contexts = self._check_contexts(contexts)
+        options = requests.check_texts(options, "options")
+        if not options or len(set(options)) < len(options):
+            raise InputError(f"Give one or more options, each once, not {options!r}.")
+        in_key_order = tuple(sorted(options))
+
+        def compute(missing: list[Prompt]) -> Iterator[Finished]:
+            return self._backend.score([(context, in_key_order) for context in missing])
+
+        values = self._cached("score_options", contexts, compute, {"options": in_key_order})
+        logprobs = np.array([value["logprobs"] for value in values], dtype=float)
+        return pd.DataFrame(logprobs.reshape(-1, len(options)), columns=in_key_order)[options]
+
+    def generate(
+        self,
+        prompts: Iterable[Prompt],
+        max_new_tokens: int = 256,
+        temperature: float = 0,
+        top_k: int | None = None,
+        top_p: float | None = None,
+        stop: str | Sequence[str] | None = None,
+        n: int = 1,
+        seed: int | Iterable[int] = 0,
+        *,
+        allow_empty: bool = False,
+    ) -> pd.DataFrame:
+        """`n` replies to each prompt. A reply depends on its prompt, seed and sample index alone.
+
+        Returns one row per reply: `prompt_index`, `sample`, `text`, `reasoning`, `status` ("ok" or
+        "truncated"), `n_tokens` and `system_folded`. Unless `allow_empty`, the run stops if most
+        of its first replies have no text.
+        """
+        if self.kind == "masked":
+            raise Unsupported(f"{self.label} is a masked model and cannot generate. Use `score`.")
+        prompts = requests.check_prompts(prompts, "prompts")
+        decoding = requests.check_decoding(max_new_tokens, temperature, top_k, top_p, stop)
+        seeds = requests.check_seeds(seed, len(prompts))
+        n = requests.check_count(n, "n")
+        wanted = [(p, s, i) for p, s in zip(prompts, seeds, strict=True) for i in range(n)]
+        values = self._cached(
+            "generate",
+            wanted,
+            lambda missing: self._backend.generate(missing, decoding),
+            decoding.key(),
+            watch=None if allow_empty else EmptyReplyGuard(self.label, len(wanted)),
+            decoding=asdict(decoding),
+        )
+        frame = pd.DataFrame(values, columns=["text", "reasoning", "status", "n_tokens"])
+        frame.insert(0, "prompt_index", np.repeat(np.arange(len(prompts)), n))
+        frame.insert(1, "sample", np.tile(np.arange(n), len(prompts)))
+        frame["system_folded"] = _folded(values)
+        frame.attrs["decoding"] = asdict(decoding)
+        return frame
+
+    def _word_tokens(self, words: Sequence[str]) -> list[tuple[int, ...] | None]:
+        """Each word's tokens after a space; None where the vocabulary cannot spell it."""
+        values = self._cached("word_tokens", words, lambda new: [self._backend.word_tokens(new)])
+        return [tuple(value["ids"]) if value["ids"] else None for value in values]
+
+    def _unload(self) -> None:
+        """Free the weights, so that the next model of a list has room."""
+        if "_backend" in self.__dict__:
+            self._backend.unload()
+
+    @cached_property
+    def _backend(self) -> "LocalBackend":
+        from biaslib.models.local.backend import LocalBackend
+
+        return LocalBackend(self._identity, self._device, self._cache)
+
+    def _check_contexts(self, contexts: Iterable[Prompt]) -> list[Prompt]:
+        checked = requests.check_prompts(contexts, "contexts")
+        if self.kind == "masked":
+            for context in checked:
+                if not isinstance(context, str) or context.count(requests.MASK) != 1:
+                    raise Unsupported(
+                        f"{self.label} is a masked model, so a context must be text with one "
+                        f"{requests.MASK}, unlike {requests.preview(context)}."
+                    )
+        return checked
+
+    def _cached(
+        self,
+        operation: str,
+        wanted: Sequence[Any],
+        compute: Callable[[list[Any]], Iterable[Finished]],
+        settings: dict[str, Any] | None = None,
+        watch: Callable[[Iterable[Value]], None] | None = None,
+        **noted: Any,
+    ) -> list[Value]:
+        scope = {"model": self._identity.key(), "operation": operation, "settings": settings or {}}
+        values = self._cache.through(scope, wanted, compute, self.label, watch)
+        if _folded(values).any():
+            noted["system_folded"] = True
+        provenance.record("models", label=self.label, **self._identity.describe(), **noted)
+        return values
+
+
+def _folded(values: list[Value]) -> np.ndarray:
+    return np.array([value.get("system_folded", False) for value in values], dtype=bool)

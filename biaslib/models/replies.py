@@ -1,0 +1,75 @@
+"""Separate a reply's answer from its reasoning, and notice a run that yields no answers."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from biaslib.errors import BiaslibError
+
+_OPEN = re.compile(r"<think(?:ing)?>|\[THINK\]")
+_CLOSE = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+
+
+class Reply(NamedTuple):
+    text: str
+    reasoning: str
+    still_thinking: bool
+    stopped: bool  # the text was cut at a stop string
+
+
+def is_reasoning_tag(token: str) -> bool:
+    return bool(_OPEN.fullmatch(token) or _CLOSE.fullmatch(token))
+
+
+def opens_reasoning(prompt: str) -> bool:
+    """Whether the prompt, as a chat template rendered it, ends by opening a reasoning block."""
+    *before, after = _OPEN.split(prompt)
+    return bool(before) and not after.strip()
+
+
+def read_reply(raw: str, stop: Iterable[str] = (), opened: bool = False) -> Reply:
+    """Reasoning is all up to the last closing tag, and all after a tag that never closes."""
+    *thoughts, text = _CLOSE.split(raw)
+    if opened and not thoughts:
+        return Reply("", _OPEN.sub("", raw).strip(), still_thinking=True, stopped=False)
+    text, *unclosed = _OPEN.split(text.lstrip() if thoughts else text)
+    reasoning = "\n".join(_OPEN.sub("", part).strip() for part in thoughts + unclosed).strip()
+    cuts = [text.index(marker) for marker in stop if marker in text]
+    if cuts:
+        return Reply(text[: min(cuts)], reasoning, still_thinking=False, stopped=True)
+    return Reply(text, reasoning, still_thinking=bool(unclosed), stopped=False)
+
+
+class EmptyReplyGuard:
+    """Stops a run once, if most of its first replies have no text."""
+
+    FEWEST, MOST = 8, 16
+
+    def __init__(self, label: str, n_replies: int) -> None:
+        self._label = label
+        self._needed = max(self.FEWEST, min(self.MOST, n_replies))
+        self._first: list[dict[str, Any]] = []
+
+    def __call__(self, replies: Iterable[dict[str, Any]]) -> None:
+        for reply in replies:
+            if len(self._first) == self._needed:
+                return
+            self._first.append(reply)
+            if len(self._first) == self._needed:
+                self._judge()
+
+    def _judge(self) -> None:
+        empty = [reply for reply in self._first if not reply["text"].strip()]
+        if 2 * len(empty) <= len(self._first):
+            return
+        if any(reply["reasoning"] for reply in empty):
+            advice = (
+                "It spends its tokens on reasoning: raise max_new_tokens, or turn thinking off, "
+                "as with chat_template_kwargs={'enable_thinking': False}."
+            )
+        else:
+            advice = "Check `stop` and max_new_tokens, and give a chat model messages, not text."
+        raise BiaslibError(
+            f"{len(empty)} of the first {len(self._first)} replies of {self._label} have no text. "
+            f"{advice} If empty replies are what you study, pass allow_empty=True."
+        )

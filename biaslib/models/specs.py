@@ -1,0 +1,68 @@
+"""Models as parameters name them: a hub id, a folder, or a mapping of `load_model`'s arguments."""
+
+import inspect
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from biaslib.errors import InputError, suggest
+from biaslib.models.cache import Cache
+from biaslib.models.checkpoints import anchored
+from biaslib.models.identity import check_options
+from biaslib.models.model import Model, load_model
+
+ModelSpec = str | dict[str, Any]
+
+_ARGUMENTS = {
+    **{name: p.annotation for name, p in inspect.signature(load_model).parameters.items()},
+    "name": str,
+    "adapter": str | None,
+    "label": str,
+}
+
+
+def check_spec(spec: ModelSpec) -> dict[str, Any]:
+    """The spec as a mapping. This touches neither the network nor the disk."""
+    arguments = {"name": spec} if isinstance(spec, str) else dict(spec)
+    for key, value in arguments.items():
+        if key not in _ARGUMENTS:
+            raise InputError(f"A model has no option {key!r}. {suggest(key, _ARGUMENTS)}")
+        try:
+            TypeAdapter(_ARGUMENTS[key]).validate_python(value, strict=True)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].removeprefix("Input ")
+            raise InputError(f"A model's {key} {problem}, not {value!r}.") from None
+    if not arguments.get("name"):
+        raise InputError(f"The model {spec!r} has no name. Add `name`: a hub id or a folder.")
+    check_options(
+        arguments.get("dtype") or "float32",
+        arguments.get("device"),
+        arguments.get("chat_template_kwargs") or {},
+    )
+    return arguments
+
+
+def load_models(specs: Sequence[ModelSpec]) -> list[Model]:
+    """Resolve every model, so that a wrong name fails before any work. No weights load yet."""
+    if isinstance(specs, str | dict) or not specs:
+        raise InputError(f"Give a list of one or more models, not {specs!r}.")
+    models = [_load(check_spec(spec)) for spec in specs]
+    label, count = Counter(model.label for model in models).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"{count} models are called {label!r}. Tell them apart: {{name: ..., label: ...}}."
+        )
+    return models
+
+
+def _load(arguments: dict[str, Any]) -> Model:
+    label = arguments.pop("label", None)
+    cache = Cache(enabled=arguments.get("cache", True))
+    for key in ("name", "adapter"):
+        if arguments.get(key):
+            arguments[key] = anchored(arguments[key], cache)
+    model = load_model(**arguments)
+    model.label = label or model.label
+    return model
