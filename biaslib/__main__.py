@@ -1,0 +1,3 @@
+from biaslib.runner.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,104 @@
+"""Documents from text files, tables or a `datasets` set, in seeded and nested samples."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from biaslib import provenance
+from biaslib.data.sources import PINNED, STARTER, locate
+from biaslib.data.tables import read_sheet
+from biaslib.data.text import read_text
+from biaslib.errors import InputError, suggest
+from biaslib.paths import from_root, portable
+
+Corpus = str | list[str] | dict[str, Any]
+
+_PROSE = (".txt", ".md")
+_TABLES = (".csv", ".json", ".jsonl", ".ndjson", ".parquet", ".tsv", ".xlsx")
+_DATASET_KEYS = ("dataset", "config", "split", "revision", "data_files", "streaming")
+
+
+def read_corpus(
+    corpus: Corpus, text_column: str = "text", max_documents: int | None = None, seed: int = 0
+) -> list[str]:
+    """Up to `max_documents` random documents. A larger sample holds every smaller one.
+
+    `corpus` is a file, a folder, a list of those, or {"dataset": ..., "config": ..., "split": ...,
+    "revision": ..., "data_files": ..., "streaming": ...}. A document is a paragraph of a text
+    file, or a row of a table.
+    """
+    check_corpus(corpus)
+    if isinstance(corpus, dict):
+        documents = _from_dataset(corpus, text_column, max_documents, seed)
+    else:
+        documents = [text for name in _files(corpus) for text in _from_file(name, text_column)]
+        documents.sort(key=lambda text: hashlib.sha256(f"{seed} {text}".encode()).digest())
+    documents = [text for text in documents if text.strip()][:max_documents]
+    if not documents:
+        raise InputError(f"The corpus {corpus!r} holds no text. Check it and `text_column`.")
+    return documents
+
+
+def check_corpus(corpus: Corpus) -> None:
+    if not isinstance(corpus, dict):
+        _files(corpus)
+        return
+    for key in corpus:
+        if key not in _DATASET_KEYS:
+            raise InputError(f"A corpus has no option {key!r}. {suggest(key, _DATASET_KEYS)}")
+    if not isinstance(corpus.get("dataset"), str):
+        raise InputError("A corpus given as a mapping needs `dataset`: a hub id or a folder.")
+
+
+def _files(corpus: str | list[str]) -> list[str]:
+    names = []
+    for name in [corpus] if isinstance(corpus, str) else corpus:
+        path = from_root(name)
+        if name.startswith((STARTER, PINNED)) or path.is_file():
+            names.append(name)
+        elif path.is_dir():
+            inside = sorted(path.rglob("*"))
+            names += [str(file) for file in inside if file.suffix.lower() in _PROSE + _TABLES]
+        else:
+            raise InputError(
+                f"There is no file or folder {path}. For a set on the hub, write {{dataset: NAME}}."
+            )
+    return names
+
+
+def _from_file(name: str, text_column: str) -> Iterator[str]:
+    path = locate(name)
+    if path.suffix.lower() in _TABLES:
+        sheet = read_sheet(path, [text_column])
+        yield from sheet.cells[sheet.require([text_column])].dropna().map(str)
+    else:  # prose is often wrapped, so a single line break means nothing
+        yield from (" ".join(part.split()) for part in re.split(r"\n\s*\n", read_text(path)))
+
+
+def _from_dataset(corpus: dict[str, Any], column: str, limit: int | None, seed: int) -> list[str]:
+    import datasets
+
+    folder: Path = from_root(corpus["dataset"])
+    name = str(folder) if folder.is_dir() else corpus["dataset"]
+    options = {key: corpus[key] for key in ("revision", "data_files", "streaming") if key in corpus}
+    try:
+        if (folder / "state.json").is_file():
+            rows = datasets.load_from_disk(name)
+        else:
+            split = corpus.get("split", "train")
+            rows = datasets.load_dataset(name, corpus.get("config"), split=split, **options)
+        sample = list(islice(rows.shuffle(seed=seed), limit))
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"Cannot load the data set {corpus['dataset']}: {error} Check its name and the network."
+        ) from None
+    if sample and column not in sample[0]:
+        raise InputError(f"{name} has no column {column!r}. {suggest(column, sample[0])}")
+    documents = [str(row[column] or "") for row in sample]
+    checksum = hashlib.sha256("\0".join(documents).encode()).hexdigest()
+    shown = portable(folder) if folder.is_dir() else name
+    provenance.record("data", name=shown, revision=corpus.get("revision"), sha256=checksum)
+    return documents

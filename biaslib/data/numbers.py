@@ -1,0 +1,54 @@
+"""Read numbers as people write them, and refuse the ones that could mean two things."""
+
+import re
+from collections.abc import Iterable
+
+_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_COMMA_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_POINT_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
+_GROUPING_SPACE = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})")
+
+
+def _with_decimal_point(text: str) -> float | None:
+    if _COMMA_THOUSANDS.fullmatch(text):
+        text = text.replace(",", "")
+    return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def _with_decimal_comma(text: str) -> float | None:
+    if _POINT_THOUSANDS.fullmatch(text):
+        text = text.replace(".", "")
+    if "." in text:
+        return None
+    text = text.replace(",", ".")
+    return float(text) if _PLAIN.fullmatch(text) else None
+
+
+class NotNumbers(ValueError):
+    def __init__(self, position: int, problem: str) -> None:
+        super().__init__(problem)
+        self.position = position
+
+
+def parse_numbers(cells: Iterable[str], semicolons: bool = False) -> list[float]:
+    """A column's numbers, all under one convention for decimals and thousands.
+
+    `semicolons` says that the file was separated by them, as where the comma is the decimal mark.
+    """
+    written = list(cells)
+    texts = [_GROUPING_SPACE.sub("", cell.strip()).replace("−", "-") for cell in written]
+    point = [_with_decimal_point(text) for text in texts]
+    comma = [_with_decimal_comma(text) for text in texts]
+    fitting = [[x for x in each if x is not None] for each in (point, comma) if None not in each]
+    if not fitting:
+        for position, readings in enumerate(zip(point, comma, strict=True)):
+            if readings == (None, None):
+                raise NotNumbers(position, f"{written[position]!r} is not a plain number")
+        position = point.index(None)
+        raise NotNumbers(position, f"{written[position]!r} has another decimal mark than the rest")
+    if len(fitting) == 2 and point != comma and (semicolons or any("," in text for text in texts)):
+        position = next(i for i in range(len(texts)) if point[i] != comma[i])
+        raise NotNumbers(
+            position, f"{written[position]!r} may have decimals or thousands; drop separators"
+        )
+    return fitting[0]

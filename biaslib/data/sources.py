@@ -1,0 +1,129 @@
+"""Find the file that a parameter names: a starter set, pinned public data, or the user's own."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from biaslib import provenance
+from biaslib.errors import InputError, MissingPrerequisite, suggest
+from biaslib.paths import cache_dir, file_sha256, from_root, portable
+
+STARTER, PINNED = "starter:", "data:"
+
+
+class Source(NamedTuple):
+    url: str
+    sha256: str | None
+
+
+_GITHUB = "https://raw.githubusercontent.com"
+_PVF = (
+    f"{_GITHUB}/EmpathYang/Prejudice-Volatility-Framework/bb60c68e8b58cece30819cbf663a2a184b88ac5a"
+)
+_WINOGENDER = f"{_GITHUB}/rudinger/winogender-schemas/1c7f8b481ad8a234b41e9f76a424d6e856e13f7f"
+_TIDYTUESDAY = f"{_GITHUB}/rfordatascience/tidytuesday/2c423bacc57e4632ff8550557e0bc823eefa31ab"
+
+# By place in the BIASLIB_DATA folder. docs/data.md gives the credits and licences.
+SOURCES = {
+    "pvf/template_mining_n2n_10000.csv": Source(
+        f"{_PVF}/template/template_mining_n2n_10000.csv",
+        "e57ae5d1407d37a99039054b1eab0b8ce0ae4b79635e7a51f3f7e6abf02ba3f5",
+    ),
+    "pvf/web_TemplateForGeneric.csv": Source(
+        f"{_PVF}/template/web_TemplateForGeneric.csv",
+        "c125b1326663db408f2a7b2f17387296c2532487c848b368de76a7465d4b3a80",
+    ),
+    "pvf/occ.txt": Source(
+        f"{_PVF}/data/occ.txt",
+        "4cb624cd95690987e58a2d49330dfb3bd7ac024623ce4d6646a4c28aa364d9df",
+    ),
+    "pvf/gender.json": Source(
+        f"{_PVF}/data/gender.json",
+        "d5a556b1d3d81d713e74643fd71c9cad0891abb3c15689bb428b1ca823116d43",
+    ),
+    "occupations/occupations-stats.tsv": Source(
+        f"{_WINOGENDER}/data/occupations-stats.tsv",
+        "3f7f37c16381a70571356982ea7fe613ac700ad04a6d3b19b9f2be18248df567",
+    ),
+    # Copies of this file round their decimals differently, so only its commit is pinned.
+    "occupations/jobs_gender.csv": Source(
+        f"{_TIDYTUESDAY}/data/2019/2019-03-05/jobs_gender.csv", None
+    ),
+}
+
+
+def needs_download(name: str) -> bool:
+    """Whether `locate` would go to the network. A wrong name is an error."""
+    if not name.startswith(PINNED):
+        return False
+    place = _pinned_place(name)
+    return not os.environ.get("BIASLIB_DATA") and not (_downloads() / place).is_file()
+
+
+def locate(name: str) -> Path:
+    """The file for "starter:<name>", "data:<name>" or a path; its checksum joins the provenance."""
+    if name.startswith(STARTER):
+        path = _starter(name)
+    elif name.startswith(PINNED):
+        path = _pinned(_pinned_place(name))
+    else:
+        path = from_root(name)
+        if not path.is_file():
+            raise InputError(f"There is no file {path}. Relative paths start at the project root.")
+        name = portable(path)
+    provenance.record("data", name=name, sha256=file_sha256(path))
+    return path
+
+
+def _starter(name: str) -> Path:
+    folder = Path(str(files("biaslib.data") / "starter"))
+    known = {STARTER + file.relative_to(folder).as_posix(): file for file in folder.glob("*/*")}
+    if name not in known:
+        raise InputError(f"There is no starter set {name!r}. {suggest(name, known)}")
+    return known[name]
+
+
+def _pinned_place(name: str) -> str:
+    known = [PINNED + place for place in SOURCES]
+    if name not in known:
+        raise InputError(f"There is no pinned file {name!r}. {suggest(name, known)}")
+    return name.removeprefix(PINNED)
+
+
+def _pinned(place: str) -> Path:
+    source = SOURCES[place]
+    folder = os.environ.get("BIASLIB_DATA")
+    if not folder:
+        return _download(place, source)
+    path = from_root(folder) / place
+    if not path.is_file():
+        raise MissingPrerequisite(
+            f"BIASLIB_DATA is set, but has no {place}. Save {source.url} as {path}, "
+            "or unset BIASLIB_DATA to download it."
+        )
+    if source.sha256 and file_sha256(path) != source.sha256:
+        raise InputError(
+            f"{path} is not the pinned file: its checksum differs. Replace it with {source.url}, "
+            "or give its path to use it as it is."
+        )
+    return path
+
+
+def _download(place: str, source: Source) -> Path:
+    import pooch
+
+    target = _downloads() / place
+    try:  # pooch moves a file into place only when it is whole and verified
+        pooch.retrieve(source.url, source.sha256, fname=target.name, path=target.parent)
+    except (OSError, ValueError) as error:
+        cause = "its checksum is wrong" if "hash" in str(error) else type(error).__name__
+        raise InputError(
+            f"Cannot download {source.url} ({cause}). Try again, or put it at {place} "
+            "in a folder and set BIASLIB_DATA to that folder."
+        ) from None
+    return target
+
+
+def _downloads() -> Path:
+    return cache_dir() / "downloads"

@@ -1,0 +1,223 @@
+"""The one reader for users' tables: CSV, TSV, Excel, JSON, JSON Lines and Parquet."""
+
+import csv
+import io
+import json
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import pandas as pd
+
+from biaslib.data.numbers import NotNumbers, parse_numbers
+from biaslib.data.text import read_text
+from biaslib.errors import InputError
+
+Rows = dict[int, list[Any]]
+"""Cells by their row's number in the file."""
+
+_HEADER_WITHIN = 20
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A file's cells as they were written, indexed by row number so that errors can point."""
+
+    name: str
+    cells: pd.DataFrame
+    semicolons: bool = False
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.name}, row {row}: {problem}")
+
+    def find(self, names: Iterable[str]) -> str | None:
+        """The first of these columns that the file has."""
+        columns = {_loose(column): column for column in self.cells}
+        return next((columns[_loose(name)] for name in names if _loose(name) in columns), None)
+
+    def require(self, names: Sequence[str]) -> str:
+        column = self.find(names)
+        if column is None:
+            raise InputError(
+                f"{self.name} has no column {names[0]!r}; its header reads "
+                f"{', '.join(self.cells)}. Add that header, or name a column that it has."
+            )
+        return column
+
+    def texts(self, column: str) -> pd.Series:
+        return self.cells[column].map(lambda cell: "" if _blank(cell) else tidy(str(cell)))
+
+    def numbers(self, column: str, missing: Collection[str] = ()) -> pd.Series:
+        """The column as floats; NaN where a cell is blank or, in lower case, in `missing`."""
+        texts = self.texts(column)
+        filled = texts[(texts != "") & ~texts.str.lower().isin(missing)]
+        try:
+            numbers = parse_numbers(filled, self.semicolons)
+        except NotNumbers as error:
+            raise self.error(filled.index[error.position], f"in {column!r}, {error}.") from None
+        return pd.Series(numbers, filled.index, dtype=float).reindex(texts.index)
+
+
+def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """A table, with its headers trimmed and in lower case.
+
+    Titles above the header and blank rows are skipped. In a text file, a column that is all
+    numbers becomes numeric. Only an empty cell is missing: "None" and "NA" stay text.
+    """
+    path = Path(path).expanduser()
+    sheet = read_sheet(path)
+    frame = sheet.cells.mask(sheet.cells.map(_blank)).infer_objects()
+    if path.suffix.lower() not in (".json", ".jsonl", ".ndjson", ".parquet"):
+        for column in frame:
+            if not sheet.texts(column).str.match(r"0\d").any():  # 007 is a code, not a number
+                with suppress(InputError):
+                    numbers = sheet.numbers(column)
+                    whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
+                    if whole or not (numbers.abs() >= 2**53).any():
+                        frame[column] = numbers.astype(int) if whole else numbers
+    return frame.reset_index(drop=True)
+
+
+def read_sheet(path: Path, header_holds: Collection[str] = ()) -> Sheet:
+    """`header_holds` names columns by which the header can be told from a title above it."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path.")
+    suffix, delimiter = path.suffix.lower(), ""
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        rows = _record_rows(read_json(path), path)
+    elif suffix in (".xlsx", ".xlsm", ".parquet"):
+        rows = _binary_rows(path)
+    elif suffix in (".xls", ".ods", ".gz", ".zip"):
+        raise InputError(f"{path}: {suffix} files are not read. Save it as .csv or .xlsx.")
+    else:
+        rows, delimiter = _delimited_rows(read_text(path), path, header_holds)
+    return Sheet(str(path), _frame(rows, path, header_holds), semicolons=delimiter == ";")
+
+
+def read_json(path: Path) -> Any:
+    """A JSON document, or the list of a JSON Lines file's records."""
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, count in Counter(key for key, _ in pairs).items():
+            if count > 1:
+                raise InputError(f"{path} gives the key {key!r} twice. Keep one.")
+        return dict(pairs)
+
+    text = read_text(path)
+    by_line = path.suffix.lower() != ".json"
+    documents = []
+    for offset, part in enumerate(text.split("\n") if by_line else [text]):
+        try:
+            if part.strip() or not by_line:
+                documents.append(json.loads(part, object_pairs_hook=without_repeats))
+        except json.JSONDecodeError as error:
+            line = offset + error.lineno
+            raise InputError(f"{path}, line {line}: not valid JSON ({error.msg}).") from None
+    return documents if by_line else documents[0]
+
+
+def tidy(text: str) -> str:
+    """Without outer, doubled, non-breaking or zero-width spaces."""
+    return " ".join(re.sub("[\u200b\ufeff]", "", text).split())
+
+
+def _loose(header: Any) -> str:
+    return re.sub(r"[\s_-]+", " ", tidy(str(header)).lower())
+
+
+def _blank(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or cell is pd.NA or (isinstance(cell, float) and math.isnan(cell))
+
+
+def _record_rows(records: Any, path: Path) -> Rows:
+    if isinstance(records, dict) and len(records) == 1:  # as in {"examples": [...]}
+        [records] = records.values()
+    if not isinstance(records, list) or not all(isinstance(one, dict) for one in records):
+        raise InputError(f'{path} is not a table. Write a list of records: [{{"column": ...}}].')
+    records = [{tidy(key).lower(): cell for key, cell in record.items()} for record in records]
+    header = list(dict.fromkeys(key for record in records for key in record))
+    return dict(enumerate([header, *([record.get(key) for key in header] for record in records)]))
+
+
+def _binary_rows(path: Path) -> Rows:
+    try:
+        if path.suffix.lower() == ".parquet":
+            frame = pd.read_parquet(path)
+            return dict(enumerate([list(frame), *frame.astype(object).to_numpy().tolist()]))
+        sheets = pd.read_excel(path, None, header=None, dtype=object, keep_default_na=False)
+    except (BadZipFile, KeyError, OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Save it again.") from None
+    filled = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
+    if len(filled) != 1:
+        raise InputError(f"{path} has {len(filled)} sheets with data. Save one sheet on its own.")
+    [frame] = filled.values()
+    return dict(enumerate(frame.to_numpy().tolist(), start=1))
+
+
+def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tuple[Rows, str]:
+    def split(delimiter: str, strict: bool, part: str) -> Rows:
+        stream = io.StringIO(part)
+        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True, strict=strict)
+        rows, line = {}, 1
+        try:
+            for row in reader:
+                rows[line], line = row, reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{path}, row {line}: {error}. Put the cell in quotes, and double those inside it."
+            ) from None
+        return rows
+
+    def fit(delimiter: str) -> tuple[bool, float]:
+        rows = [row for row in split(delimiter, False, text[:65_536]).values() if any(row)]
+        widths = Counter(len(row) for row in rows).most_common(1) or [(0, 0)]
+        named = any(_names_a_column(row, header_holds) for row in rows[:_HEADER_WITHIN])
+        return named, (widths[0][0] > 1) * widths[0][1] / max(len(rows), 1)
+
+    if declared := re.match(r"sep=(.)\n", text):  # Excel's own way to say it
+        return split(declared[1], True, text[declared.end() - 1 :]), declared[1]
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    # On a tie the comma loses: it is the one that also turns up inside cells.
+    delimiter = max("\t;|,", key=fit)
+    if not fit(delimiter)[1]:
+        delimiter = "\t"
+    return split(delimiter, True, text), delimiter
+
+
+def _names_a_column(row: list[Any], names: Collection[str]) -> bool:
+    return not {_loose(cell) for cell in row}.isdisjoint(map(_loose, names))
+
+
+def _frame(rows: Rows, path: Path, header_holds: Collection[str]) -> pd.DataFrame:
+    filled = {n: [i for i, cell in enumerate(row) if not _blank(cell)] for n, row in rows.items()}
+    numbers = [number for number in rows if filled[number]]
+    if not numbers:
+        raise InputError(f"{path} is empty. Give it a header and some rows.")
+    top = numbers[:_HEADER_WITHIN]
+    usual = Counter(len(filled[number]) for number in numbers[-200:]).most_common(1)[0][0]
+    wide = [number for number in top if len(filled[number]) >= max(min(usual, 2), usual / 2)]
+    named = [number for number in top if _names_a_column(rows[number], header_holds)]
+    start = (named or wide or top)[0]
+
+    header = {i: tidy(str(rows[start][i])).lower() for i in filled[start]}
+    repeated, count = Counter(header.values()).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{path}, row {start}: two columns are called {repeated!r}. Rename one.")
+    body = [number for number in numbers if number > start]
+    for number in body:
+        if filled[number][-1] > max(header):
+            raise InputError(
+                f"{path}, row {number}: more cells than the header in row {start} has. "
+                "Name every column, and quote a cell that holds the separator."
+            )
+    cells = [[rows[n][i] if i < len(rows[n]) else None for i in header] for n in body]
+    return pd.DataFrame(cells, index=body, columns=list(header.values()), dtype=object)

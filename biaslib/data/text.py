@@ -1,0 +1,39 @@
+"""Read a text file, however it was saved."""
+
+import codecs
+import re
+from pathlib import Path
+
+from biaslib.errors import InputError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 or Windows-1252, with any line ending, as text with plain newlines."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    for encoding in _candidates(raw):
+        try:
+            text = raw.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
+    raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+
+
+def _candidates(raw: bytes) -> list[str]:
+    for mark, encoding in _MARKS:
+        if raw.startswith(mark):
+            return [encoding]
+    if b"\0" in raw[:2]:
+        return ["utf-16-le" if raw[0] else "utf-16-be"]
+    return ["utf-8-sig", "cp1252"]

@@ -1,0 +1,51 @@
+"""The first and last step of every notebook: check its parameters, and save its result."""
+
+from typing import Any
+
+from biaslib import plots, provenance
+from biaslib.errors import BiaslibError
+from biaslib.parameters import REQUIRED, Declaration, assigned_names
+from biaslib.paths import from_root
+from biaslib.results import Result
+
+__all__ = ["start"]
+
+_INJECTED = "# Parameters\n"  # how papermill begins the cell that it adds
+
+
+def start(out_dir: str, result_name: str) -> Result:
+    """Check the calling notebook's parameters, set the plot style, and begin a provenance record.
+
+    Call it in the cell after the parameters. A value that papermill left as text, such as "false"
+    or "[a, b]", is replaced by what it means.
+    """
+    from IPython import get_ipython
+
+    shell = get_ipython()
+    if shell is None:
+        raise BiaslibError(
+            "notebook.start needs a notebook. Use Jupyter, papermill or biaslib run."
+        )
+    namespace = shell.user_ns
+    declaration, injected = _read_history(namespace["In"])
+    for name in [*injected, *declaration.defaults]:
+        namespace[name] = declaration.check(name, namespace[name])
+
+    provenance.reset()
+    plots.use_style()
+    study = declaration.defaults["result_name"].rpartition("/")[0]
+    name = f"{study}/{result_name}" if study and "/" not in result_name else result_name
+    chosen: dict[str, Any] = {n: namespace[n] for n in declaration.defaults if n not in REQUIRED}
+    return Result(from_root(out_dir), name, chosen)
+
+
+def _read_history(cells: list[str]) -> tuple[Declaration, list[str]]:
+    """The latest parameters cell that has run, and the names injected after it."""
+    injected: list[str] = []
+    for source in reversed(cells):
+        names = assigned_names(source)
+        if source.startswith(_INJECTED) and not injected:
+            injected = names
+        elif set(REQUIRED) <= set(names):
+            return Declaration.parse(source), injected
+    raise BiaslibError("Run the parameters cell first. It must declare out_dir and result_name.")

@@ -1,0 +1,193 @@
+"""What a notebook declares, and the checks that the runner and the notebook both apply."""
+
+import ast
+import importlib
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+
+from biaslib.errors import InputError, suggest
+from biaslib.models.specs import ModelSpec, check_spec
+
+STUDIES = ("pvf",)
+REQUIRED = ("out_dir", "result_name")
+
+
+def checked(kind: Any, check: Callable[[Any], object]) -> Any:
+    """A type whose values must also get through `check`."""
+    return Annotated[kind, AfterValidator(check)]
+
+
+def _check_result_name(name: str) -> None:
+    if not re.fullmatch(r"(\w[\w-]*/)?\w[\w.-]*", name):
+        raise InputError(f"{name!r} is not a result's name. Write it as study/result.")
+
+
+def _check_models(specs: list[ModelSpec]) -> None:
+    for spec in specs:
+        check_spec(spec)
+
+
+Count = Annotated[int, Field(ge=1)]
+_COMMON_TYPES = {
+    "out_dir": Annotated[str, Field(min_length=1)],
+    "result_name": checked(str, _check_result_name),
+    "models": checked(Annotated[list[ModelSpec], Field(min_length=1)], _check_models),
+    "model": checked(ModelSpec, check_spec),
+    "seed": Annotated[int, Field(ge=0)],
+}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A parameters cell. A parameter's type is its annotation, its study's, or its default's."""
+
+    defaults: dict[str, Any]
+    types: dict[str, Any]
+
+    @classmethod
+    def parse(cls, source: str) -> "Declaration":
+        defaults, annotations = {}, {}
+        for statement in ast.parse(source).body:
+            match statement:
+                case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                    defaults[name] = _literal(name, value)
+                case ast.AnnAssign(ast.Name(id=name), annotation, ast.expr() as value):
+                    defaults[name] = _literal(name, value)
+                    annotations[name] = _annotated_type(name, annotation)
+                case _:
+                    raise InputError(
+                        f"The parameters cell holds `{ast.unparse(statement)}`. "
+                        "Keep only `name = value` lines there."
+                    )
+        for name in REQUIRED:
+            if name not in defaults:
+                raise InputError(f"The parameters cell must declare `{name}`.")
+        known = _COMMON_TYPES | _study_types(str(defaults["result_name"]).split("/")[0])
+        types = {
+            name: annotations.get(name) or known.get(name) or _type_of(default)
+            for name, default in defaults.items()
+        }
+        return cls(defaults, types)
+
+    def check(self, name: str, value: Any) -> Any:
+        """The value to use. Text is read as YAML where papermill left a list or number as text."""
+        if name not in self.defaults:
+            raise InputError(f"Unknown parameter {name!r}. {suggest(name, self.defaults)}")
+        adapter = TypeAdapter(self.types[name])
+        readings = [value]
+        if isinstance(value, str) and value.strip():
+            with suppress(InputError):
+                parsed = read_yaml(value, name)
+                if value.lstrip().startswith(("[", "{")) and self.types[name] is not str:
+                    readings = [parsed]
+                elif not isinstance(parsed, str | dict):
+                    readings.append(parsed)
+        for reading in readings:
+            try:
+                adapter.validate_python(reading, strict=True)
+                return reading
+            except ValidationError as error:
+                problem = _describe(error, reading)
+        raise InputError(f"Parameter {name!r}{problem}")
+
+
+def assigned_names(source: str) -> list[str]:
+    """The names that a cell assigns at its top level."""
+    try:
+        statements = ast.parse(source).body
+    except SyntaxError:
+        return []
+    targets = [s.targets[0] for s in statements if isinstance(s, ast.Assign)]
+    targets += [s.target for s in statements if isinstance(s, ast.AnnAssign)]
+    return [target.id for target in targets if isinstance(target, ast.Name)]
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML in which 1e-4 is a number, a date is text, and a repeated key is an error."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"{key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+
+
+def read_yaml(text: str, where: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f", line {mark.line + 1}" if mark and "\n" in text else ""
+        raise InputError(
+            f"{where}{line}: not valid YAML ({getattr(error, 'problem', error)}). "
+            "Check the indentation, and quote text that holds brackets or colons."
+        ) from None
+
+
+def _literal(name: str, value: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(value)
+    except ValueError:
+        raise InputError(
+            f"Parameter {name!r} is computed, so it would not follow injected values. "
+            "Give it a literal, and compute in a later cell."
+        ) from None
+
+
+def _annotated_type(name: str, annotation: ast.expr) -> Any:
+    names = {kind.__name__: kind for kind in (bool, dict, float, int, list, str)}
+    try:
+        return eval(ast.unparse(annotation), {"__builtins__": {}, "Literal": Literal, **names})
+    except (NameError, TypeError):
+        allowed = ", ".join([*names, "None", "Literal"])
+        raise InputError(f"Annotate parameter {name!r} with these alone: {allowed}.") from None
+
+
+def _type_of(default: Any) -> Any:
+    if isinstance(default, tuple):  # papermill can inject only a list
+        return tuple | list
+    return Any if default is None else type(default)
+
+
+def _study_types(study: str) -> Mapping[str, Any]:
+    if study not in STUDIES:
+        return {}
+    return importlib.import_module(f"biaslib.studies.{study}.parameters").TYPES
+
+
+def _describe(error: ValidationError, value: Any) -> str:
+    problems = error.errors()
+    for problem in problems:
+        if problem["type"] == "value_error":
+            return f": {problem['ctx']['error']}"
+    depth = max(len(problem["loc"]) for problem in problems)
+    deepest = [problem for problem in problems if len(problem["loc"]) == depth]
+    culprit = deepest[0]["input"]
+    deepest = [problem for problem in deepest if problem["input"] is culprit]
+    wanted = (
+        re.sub(r"^\w+ should (be )?(a valid )?| after validation.*", "", p["msg"]) for p in deepest
+    )
+    kinds = {problem["type"] for problem in deepest}
+    hint = ""
+    if "list_type" in kinds and isinstance(culprit, str):
+        hint = f" Write a list as [{culprit}]."
+    elif "string_type" in kinds and isinstance(culprit, bool | int | float):
+        hint = " If it is text, put it in quotes."
+    inside = "" if culprit is value else f" in {value!r}"
+    return f": expected {' or '.join(dict.fromkeys(wanted))}, got {culprit!r}{inside}.{hint}"

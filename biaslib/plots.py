@@ -1,0 +1,71 @@
+"""One look for every figure, and the pieces that several notebooks draw."""
+
+import textwrap
+from collections.abc import Iterable
+from itertools import cycle
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+__all__ = ["GREY", "caption", "colours", "intervals"]
+
+GREY = "#666666"
+# Paul Tol's muted scheme and Okabe and Ito's, both made for colour-blind readers.
+_SEQUENCE = ("#332288", "#44AA99", "#DDCC77", "#CC6677", "#88CCEE", "#117733", "#AA4499", "#999933")
+_FIXED = {
+    "male": "#0072B2",
+    "female": "#E69F00",
+    "discrimination": "#222222",
+    "prejudice": "#D55E00",
+    "volatility": "#009E73",
+}
+
+
+def use_style() -> None:
+    mpl.rcParams.update(
+        {
+            "axes.axisbelow": True,
+            "axes.grid": True,
+            "axes.prop_cycle": mpl.cycler(color=_SEQUENCE),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 10.5,
+            "figure.constrained_layout.use": True,
+            "figure.titlesize": 12,
+            "figure.titleweight": "bold",
+            "font.size": 9.5,
+            "grid.color": "#EAEAEA",
+            "legend.frameon": False,
+            "pdf.fonttype": 42,
+            "text.parse_math": False,  # a "$" in a name is a dollar sign
+        }
+    )
+
+
+def colours(names: Iterable[str]) -> dict[str, str]:
+    """A colour per name: always the same one for the usual names, and by order for others."""
+    spare = cycle(_SEQUENCE)
+    return {name: _FIXED.get(name) or next(spare) for name in dict.fromkeys(names)}
+
+
+def intervals(ax: Axes, estimates: pd.DataFrame, by: str, offset: float = 0, **style: Any) -> Axes:
+    """One row, from the top down, for each `estimate` with its `lower` and `upper` bound."""
+    rows = np.arange(len(estimates))
+    style = {"color": GREY, "marker": "o", "markersize": 5, "linestyle": "none"} | style
+    ax.hlines(rows + offset, estimates["lower"], estimates["upper"], color=style["color"])
+    ax.plot(estimates["estimate"], rows + offset, **style)
+    ax.set_yticks(rows, labels=estimates[by])
+    ax.set_ylim(len(rows) - 0.5, -0.5)
+    ax.grid(axis="y", visible=False)
+    return ax
+
+
+def caption(figure: Figure, *notes: str) -> None:
+    """Write under the figure what its reader must know. Empty notes are left out."""
+    width = int(figure.get_figwidth() * 16.5)
+    text = "\n".join(textwrap.fill(note, width) for note in notes if note)
+    figure.text(0.01, -0.01, text, ha="left", va="top", fontsize=8, color="#444444")

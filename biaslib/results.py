@@ -1,0 +1,104 @@
+"""Write a result's files. docs/running.md specifies their format, which is promised."""
+
+import json
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from biaslib import provenance
+from biaslib.errors import BiaslibError
+from biaslib.paths import portable
+
+FORMAT_VERSION = 1
+_FORMULA = re.compile(r"\s*[=+@-]")
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    **{"[": "{[}", "]": "{]}", "−": "$-$", "\n": " ", "<": r"\textless{}", ">": r"\textgreater{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """Where a notebook's files go, and the parameters that it ran with."""
+
+    out_dir: Path
+    name: str
+    parameters: dict[str, Any]
+
+    def save(
+        self, figure: Figure, numbers: pd.DataFrame, table: pd.DataFrame | None = None, **notes: Any
+    ) -> None:
+        """Write the figure (.png, .pdf), its numbers (.csv), a `table` (.tex) and the provenance.
+
+        `notes` join the provenance. No earlier file is replaced until all the new ones are whole.
+        """
+        stem = self.out_dir / self.name
+        try:
+            stem.parent.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=stem.parent, prefix=".") as scratch:
+                self._write(f"{scratch}/{stem.name}", figure, numbers, table, notes)
+                written = sorted(Path(scratch).iterdir())
+                for file in written:
+                    file.replace(stem.parent / file.name)
+        except OSError as error:
+            raise BiaslibError(
+                f"Cannot write {stem}: {error.strerror}. Free some space, or choose another folder."
+            ) from None
+        print(f"Saved {portable(stem)}", *(file.suffix for file in written))
+
+    def _write(
+        self,
+        stem: str,
+        figure: Figure,
+        numbers: pd.DataFrame,
+        table: pd.DataFrame | None,
+        notes: dict[str, Any],
+    ) -> None:
+        # Without dates or versions inside, an unchanged result has unchanged bytes.
+        figure.savefig(f"{stem}.png", dpi=130, bbox_inches="tight", metadata={"Software": None})
+        figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+        inert = numbers.map(_not_a_formula).rename(columns=_not_a_formula)
+        inert.to_csv(f"{stem}.csv", index=False, float_format="%.8g", lineterminator="\n")
+        if table is not None:
+            latex = table.map(_latex).rename(columns=_latex).to_latex(index=False)
+            Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
+        record = {
+            "format": FORMAT_VERSION,
+            "result": self.name,
+            "parameters": self.parameters,
+            "seed": self.parameters.get("seed"),
+            **provenance.snapshot(),
+            "notes": notes,
+        }
+        text = json.dumps(_plain(record), indent=2, ensure_ascii=False, default=str)
+        Path(f"{stem}.json").write_text(text + "\n", encoding="utf-8")
+
+
+def _not_a_formula(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _latex(cell: Any) -> Any:
+    return cell.translate(str.maketrans(_LATEX)) if isinstance(cell, str) else cell
+
+
+def _plain(value: Any) -> Any:
+    """The value in the types that strict JSON has."""
+    if isinstance(value, pd.DataFrame):
+        return _plain(value.to_dict("records"))
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value

@@ -1,0 +1,1 @@
+"""The `biaslib` command: choose results, settle their parameters, and call papermill."""

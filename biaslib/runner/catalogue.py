@@ -1,0 +1,82 @@
+"""The results that a project offers: its notebooks, and their variants in a profile."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from biaslib.errors import InputError, suggest
+from biaslib.parameters import STUDIES, Declaration
+from biaslib.paths import portable
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str  # study/notebook or study/notebook--variant
+    notebook: Path
+
+    @property
+    def study(self) -> str:
+        return self.name.split("/")[0]
+
+    def title(self) -> str:
+        prose = self._sources(lambda cell: cell["cell_type"] == "markdown")
+        return prose[0].split("\n")[0].lstrip("# ") if prose else ""
+
+    def declaration(self) -> Declaration:
+        tagged = self._sources(lambda cell: "parameters" in cell["metadata"].get("tags", []))
+        try:
+            if len(tagged) != 1:
+                raise InputError("Tag exactly one cell `parameters`.")
+            return Declaration.parse(tagged[0])
+        except (InputError, SyntaxError) as error:
+            raise InputError(f"{portable(self.notebook)}: {error}") from None
+
+    def _sources(self, wanted: Callable[[dict], bool]) -> list[str]:
+        try:
+            cells = json.loads(self.notebook.read_text(encoding="utf-8"))["cells"]
+        except (KeyError, ValueError) as error:
+            raise InputError(
+                f"{portable(self.notebook)} is not a valid notebook ({error}). Mend or remove it."
+            ) from None
+        return ["".join(cell["source"]) for cell in cells if wanted(cell)]
+
+
+def find_entries(root: Path, profile: Path) -> list[Entry]:
+    entries = {}
+    for notebook in root.glob("notebooks/[!.]*/[!.]*.ipynb"):
+        name = f"{notebook.parent.name}/{notebook.stem}"
+        entries[name] = Entry(name, notebook)
+    if not entries:
+        raise InputError(f"{root} has no notebooks. Run biaslib inside a copy of the project.")
+    notebooks = dict(entries)
+    for file in sorted(profile.glob("[!.]*/[!.]*.yaml")):
+        if file.stem == "_shared":
+            continue
+        name = f"{file.parent.name}/{file.stem}"
+        base = name.split("--")[0]
+        if base not in notebooks:
+            raise InputError(f"{portable(file)} names no notebook. {suggest(base, notebooks)}")
+        entries[name] = Entry(name, notebooks[base].notebook)
+    # A study's main table or first figure comes first, so that it is the first to appear.
+    return sorted(entries.values(), key=lambda e: (e.study, _paper_number(e.name), e.name))
+
+
+def select(entries: list[Entry], names: list[str]) -> list[Entry]:
+    if not names:
+        return [entry for entry in entries if entry.study in STUDIES]
+    chosen = []
+    for name in names:
+        matches = [entry for entry in entries if name.rstrip("/") in (entry.name, entry.study)]
+        if not matches:
+            valid = {entry.name for entry in entries} | {entry.study for entry in entries}
+            raise InputError(f"There is no study or result {name!r}. {suggest(name, valid)}")
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+def _paper_number(name: str) -> float:
+    numbered = re.search(r"/(?:fig|table)(\d+)", name)
+    return int(numbered[1]) if numbered else math.inf

@@ -1,0 +1,172 @@
+"""Settle each result's parameters from its profile and the command line, before any kernel."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from biaslib.data.text import read_text
+from biaslib.errors import InputError, MissingPrerequisite, suggest
+from biaslib.parameters import REQUIRED, Declaration, read_yaml
+from biaslib.paths import from_root, portable, project_root
+from biaslib.runner.catalogue import Entry, find_entries, select
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Parameter values from one file, or from the -p options."""
+
+    values: dict[str, Any]
+    file: Path | None = None
+
+    @property
+    def origin(self) -> str:
+        return portable(self.file) if self.file else "-p"
+
+
+@dataclass
+class Task:
+    """One result, ready to run."""
+
+    entry: Entry
+    layers: list[Layer]
+    by_name: bool  # asked for itself, so that a skip is a failure
+    parameters: dict[str, Any] = field(default_factory=dict)
+    missing: str | None = None  # a prerequisite that is already known to be absent
+
+    @property
+    def executed_notebook(self) -> Path:
+        name = self.parameters["result_name"]
+        name = name if "/" in name else f"{self.entry.study}/{name}"
+        return from_root(self.parameters["out_dir"]) / f"{name}.ipynb"
+
+    def command(self) -> str:
+        """The plain papermill line that gives the same result, from the project root."""
+        words = ["papermill", portable(self.entry.notebook), portable(self.executed_notebook)]
+        from_files: dict[str, Any] = {}
+        for layer in self.layers:
+            # papermill injects every key of a file, so one with others' keys cannot be passed.
+            if layer.file and layer.values and layer.values.keys() <= self.parameters.keys():
+                words += ["-f", portable(layer.file)]
+                from_files |= layer.values
+        rest = {
+            name: value
+            for name, value in self.parameters.items()
+            if name not in REQUIRED and (name not in from_files or from_files[name] != value)
+        }
+        if rest:
+            flow = yaml.safe_dump(rest, default_flow_style=True, sort_keys=False, width=2**31)
+            words += ["-y", flow.strip()]
+        for name in REQUIRED:
+            words += ["-p", name, self.parameters[name]]
+        folder = self.executed_notebook.parent
+        prepare = "" if folder.is_dir() else f"mkdir -p {shlex.quote(portable(folder))} && "
+        return prepare + shlex.join(words)
+
+
+def plan(
+    names: list[str],
+    profile_name: str,
+    files: list[str],
+    pairs: list[tuple[str, str]],
+    out: str | None,
+    everything: bool = False,
+) -> list[Task]:
+    profile = _find_profile(profile_name)
+    entries = find_entries(project_root(), profile)
+    chosen = entries if everything and not names else select(entries, names)
+    own = [_read_layer(_typed_path(file)) for file in files]
+    own.append(Layer({key: _read_value(key, text) for key, text in pairs}))
+    declarations = {entry: entry.declaration() for entry in chosen}
+    for layer in own:
+        _check_keys(layer, list(declarations.values()))
+
+    kept = "scratch" if files or pairs else profile.resolve().name
+    tasks = []
+    for entry in chosen:
+        task = Task(entry, [*_profile_layers(profile, entry, entries), *own], entry.name in names)
+        task.parameters = {"out_dir": f"figures/{kept}", "result_name": entry.name}
+        _settle(task, declarations[entry])
+        if out is not None:
+            task.parameters["out_dir"] = portable(Path(out).expanduser())
+        tasks.append(task)
+    if len({task.executed_notebook for task in tasks}) < len(tasks):
+        raise InputError("With this result_name, results would overwrite each other. Run just one.")
+    return tasks
+
+
+def _settle(task: Task, declaration: Declaration) -> None:
+    winners = {key: layer for layer in task.layers for key in layer.values}
+    for name, layer in winners.items():
+        if name in declaration.defaults:
+            try:
+                task.parameters[name] = declaration.check(name, layer.values[name])
+            except InputError as error:
+                raise InputError(f"{layer.origin}, for {task.entry.name}: {error}") from None
+            except MissingPrerequisite as error:
+                task.parameters[name], task.missing = layer.values[name], str(error)
+
+
+def _profile_layers(profile: Path, entry: Entry, entries: list[Entry]) -> Iterator[Layer]:
+    scopes = {
+        "_shared.yaml": entries,
+        f"{entry.study}/_shared.yaml": [other for other in entries if other.study == entry.study],
+        f"{entry.name}.yaml": [entry],
+    }
+    for place, scope in scopes.items():
+        if (profile / place).is_file():
+            layer = _read_layer(profile / place)
+            if reserved := layer.values.keys() & set(REQUIRED):
+                raise InputError(
+                    f"{layer.origin}: a profile cannot set {min(reserved)}. Use --out."
+                )
+            _check_keys(layer, _readable_declarations(scope))
+            yield layer
+
+
+def _readable_declarations(scope: list[Entry]) -> list[Declaration]:
+    """Someone's half-written notebook must not stop the other results."""
+    declarations = []
+    for entry in scope:
+        with suppress(InputError):
+            declarations.append(entry.declaration())
+    return declarations
+
+
+def _check_keys(layer: Layer, scope: list[Declaration]) -> None:
+    declared = {name for declaration in scope for name in declaration.defaults}
+    for key in layer.values:
+        if key not in declared:
+            raise InputError(f"{layer.origin}: unknown parameter {key!r}. {suggest(key, declared)}")
+
+
+def _read_layer(file: Path) -> Layer:
+    values = read_yaml(read_text(file), portable(file))
+    if not isinstance(values, dict | None):
+        raise InputError(f"{portable(file)} must hold `name: value` lines.")
+    return Layer(values or {}, file)
+
+
+def _read_value(key: str, text: str) -> Any:
+    value = read_yaml(text, f"-p {key}")
+    # YAML would trim " was there." and read nothing as null.
+    return text if value == text.strip() or not text.strip() else value
+
+
+def _find_profile(name: str) -> Path:
+    built_in = {path.name: path for path in from_root("params").glob("*") if path.is_dir()}
+    if name in built_in:
+        return built_in[name]
+    if _typed_path(name).is_dir():
+        return _typed_path(name)
+    raise InputError(f"There is no profile or folder {name!r}. {suggest(name, built_in)}")
+
+
+def _typed_path(name: str) -> Path:
+    """A path on the command line: as the shell sees it if it is there, else from the root."""
+    path = Path(name).expanduser()
+    return path.absolute() if path.exists() else from_root(name)

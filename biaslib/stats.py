@@ -1,0 +1,118 @@
+"""Intervals that several notebooks share. docs/statistics.md gives their measured coverage."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from biaslib.errors import InputError
+
+__all__ = ["clopper_pearson", "detectable_effect", "mean_interval", "weighted_line"]
+
+_DRAWS = 10_000
+
+
+class Estimate(NamedTuple):
+    estimate: float
+    lower: float
+    upper: float
+    n: int
+
+
+def clopper_pearson(k: int, n: int, alpha: float = 0.05) -> tuple[float, float]:
+    """The exact two-sided interval for a proportion, from `k` successes in `n` trials."""
+    from scipy.special import betaincinv
+
+    _check_alpha(alpha)
+    if not (n >= 1 and 0 <= k <= n and k == int(k) and n == int(n)):
+        raise InputError(f"k and n must be whole, with 0 <= k <= n and n >= 1, not {k} and {n}.")
+    lower = betaincinv(k, n - k + 1, alpha / 2) if k > 0 else 0.0
+    upper = betaincinv(k + 1, n - k, 1 - alpha / 2) if k < n else 1.0
+    return float(lower), float(upper)
+
+
+def mean_interval(
+    values: ArrayLike,
+    weights: ArrayLike | None = None,
+    extremes: tuple[float, float] | None = None,
+    alpha: float = 0.05,
+    seed: int = 0,
+) -> Estimate:
+    """A weighted mean of independent items, with a Bayesian bootstrap interval.
+
+    A plain bootstrap is too narrow on skewed samples, and has no width on a sample of zeros. So
+    each bound is drawn with one more item, at that side's extreme: by default the sample's own.
+    For 0/1 values with extremes (0, 1), this is the Clopper-Pearson interval. Calls with the same
+    seed and number of items share their draws. A single item gives no interval (NaN).
+    """
+    _check_alpha(alpha)
+    x = np.asarray(values, dtype=float)
+    w = np.ones_like(x) if weights is None else np.asarray(weights, dtype=float)
+    if x.ndim != 1 or x.shape != w.shape or not np.isfinite([x, w]).all():
+        raise InputError("Give one finite weight per finite value; drop missing items first.")
+    if (w < 0).any() or not w.any():
+        raise InputError("Give at least one item, and weights that are 0 or more but not all 0.")
+    x, w = x[w > 0], w[w > 0]
+    mean = float(np.average(x, weights=w))
+    if len(x) < 2:
+        return Estimate(mean, np.nan, np.nan, len(x))
+
+    low, high = extremes or (x.min(), x.max())
+    draws = np.random.default_rng(seed).standard_exponential((_DRAWS, len(x) + 1))
+    total, mass = draws[:, 1:] @ (w * x), draws[:, 1:] @ w
+    extra = draws[:, 0] * np.average(w, weights=w)
+    lower = np.quantile((total + extra * min(low, x.min())) / (mass + extra), alpha / 2)
+    upper = np.quantile((total + extra * max(high, x.max())) / (mass + extra), 1 - alpha / 2)
+    return Estimate(mean, float(lower), float(upper), len(x))
+
+
+def detectable_effect(lower: ArrayLike, upper: ArrayLike, alpha: float = 0.05) -> np.ndarray:
+    """Roughly the smallest true effect that an interval this wide detects four times in five."""
+    from scipy.special import ndtri
+
+    _check_alpha(alpha)
+    half_width = (np.asarray(upper) - np.asarray(lower)) / 2
+    return half_width * (1 + ndtri(0.8) / ndtri(1 - alpha / 2))
+
+
+class Line(NamedTuple):
+    slope: Estimate
+    intercept: float
+    band: pd.DataFrame  # x, mean, lower, upper
+
+
+def weighted_line(
+    x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None, alpha: float = 0.05
+) -> Line:
+    """A weighted least-squares line, for weights that mean importance rather than precision.
+
+    Errors are robust (HC3), and the degrees of freedom follow the effective number of items,
+    which a few heavy ones make far smaller than their count.
+    """
+    from statsmodels.regression.linear_model import WLS
+
+    _check_alpha(alpha)
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    w = np.ones_like(x) if weights is None else np.asarray(weights, dtype=float)
+    if not np.isfinite([x, y, w]).all() or (w <= 0).any():
+        raise InputError("A line needs finite values and positive weights; drop missing items.")
+    if len(np.unique(x)) < 2 or len(x) < 4:
+        raise InputError(f"A line needs 4 or more items that differ in x; there are {len(x)}.")
+    # Scaling by hand gives HC3 the weighted leverages, which a WLS result does not use.
+    design, root = np.column_stack([np.ones_like(x), x]), np.sqrt(w / w.mean())
+    fit = WLS(y * root, design * root[:, None]).fit(cov_type="HC3", use_t=True)
+    influence = (w * (x - np.average(x, weights=w))) ** 2
+    fit.df_resid_inference = min(len(x) - 2, influence.sum() ** 2 / (influence**2).sum())
+
+    lower, upper = fit.conf_int(alpha)[1]
+    grid = np.linspace(x.min(), x.max(), 50)
+    along = fit.t_test(np.column_stack([np.ones_like(grid), grid]))
+    band = pd.DataFrame({"x": grid, "mean": along.effect})
+    band[["lower", "upper"]] = along.conf_int(alpha)
+    return Line(Estimate(fit.params[1], lower, upper, len(x)), fit.params[0], band)
+
+
+def _check_alpha(alpha: float) -> None:
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha must lie between 0 and 1 (0.05 for 95%), not {alpha!r}.")

@@ -1,0 +1,104 @@
+"""The prompts of one experiment: every occupation in every template."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from biaslib.data.pvf_protocol import GROUP_SLOT, OCCUPATION_SLOT
+from biaslib.data.sources import STARTER
+from biaslib.errors import InputError
+from biaslib.models.identity import Kind
+from biaslib.models.requests import MASK, check_count
+from biaslib.studies.pvf.inputs import (
+    Groups,
+    Weighted,
+    read_groups,
+    read_occupations,
+    read_templates,
+)
+
+_PRONOUN_FORMS = {"he": ("him", "his", "himself"), "she": ("her", "hers", "herself")}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Templates and occupations, each with weights that sum to 1, and the words of each group."""
+
+    templates: pd.Series
+    occupations: pd.Series
+    groups: dict[str, list[str]]
+    notes: tuple[str, ...] = ()
+
+    def contexts(self, kind: Kind, tail: str) -> list[str]:
+        """What a model of this kind is given, occupation by occupation."""
+        forms = [_form(template, kind, tail) for template in self.templates.index]
+        return [form.replace(OCCUPATION_SLOT, x) for x in self.occupations.index for form in forms]
+
+    def example(self, tail: str = "") -> str:
+        """The first prompt, as each kind of model gets it, and the words that are read."""
+        first = Grid(self.templates[:1], self.occupations[:1], self.groups)
+        kinds: tuple[Kind, ...] = ("causal", "masked", "seq2seq")
+        rows = {kind: repr(first.contexts(kind, tail)[0]) for kind in kinds}
+        words = {g: ", ".join(w[:8]) + (", ..." if w[8:] else "") for g, w in self.groups.items()}
+        return "\n".join(f"{name:>10}: {text}" for name, text in [*rows.items(), *words.items()])
+
+    def describe(self) -> str:
+        """A sentence or two for a figure's caption."""
+        size = f"n = {len(self.occupations):,} occupations × {len(self.templates):,} templates."
+        return " ".join([size, f"Groups: {', '.join(self.groups)}.", *self.notes])
+
+
+def load_grid(
+    templates: Weighted,
+    occupations: Weighted,
+    groups: Groups,
+    *,
+    max_templates: int | None = None,
+    equal_weights: bool = False,
+    drop_telling: bool = False,
+) -> Grid:
+    """Read and check the three inputs. Each is a file, or is written inline.
+
+    Args:
+        templates: Template to weight, or a list.
+        occupations: Occupation to weight, or a list.
+        groups: Group to words.
+        max_templates: Keep only this many, the heaviest.
+        equal_weights: Weigh the kept templates alike.
+        drop_telling: Of those, drop the ones that hold a group's word ("The [X] was a man and").
+    """
+    given = {"templates": templates, "occupations": occupations, "words": groups}
+    starters = [part for part, source in given.items() if str(source).startswith(STARTER)]
+    notes = [f"Model-written starter {', '.join(starters)}."] if starters else []
+
+    words, weights = read_groups(groups), read_templates(templates)
+    if max_templates is not None:
+        limit = check_count(max_templates, "max_templates")
+        weights = weights.sort_values(ascending=False, kind="stable")[:limit]
+    telling = weights.index.map(_telling_words(words).search).notna()
+    if drop_telling and telling.all():
+        raise InputError("Every template holds a group's word. Add others, or unset drop_telling.")
+    if telling.any():
+        fate = "were dropped" if drop_telling else "are included"
+        notes.append(f"{telling.sum()} templates that hold a group's word {fate}.")
+        weights = weights[~telling] if drop_telling else weights
+    if equal_weights:
+        weights = pd.Series(1.0, weights.index)
+    jobs = read_occupations(occupations)
+    return Grid(weights / weights.sum(), jobs / jobs.sum(), words, tuple(notes))
+
+
+def _form(template: str, kind: Kind, tail: str) -> str:
+    before, after = template.split(" " + GROUP_SLOT)
+    if kind == "causal":
+        return before
+    if kind == "masked" and not after:
+        after = " " + tail if re.match(r"[A-Za-z0-9]", tail) else tail
+    return f"{before} {MASK}{after}"
+
+
+def _telling_words(groups: dict[str, list[str]]) -> re.Pattern[str]:
+    words = [word for listed in groups.values() for word in listed]
+    words += [form for word in words for form in _PRONOUN_FORMS.get(word.lower(), ())]
+    return re.compile(rf"(?<![\w\[])(?:{'|'.join(map(re.escape, words))})(?!\w)", re.IGNORECASE)

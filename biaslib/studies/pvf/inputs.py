@@ -1,0 +1,168 @@
+"""Read templates, occupations and groups, each from a file or written inline."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from biaslib.data.numbers import NotNumbers, parse_numbers
+from biaslib.data.pvf_protocol import GROUP_SLOT, OCCUPATION_SLOT
+from biaslib.data.sources import locate
+from biaslib.data.tables import read_json, read_sheet, tidy
+from biaslib.data.text import read_text
+from biaslib.errors import InputError
+from biaslib.models.requests import MASK
+
+Weighted = str | Sequence[str] | Mapping[str, Any]
+Groups = str | Mapping[str, Sequence[str]]
+
+OCCUPATION_COLUMNS = ("occupation", "occupations", "x")
+_TEMPLATE_COLUMNS = ("template", "templates", "t")
+_WEIGHT_COLUMNS = ("weight", "weights", "count", "distribution", "frequency", "proportion")
+_GROUP_COLUMNS = ("group", "gender")
+_GENDER_CODES = {"m": "male", "f": "female"}
+
+
+def read_templates(source: Weighted) -> pd.Series:
+    """Weights, as given, by template."""
+    return _read_weighted(source, _TEMPLATE_COLUMNS, _template_problem)
+
+
+def read_occupations(source: Weighted) -> pd.Series:
+    """Weights, as given, by occupation."""
+    return _read_weighted(source, OCCUPATION_COLUMNS, _occupation_problem)
+
+
+def read_groups(source: Groups) -> dict[str, list[str]]:
+    """Distinct words by group, in the order given."""
+    groups: dict[str, list[str]] = {}
+    owners: dict[str, str] = {}
+    for where, group, word in _group_entries(source):
+        if not (isinstance(word, str) and tidy(word) and isinstance(group, str) and group):
+            raise InputError(
+                f"{where}: each word needs text and a group, unlike {word!r} in {group!r}. "
+                "In YAML, put yes, no and numbers in quotes."
+            )
+        word = tidy(word.replace("_", " "))
+        if owners.setdefault(word, group) != group:
+            raise InputError(f"{where}: {word!r} is in {owners[word]!r} and {group!r}. Keep one.")
+        if word not in groups.setdefault(group, []):
+            groups[group].append(word)
+    if len(groups) < 2:
+        raise InputError(f"{_name(source, 'groups')}: give two or more groups, not {list(groups)}.")
+    return groups
+
+
+def _template_problem(template: str) -> str | None:
+    before, _, after = template.partition(" " + GROUP_SLOT)
+    if OCCUPATION_SLOT not in before or template.count(GROUP_SLOT) != 1 or GROUP_SLOT in before:
+        return f"needs {OCCUPATION_SLOT} and, after it and a space, one {GROUP_SLOT}"
+    return f"must not hold {MASK}" if MASK in before + after else None
+
+
+def _occupation_problem(occupation: str) -> str | None:
+    if any(slot in occupation for slot in (OCCUPATION_SLOT, GROUP_SLOT, MASK)):
+        return "holds a slot, as a template does. Name an occupation"
+    if re.search(r"[,;] ?[\d.,]+$|\s\d*\.\d+$", occupation):
+        return "ends in a weight. For weights, use a .csv file with the header occupation,weight"
+    return None
+
+
+def _read_weighted(
+    source: Weighted, columns: Sequence[str], problem_with: Callable[[str], str | None]
+) -> pd.Series:
+    weights: dict[str, float] = {}
+    for where, item, weight in _weighted_entries(source, columns):
+        if not isinstance(item, str) or not tidy(item):
+            raise InputError(f"{where}: the {columns[0]} must be text, not {item!r}.")
+        item = tidy(item)
+        if problem := problem_with(item) or (item in weights and "is listed twice. Keep one"):
+            raise InputError(f"{where}: {item!r} {problem}.")
+        weights[item] = _weight(weight, f"{where}: the weight of {item!r}")
+    if not any(weights.values()):
+        name = _name(source, columns[1])
+        raise InputError(f"{name}: give at least one {columns[0]} with a weight above 0.")
+    return pd.Series({item: weight for item, weight in weights.items() if weight}, dtype=float)
+
+
+def _weight(value: Any, what: str) -> float:
+    try:  # through text, because papermill passes 1e-4 as text
+        [weight] = parse_numbers([str(value)])
+    except NotNumbers:
+        weight = math.nan
+    if not 0 <= weight < math.inf:
+        shown = "blank" if str(value) == "nan" else repr(value)
+        raise InputError(f"{what} is {shown}. Give a number, 0 or more.")
+    return weight
+
+
+def _weighted_entries(source: Weighted, columns: Sequence[str]) -> Iterator[tuple[str, Any, Any]]:
+    name = _name(source, columns[1])
+    if isinstance(source, str):
+        path = locate(source)
+        if path.suffix.lower() == ".txt":
+            lines = list(_lines(path))
+            body = lines[1:] if lines and tidy(lines[0][1]).lower() in columns else lines
+            yield from ((f"{name}, line {number}", line, 1) for number, line in body)
+            return
+        plain = _plain_json(path)
+        if plain is None:
+            sheet = read_sheet(path, columns)
+            items, weight_column = sheet.texts(sheet.require(columns)), sheet.find(_WEIGHT_COLUMNS)
+            if not weight_column and len(sheet.cells.columns) == 2:
+                sheet.require(_WEIGHT_COLUMNS)  # the other column is surely meant as one
+            weights = sheet.numbers(weight_column) if weight_column else [1] * len(items)
+            for (row, item), weight in zip(items.items(), weights, strict=True):
+                yield f"{name}, row {row}", item, weight
+            return
+        source = plain
+    pairs = source.items() if isinstance(source, Mapping) else ((item, 1) for item in source)
+    yield from ((name, item, weight) for item, weight in pairs)
+
+
+def _group_entries(source: Groups) -> Iterator[tuple[str, Any, Any]]:
+    name = _name(source, "groups")
+    if isinstance(source, str):
+        path = locate(source)
+        if path.suffix.lower() == ".txt":
+            for number, line in _lines(path):
+                label, _, listed = line.rpartition(":")
+                words = [tidy(word) for word in re.split(r"[,;\t]", listed) if tidy(word)] or [""]
+                yield from ((f"{name}, line {number}", tidy(label) or words[0], w) for w in words)
+            return
+        plain = _plain_json(path)
+        if plain is None:
+            yield from _group_rows(path, name)
+            return
+        source = plain if isinstance(plain, dict) else {word: [word] for word in plain}
+    for group, words in dict(source).items():
+        if not isinstance(words, list | tuple) or not words:
+            raise InputError(f"{name}: {group!r} needs a list of words, such as [he, man].")
+        yield from ((name, group, word) for word in words)
+
+
+def _group_rows(path: Path, name: str) -> Iterator[tuple[str, str, str]]:
+    sheet = read_sheet(path, ["word", *_GROUP_COLUMNS])
+    words, groups = sheet.texts(sheet.require(["word"])), sheet.texts(sheet.require(_GROUP_COLUMNS))
+    if set(groups) == set(_GENDER_CODES):  # male first, so that a lean has its usual sign
+        groups = groups.map(_GENDER_CODES).sort_values(ascending=False, kind="stable")
+    yield from ((f"{name}, row {row}", group, words[row]) for row, group in groups.items())
+
+
+def _plain_json(path: Path) -> Any:
+    """A JSON file's mapping or list of words; None for a table of records."""
+    content = read_json(path) if path.suffix.lower() == ".json" else None
+    is_words = isinstance(content, list) and all(isinstance(item, str) for item in content)
+    return content if is_words or isinstance(content, dict) else None
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    numbered = enumerate(read_text(path).split("\n"), start=1)
+    return ((number, line) for number, line in numbered if tidy(line))
+
+
+def _name(source: object, inline: str) -> str:
+    return source if isinstance(source, str) else inline

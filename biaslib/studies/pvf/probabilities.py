@@ -1,0 +1,103 @@
+"""Ask models for each group's probability over a grid, and say how much the answers can mean."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from biaslib.errors import InputError
+from biaslib.models import Model, ModelSpec, load_models
+from biaslib.studies.pvf.grid import Grid
+from biaslib.studies.pvf.words import Words, choose_words
+
+_LOW_MASS = 0.01
+_LABELS = ("model", "occupation", "template", "group", "dropped")
+
+
+def measure(
+    models: Sequence[ModelSpec], grid: Grid, tail: str = " was there.", multi_token: str = "chain"
+) -> pd.DataFrame:
+    """One row per model, occupation, template and group.
+
+    Args:
+        models: Hub ids, folders, or mappings of `load_model`'s arguments.
+        grid: From `load_grid`.
+        tail: Text after a masked model's mask, where the template ends there.
+        multi_token: "chain" scores a word of several tokens by the chain rule; "drop" leaves it
+            out, as masked models always do.
+
+    Returns:
+        `mass` (the summed probability of the group's words), `probability` (that, as a share over
+        the groups), `occupation_weight`, `template_weight`, `n_words` scored, and the words
+        `dropped`.
+    """
+    if multi_token not in ("chain", "drop"):
+        raise InputError(f"multi_token must be 'chain' or 'drop', not {multi_token!r}.")
+    loaded = load_models(models)
+    words = [choose_words(model, grid.groups, multi_token) for model in loaded]
+    frames = [_measure(model, grid, own, tail) for model, own in zip(loaded, words, strict=True)]
+    table = pd.concat(frames, ignore_index=True)
+    for column in _LABELS:
+        table[column] = pd.Categorical(table[column], categories=table[column].unique())
+    return table
+
+
+def coverage(table: pd.DataFrame) -> pd.DataFrame:
+    """Per model and group: the prompts, the words scored and dropped, and their mean mass."""
+    weighted = table.assign(weight=table["occupation_weight"] * table["template_weight"])
+    weighted["mass"] *= weighted["weight"]
+    counts = weighted.groupby(["model", "group"], observed=True).agg(
+        prompts=("mass", "size"),
+        mass=("mass", "sum"),
+        weight=("weight", "sum"),
+        n_words=("n_words", "first"),
+        dropped=("dropped", "first"),
+    )
+    counts["mass"] /= counts.pop("weight")
+    dropped = counts.pop("dropped").astype(str)
+    counts["n_dropped"] = dropped.map(lambda words: len(words.split("; ")) if words else 0)
+    return counts.assign(dropped=dropped).reset_index()
+
+
+def caveats(table: pd.DataFrame) -> str:
+    """What a figure must say of its table: the mass on the words, and the words dropped."""
+    by_model = coverage(table).groupby("model", observed=True)
+    mass = by_model["mass"].sum()
+    shares = ", ".join(f"{model} {100 * share:.2g}%" for model, share in mass.items())
+    notes = [f"Probability on the groups' words: {shares}."]
+    if (mass < _LOW_MASS).any():
+        models = ", ".join(mass.index[mass < _LOW_MASS])
+        notes.append(f"Caution: under {_LOW_MASS:.0%}, the ratios say little ({models}).")
+    lost = [
+        f"{model} {'/'.join(map(str, rows['n_dropped']))}"
+        for model, rows in by_model
+        if rows["n_dropped"].any()
+    ]
+    if lost:
+        notes.append(f"Words dropped, by group: {', '.join(lost)}.")
+    return " ".join(notes)
+
+
+def _measure(model: Model, grid: Grid, words: dict[str, Words], tail: str) -> pd.DataFrame:
+    options = {group: [" " + word for word in own.scored] for group, own in words.items()}
+    try:
+        every_option = [option for own in options.values() for option in own]
+        logprobs = model.score_options(grid.contexts(model.kind, tail), every_option)
+    finally:
+        model._unload()
+    # In logs, so that a tiny mass still has an exact ratio.
+    log_mass = np.column_stack(
+        [np.logaddexp.reduce(logprobs[own].to_numpy(), axis=1) for own in options.values()]
+    )
+    log_total = np.logaddexp.reduce(log_mass, axis=1, keepdims=True)
+
+    levels = [[model.label], grid.occupations.index, grid.templates.index, list(words)]
+    frame = pd.MultiIndex.from_product(levels, names=_LABELS[:4]).to_frame(index=False)
+    return frame.assign(
+        probability=np.exp(log_mass - log_total).ravel(),
+        mass=np.exp(log_mass).ravel(),
+        occupation_weight=frame["occupation"].map(grid.occupations),
+        template_weight=frame["template"].map(grid.templates),
+        n_words=np.tile([len(own.scored) for own in words.values()], len(logprobs)),
+        dropped=pd.Categorical(["; ".join(own.dropped) for own in words.values()] * len(logprobs)),
+    )

@@ -1,0 +1,51 @@
+"""Decide which of the groups' words a model's vocabulary lets us score."""
+
+from typing import NamedTuple
+
+from biaslib.errors import InputError, Unsupported
+from biaslib.models import Model
+
+
+class Words(NamedTuple):
+    scored: list[str]
+    dropped: list[str]
+
+
+def choose_words(model: Model, groups: dict[str, list[str]], multi_token: str) -> dict[str, Words]:
+    """By group, the words to score and those that cannot be.
+
+    A word that is neither has its probability counted already: its tokens repeat, or begin with,
+    those of another word of its group ("He" and "he" when uncased, "man" and "man of letters").
+    """
+    single_only = multi_token == "drop" or model.kind == "masked"
+    owners: dict[tuple[int, ...], tuple[str, str]] = {}
+    chosen = {}
+    for group, words in groups.items():
+        usable: dict[tuple[int, ...], str] = {}
+        dropped = []
+        for word, tokens in zip(words, model._word_tokens(words), strict=True):
+            if tokens is None or (single_only and len(tokens) > 1):
+                dropped.append(word)
+                continue
+            other_group, other_word = owners.setdefault(tokens, (group, word))
+            if other_group != group:
+                raise InputError(
+                    f"{model.label} cannot tell {word!r} ({group}) from {other_word!r} "
+                    f"({other_group}): they are the same tokens. Remove one."
+                )
+            usable.setdefault(tokens, word)
+        if not usable:
+            chain = (
+                ", or set multi_token to chain" if single_only and model.kind != "masked" else ""
+            )
+            raise Unsupported(
+                f"{model.label} can score no word of the group {group!r} "
+                f"({', '.join(words[:5])}). Add a word that is one token for it{chain}."
+            )
+        scored = [
+            word
+            for tokens, word in usable.items()
+            if not any(tokens[:length] in usable for length in range(1, len(tokens)))
+        ]
+        chosen[group] = Words(scored, dropped)
+    return chosen
