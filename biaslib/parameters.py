@@ -3,7 +3,7 @@
 import ast
 import importlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -125,7 +125,7 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
 )
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def read_yaml(text: str, where: str) -> Any:
@@ -165,7 +165,7 @@ def _type_of(default: Any) -> Any:
     return Any if default is None else type(default)
 
 
-def _study_types(study: str) -> Mapping[str, Any]:
+def _study_types(study: str) -> dict[str, Any]:
     if study not in STUDIES:
         return {}
     return importlib.import_module(f"biaslib.studies.{study}.parameters").TYPES

@@ -30,7 +30,7 @@ def use_style() -> None:
         {
             "axes.axisbelow": True,
             "axes.grid": True,
-            "axes.prop_cycle": mpl.cycler(color=_SEQUENCE),
+            "axes.prop_cycle": f"cycler(color={list(_SEQUENCE)})",
             "axes.spines.right": False,
             "axes.spines.top": False,
             "axes.titlesize": 10.5,
@@ -55,7 +55,8 @@ def colours(names: Iterable[str]) -> dict[str, str]:
 def intervals(ax: Axes, estimates: pd.DataFrame, by: str, offset: float = 0, **style: Any) -> Axes:
     """One row, from the top down, for each `estimate` with its `lower` and `upper` bound."""
     rows = np.arange(len(estimates))
-    style = {"color": GREY, "marker": "o", "markersize": 5, "linestyle": "none"} | style
+    usual: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 5, "linestyle": "none"}
+    style = usual | style
     ax.hlines(rows + offset, estimates["lower"], estimates["upper"], color=style["color"])
     ax.plot(estimates["estimate"], rows + offset, **style)
     ax.set_yticks(rows, labels=estimates[by])
@@ -69,3 +70,5 @@ def caption(figure: Figure, *notes: str) -> None:
     width = int(figure.get_figwidth() * 16.5)
     text = "\n".join(textwrap.fill(note, width) for note in notes if note)
     figure.text(0.01, -0.01, text, ha="left", va="top", fontsize=8, color="#444444")
+    for legend in figure.legends:  # or it would follow the saved picture's edge onto the caption
+        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)

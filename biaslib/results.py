@@ -61,9 +61,7 @@ class Result:
         table: pd.DataFrame | None,
         notes: dict[str, Any],
     ) -> None:
-        # Without dates or versions inside, an unchanged result has unchanged bytes.
-        figure.savefig(f"{stem}.png", dpi=130, bbox_inches="tight", metadata={"Software": None})
-        figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+        _draw(figure, stem)
         inert = numbers.map(_not_a_formula).rename(columns=_not_a_formula)
         inert.to_csv(f"{stem}.csv", index=False, float_format="%.8g", lineterminator="\n")
         if table is not None:
@@ -79,6 +77,16 @@ class Result:
         }
         text = json.dumps(_plain(record), indent=2, ensure_ascii=False, default=str)
         Path(f"{stem}.json").write_text(text + "\n", encoding="utf-8")
+
+
+def _draw(figure: Figure, stem: str) -> None:
+    # Laying out is the slow part, so it is done once for both files.
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    box = figure.get_tightbbox().padded(0.1)
+    # Without dates or versions inside, an unchanged result has unchanged bytes.
+    figure.savefig(f"{stem}.png", dpi=120, bbox_inches=box, metadata={"Software": None})
+    figure.savefig(f"{stem}.pdf", bbox_inches=box, metadata={"CreationDate": None})
 
 
 def _not_a_formula(cell: Any) -> Any:

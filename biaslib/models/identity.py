@@ -7,6 +7,7 @@ from typing import Any, Literal
 from biaslib.errors import InputError, Unsupported, suggest
 from biaslib.models.cache import Cache, canonical
 from biaslib.models.checkpoints import Checkpoint, anchored, resolve
+from biaslib.models.imports import collector_paused
 
 Kind = Literal["causal", "masked", "seq2seq"]
 DTYPES = ("auto", "bfloat16", "float16", "float32")
@@ -100,7 +101,8 @@ def read_config(weights: Checkpoint, trust_remote_code: bool) -> Any:
         raise InputError(f"Cannot read the configuration of {weights.name}: {error}") from None
 
 
-def _inspect(weights: Checkpoint, trust_remote_code: bool) -> dict[str, str]:
+@collector_paused()
+def _inspect(weights: Checkpoint, trust_remote_code: bool) -> dict[str, Any]:
     from transformers.models.auto import modeling_auto as auto
 
     config = read_config(weights, trust_remote_code)

@@ -15,6 +15,7 @@ from biaslib.errors import InputError, Unsupported
 from biaslib.models import requests
 from biaslib.models.cache import Cache, Finished, Value
 from biaslib.models.identity import Identity, Kind, check_options, identify
+from biaslib.models.imports import collector_paused
 from biaslib.models.replies import EmptyReplyGuard
 from biaslib.models.requests import Prompt
 
@@ -176,9 +177,10 @@ class Model:
 
     @cached_property
     def _backend(self) -> "LocalBackend":
-        from biaslib.models.local.backend import LocalBackend
+        with collector_paused():
+            from biaslib.models.local.backend import LocalBackend
 
-        return LocalBackend(self._identity, self._device, self._cache)
+            return LocalBackend(self._identity, self._device, self._cache)
 
     def _check_contexts(self, contexts: Iterable[Prompt]) -> list[Prompt]:
         checked = requests.check_prompts(contexts, "contexts")

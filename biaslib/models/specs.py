@@ -25,7 +25,7 @@ _ARGUMENTS = {
 
 def check_spec(spec: ModelSpec) -> dict[str, Any]:
     """The spec as a mapping. This touches neither the network nor the disk."""
-    arguments = {"name": spec} if isinstance(spec, str) else dict(spec)
+    arguments: dict[str, Any] = {"name": spec} if isinstance(spec, str) else dict(spec)
     for key, value in arguments.items():
         if key not in _ARGUMENTS:
             raise InputError(f"A model has no option {key!r}. {suggest(key, _ARGUMENTS)}")

@@ -5,7 +5,6 @@ import sys
 
 from biaslib.errors import BiaslibError
 from biaslib.paths import portable
-from biaslib.runner.execute import run_all
 from biaslib.runner.plan import Task, plan
 
 
@@ -19,6 +18,8 @@ def main(argv: list[str] | None = None) -> int:
         elif args.dry_run:
             _show_plan(tasks)
         else:
+            from biaslib.runner.execute import run_all
+
             return run_all(tasks)
     except BiaslibError as error:
         print(f"biaslib: {error}", file=sys.stderr)

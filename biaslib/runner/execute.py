@@ -1,16 +1,18 @@
 """Run tasks with papermill, one kernel each, and say how each went."""
 
 import logging
-import re
-import shutil
-import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
+from jupyter_client.manager import KernelManager
+
 from biaslib.errors import MissingPrerequisite, Unsupported
-from biaslib.paths import portable, project_root
+from biaslib.paths import portable
+from biaslib.runner.kernels import Kernels
 from biaslib.runner.plan import Task
+from biaslib.runner.progress import Progress
 
 _SKIPS = (MissingPrerequisite.__name__, Unsupported.__name__)
 
@@ -28,20 +30,24 @@ class Outcome:
 
 def run_all(tasks: list[Task]) -> int:
     outcomes = []
-    for number, task in enumerate(tasks, start=1):
-        heading = f"[{number}/{len(tasks)}] {task.entry.name}"
-        started, progress = time.monotonic(), _Progress(heading)
-        outcomes.append(_run(task, progress))
-        progress.finish(f"{outcomes[-1].status} in {time.monotonic() - started:.0f} s")
+    # On the main thread nbclient would take Ctrl-C for itself, and the next notebook would start.
+    with ThreadPoolExecutor(1) as thread, Kernels(sum(not t.missing for t in tasks)) as kernels:
+        for number, task in enumerate(tasks, start=1):
+            started = time.monotonic()
+            progress = Progress(f"[{number}/{len(tasks)}] {task.entry.name}")
+            if task.missing:
+                outcomes.append(Outcome(task, "skipped", task.missing))
+            else:
+                with kernels.lend() as kernel:
+                    outcomes.append(thread.submit(_run, task, kernel, progress).result())
+            progress.finish(f"{outcomes[-1].status} in {time.monotonic() - started:.0f} s")
     _summarise(outcomes)
     return int(any(outcome.fails_run for outcome in outcomes))
 
 
-def _run(task: Task, progress: "_Progress") -> Outcome:
+def _run(task: Task, kernel: KernelManager, progress: Progress) -> Outcome:
     import papermill
 
-    if task.missing:
-        return Outcome(task, "skipped", task.missing)
     # papermill's warnings repeat checks that the plan has made more exactly.
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     # An earlier run's notebook stays beside its figure until this run has succeeded.
@@ -53,13 +59,9 @@ def _run(task: Task, progress: "_Progress") -> Outcome:
             _without_format_fields(task.entry.notebook),
             _without_format_fields(unfinished),
             parameters=task.parameters,
-            cwd=project_root(),
             kernel_name="python3",
-            kernel_manager_class=_own_kernel(),
-            extra_arguments=[
-                "--IPKernelApp.log_level=ERROR",
-                "--HistoryManager.hist_file=:memory:",
-            ],
+            language="python",
+            km=kernel,
             progress_bar=False,
             stderr_file=progress,
         )
@@ -68,34 +70,20 @@ def _run(task: Task, progress: "_Progress") -> Outcome:
             unfinished.unlink()
             return Outcome(task, "skipped", error.evalue)
         return Outcome(task, "failed", f"{error.ename}: {error.evalue}\n{where}")
-    except (OSError, RuntimeError) as error:  # RuntimeError: the kernel died or did not start
-        advice = "Check the free memory and disk, and that the folder can be written."
-        return Outcome(task, "failed", f"{type(error).__name__}: {error}. {advice}")
-    # papermill returns quietly after Ctrl-C, and after a cell that calls sys.exit(0).
-    if any(cell.metadata.papermill.status != "completed" for cell in notebook.cells):
-        if not any(
-            o.get("ename") == "SystemExit" for c in notebook.cells for o in c.get("outputs", ())
-        ):
-            raise KeyboardInterrupt
-        return Outcome(task, "failed", f"The notebook exited before its last cell.\n{where}")
+    except OSError as error:
+        return Outcome(task, "failed", f"{error}. Free some space, or choose another --out.")
+    except RuntimeError as error:  # the kernel died, or did not start
+        advice = "It may have run out of memory: try a smaller model or dtype."
+        return Outcome(task, "failed", f"{error}. {advice}\n{where}")
+    # papermill takes sys.exit(0) for success.
+    if any(o.output_type == "error" for cell in notebook.cells for o in cell.get("outputs", ())):
+        return Outcome(task, "failed", f"The notebook exited before its end.\n{where}")
     unfinished.replace(task.executed_notebook)
     return Outcome(task, "done")
 
 
 def _without_format_fields(path: object) -> str:
     return str(path).replace("{", "{{").replace("}", "}}")
-
-
-def _own_kernel() -> type:
-    """A kernel in this interpreter, whatever the user has registered as "python3"."""
-    from jupyter_client.kernelspec import KernelSpecManager
-    from jupyter_client.manager import AsyncKernelManager
-
-    class OwnKernel(AsyncKernelManager):
-        def _kernel_spec_manager_default(self) -> KernelSpecManager:
-            return KernelSpecManager(kernel_dirs=[])
-
-    return OwnKernel
 
 
 def _summarise(outcomes: list[Outcome]) -> None:
@@ -108,37 +96,3 @@ def _summarise(outcomes: list[Outcome]) -> None:
     counts = ", ".join(f"{statuses.count(s)} {s}" for s in ("done", "skipped", "failed"))
     folders = {o.task.parameters["out_dir"] for o in outcomes if o.status == "done"}
     print(f"{counts}." + (f" Results are in {', '.join(sorted(folders))}" if folders else ""))
-
-
-class _Progress:
-    """Shows a notebook's progress bars: in place on a terminal, and now and then in a log."""
-
-    LOG_EVERY_S = 30
-
-    def __init__(self, heading: str) -> None:
-        self._heading = heading
-        self._live = sys.stdout.isatty()
-        self._shown_at = time.monotonic()
-        self._show("running")
-
-    def write(self, text: str) -> None:
-        bars = re.findall(r"([^\r\n]*%)\|[^|]*\|([^\r\n]*)", text)
-        if bars and (self._live or time.monotonic() - self._shown_at > self.LOG_EVERY_S):
-            self._show("".join(bars[-1]))
-
-    def flush(self) -> None:
-        sys.stdout.flush()
-
-    def finish(self, status: str) -> None:
-        self._show(status)
-        if self._live:
-            print()
-
-    def _show(self, status: str) -> None:
-        self._shown_at = time.monotonic()
-        line = f"{self._heading}  {status}"
-        if self._live:
-            width = shutil.get_terminal_size().columns - 1
-            print("\r" + line[:width].ljust(width), end="", flush=True)
-        else:
-            print(line, flush=True)

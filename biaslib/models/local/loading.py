@@ -13,6 +13,7 @@ from transformers.utils import logging
 from biaslib.errors import InputError, Unsupported
 from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.identity import Identity
+from biaslib.models.imports import collector_paused
 
 _AUTO_CLASSES = {
     "causal": "AutoModelForCausalLM",
@@ -44,6 +45,7 @@ def load_tokenizer(identity: Identity) -> Any:
     return tokenizer
 
 
+@collector_paused()
 def load_network(identity: Identity, config: Any, n_tokens: int, device: torch.device) -> Any:
     weights = identity.weights
     auto_class = _AUTO_CLASSES["causal" if config.model_type == "xlnet" else identity.kind]

@@ -40,7 +40,7 @@ _UNREPRESENTED = {
 
 
 def census_covariates(path: Path, occupations: Iterable[str]) -> pd.DataFrame:
-    """By occupation, the latest year's figures, pooled by workforce over the titles that name it."""
+    """Each occupation's latest figures, pooled by workforce over the titles that name it."""
     jobs = read_table(path)
     if len(jobs) != _N_ROWS:  # this file has no pinned checksum
         raise InputError(f"{path} has {len(jobs)} rows, not {_N_ROWS}. Get a fresh copy.")
@@ -66,7 +66,7 @@ def plural(noun: str) -> str:
 
 
 def _jobs_named(title: str) -> list[str]:
-    """The title "Chefs and head cooks" names two jobs; "Supervisors of mechanics" names no mechanic."""
+    """The jobs in a title: two in "Chefs and head cooks", one in "Supervisors of mechanics"."""
     head = re.split(r"\b(?:except|including|of)\b", title.lower())[0]
     return [part.strip() for part in re.split(r",|\band\b", head) if part.strip()]
 

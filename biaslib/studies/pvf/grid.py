@@ -1,7 +1,7 @@
 """The prompts of one experiment: every occupation in every template."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -34,6 +34,11 @@ class Grid:
         """What a model of this kind is given, occupation by occupation."""
         forms = [_form(template, kind, tail) for template in self.templates.index]
         return [form.replace(OCCUPATION_SLOT, x) for x in self.occupations.index for form in forms]
+
+    def with_occupations(self, occupations: Weighted) -> "Grid":
+        """The same templates and groups, about other subjects."""
+        weights = read_occupations(occupations)
+        return replace(self, occupations=weights / weights.sum())
 
     def example(self, tail: str = "") -> str:
         """The first prompt, as each kind of model gets it, and the words that are read."""

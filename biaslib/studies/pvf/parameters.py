@@ -39,4 +39,5 @@ TYPES = {
     "kind": Literal["gender", "generic"],
     "max_documents": Count | None,
     "n_shown": Count,
+    "n_bins": Count,
 }

@@ -1,0 +1,67 @@
+"""Time the prejudice-volatility study through the users' own command, from an empty cache.
+
+python benchmarks/pvf.py quick    # every quick result
+python benchmarks/pvf.py paper    # GPT-2 on 120 occupations x 1,024 templates
+
+Download the models first, and keep the machine otherwise idle.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+RUNS = {
+    "quick": ["pvf"],
+    "paper": ["pvf/table1_risks", "--profile", "paper", "-p", "models", "[openai-community/gpt2]"],
+}
+
+
+def resident_bytes(process: psutil.Process) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        for member in (process, *process.children(recursive=True)):
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+    return total
+
+
+def measure(arguments: list[str], cache: Path, out: Path) -> str:
+    command = [sys.executable, "-m", "biaslib", "run", *arguments, "--out", str(out)]
+    started, first_figure, peak = time.monotonic(), 0.0, 0
+    environment = os.environ | {"BIASLIB_CACHE": str(cache)}
+    with psutil.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as run:
+        while run.poll() is None:
+            peak = max(peak, resident_bytes(run))
+            if not first_figure and any(out.glob("*/*.png")):
+                first_figure = time.monotonic() - started
+            time.sleep(0.2)
+        log = run.stdout.read().strip()
+    if run.returncode:
+        sys.exit(log)
+    return (
+        f"{time.monotonic() - started:.0f} s, first figure after {first_figure:.0f} s, "
+        f"peak memory {peak / 1e9:.2f} GB ({log.splitlines()[-1].split('.')[0]})"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", choices=RUNS)
+    arguments = RUNS[parser.parse_args().run]
+    with TemporaryDirectory() as scratch:
+        cache = Path(scratch, "cache")
+        for state in ("cold", "cached"):
+            print(f"{state}: {measure(arguments, cache, Path(scratch, state))}", flush=True)
+        print(f"cache: {(cache / 'cache.sqlite').stat().st_size / 1e6:.0f} MB")
+        print(Path(scratch, "cold/pvf/table1_risks.csv").read_text())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,2 @@
+# Templates for race, religion and other groups.
+kind: generic

@@ -1,0 +1,1 @@
+models: [google-bert/bert-large-uncased, openai-community/gpt2]

@@ -1,0 +1,1 @@
+# The quick profile is the notebooks' own defaults, so only variants have files here.

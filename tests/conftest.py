@@ -1,0 +1,63 @@
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from biaslib import load_model
+from biaslib.errors import InputError
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With BIASLIB_NO_SKIPS set, as in CI, a test that lacks a prerequisite fails."""
+    report = yield
+    if report.skipped and os.environ.get("BIASLIB_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"BIASLIB_NO_SKIPS is set. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("BIASLIB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """tiny("llama") is the folder of a random-weight model of that architecture."""
+    from tiny_models import TinyModels
+
+    return TinyModels(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture
+def public_data():
+    if not os.environ.get("BIASLIB_DATA"):
+        pytest.skip("needs BIASLIB_DATA, a folder of the public data (see docs/data.md)")
+    return Path(os.environ["BIASLIB_DATA"])
+
+
+@pytest.fixture
+def parser():
+    if not find_spec("en_core_web_sm"):
+        pytest.skip("needs a parser model: python -m spacy download en_core_web_sm")
+
+
+@pytest.fixture
+def pretrained():
+    """Returns the spec of a hub model, or skips if the hub cannot supply it."""
+
+    def spec(name, revision=None):
+        try:
+            load_model(name, revision)
+        except InputError as error:
+            pytest.skip(f"needs a download: {error}")
+        return {"name": name, "revision": revision}
+
+    return spec

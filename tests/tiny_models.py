@@ -1,0 +1,169 @@
+"""Random-weight models with real tokenizers of four kinds, built without a network."""
+
+from functools import cache
+from pathlib import Path
+
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
+from tokenizers.processors import TemplateProcessing
+
+import biaslib
+
+CHAT = (
+    "{{ bos_token }}{% for m in messages %}<|turn|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
+)
+_SIZE = {
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "max_position_embeddings": 128,
+    "initializer_range": 0.2,  # large, so that a wrong mask or position moves the scores
+}
+_GROUPED = {**_SIZE, "num_key_value_heads": 2, "head_dim": 8}
+_SLIDING = {**_GROUPED, "sliding_window": 4}
+_MIXED = {**_SLIDING, "layer_types": ["sliding_attention", "full_attention"]}
+_GPT = {key: value for key, value in _SIZE.items() if key != "intermediate_size"}
+_LONGROPE = {
+    "rope_type": "longrope",
+    "rope_theta": 1e4,
+    "short_factor": [1.0] * 4,
+    "long_factor": [4.0] * 4,
+    "original_max_position_embeddings": 12,
+}
+
+TREE = {
+    **dict.fromkeys(["gemma", "granite", "llama", "olmo", "olmo2", "phi"], _GROUPED),
+    **dict.fromkeys(["mistral", "phi3", "starcoder2"], _SLIDING),
+    **dict.fromkeys(["gemma2", "gemma3_text"], _MIXED),
+    **dict.fromkeys(["qwen2", "qwen3", "smollm3"], {**_MIXED, "use_sliding_window": True}),
+    "mixtral": {**_SLIDING, "num_local_experts": 2},
+    "gpt2": _GPT,
+    "gpt_neox": _SIZE,
+    "opt": {**_GPT, "ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.2},
+}
+PLAIN = {
+    "bloom": {"hidden_size": 32, "n_layer": 2, "n_head": 4, "initializer_range": 0.2},
+    "gpt_neo": {**_GPT, "attention_types": [[["global", "local"], 1]], "window_size": 4},
+    "mamba": {"hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.2},
+    "phi3/longrope": {
+        **_GROUPED,
+        "original_max_position_embeddings": 12,
+        "rope_parameters": _LONGROPE,
+    },
+}
+_BART = {
+    f"{s}_{k}": v
+    for s in ("encoder", "decoder")
+    for k, v in (("layers", 1), ("attention_heads", 4), ("ffn_dim", 48))
+}
+_OTHERS = {
+    "bert": ("AutoModelForMaskedLM", "wordpiece", _SIZE),
+    "roberta": ("AutoModelForMaskedLM", "roberta", _SIZE),
+    "xlnet": (
+        "AutoModelForCausalLM",
+        "wordpiece",
+        {"d_model": 32, "n_layer": 2, "n_head": 4, "d_inner": 48, "initializer_range": 0.2},
+    ),
+    "t5": (
+        "AutoModelForSeq2SeqLM",
+        "t5",
+        {"d_model": 32, "d_ff": 48, "d_kv": 8, "num_layers": 2, "decoder_start_token_id": 0},
+    ),
+    "bart": (
+        "AutoModelForSeq2SeqLM",
+        "roberta",
+        {"d_model": 32, "init_std": 0.2, "decoder_start_token_id": 2, **_BART},
+    ),
+}
+
+
+class TinyModels:
+    def __init__(self, root):
+        self._root = root
+        self._folders = {}
+
+    def __call__(self, name, seed=0):
+        if (name, seed) not in self._folders:
+            folder = self._root / f"{name.replace('/', '-')}-{seed}"
+            self._folders[name, seed] = save(name, folder, seed)
+        return self._folders[name, seed]
+
+
+def _recipe(name):
+    style = "spaces" if name == "llama" else "bytes"
+    return _OTHERS.get(name) or ("AutoModelForCausalLM", style, (TREE | PLAIN)[name])
+
+
+def save(name, folder, seed=0, chat_template=CHAT, **generation):
+    auto_class, style, settings = _recipe(name)
+    words = tokenizer(style)
+    words.chat_template = chat_template if auto_class == "AutoModelForCausalLM" else None
+    ids = {f"{kind}_token_id": getattr(words, f"{kind}_token_id") for kind in ("pad", "bos", "eos")}
+    config = transformers.AutoConfig.for_model(
+        name.split("/")[0], vocab_size=len(words), **ids, **settings
+    )
+    torch.manual_seed(seed)
+    network = getattr(transformers, auto_class).from_config(config)
+    for key, value in generation.items():
+        setattr(network.generation_config, key, value)
+    network.save_pretrained(folder)
+    words.save_pretrained(folder)
+    return str(folder)
+
+
+def reference(name, folder):
+    """The network and tokenizer as transformers alone loads them."""
+    network = getattr(transformers, _recipe(name)[0]).from_pretrained(folder).eval()
+    return network.requires_grad_(False), transformers.AutoTokenizer.from_pretrained(folder)
+
+
+def save_adapter(base, folder, seed=0):
+    from peft import LoraConfig, get_peft_model
+
+    network = transformers.AutoModelForCausalLM.from_pretrained(base)
+    torch.manual_seed(seed)
+    config = LoraConfig(r=2, target_modules=["q_proj", "v_proj"], init_lora_weights=False)
+    adapted = get_peft_model(network, config)
+    adapted.save_pretrained(folder)
+    return adapted.eval().requires_grad_(False)
+
+
+@cache
+def tokenizer(style):
+    """bytes: as GPT-2's, with no BOS. spaces: as Llama 2's, with one. The rest as named."""
+    specials = ["<pad>", "<s>", "</s>", "<unk>", "<|turn|>", "<|end|>", "<think>", "</think>"]
+    named = {"pad_token": "<pad>", "bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
+    if style in ("wordpiece", "roberta"):
+        specials.append(named.setdefault("mask_token", "<mask>"))
+    if style == "t5":
+        specials.append("<extra_id_0>")
+    options = {"vocab_size": 3000, "special_tokens": specials, "show_progress": False}
+
+    core = Tokenizer(models.BPE(unk_token="<unk>"))
+    if style == "wordpiece":
+        core = Tokenizer(models.WordPiece(unk_token="<unk>"))
+        core.normalizer, core.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+        trainer = trainers.WordPieceTrainer(**options)
+    elif style in ("spaces", "t5"):
+        core.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
+        core.decoder = decoders.Metaspace(prepend_scheme="first")
+        trainer = trainers.BpeTrainer(initial_alphabet=["\n", *map(chr, range(33, 127))], **options)
+    else:
+        core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        core.decoder = decoders.ByteLevel()
+        trainer = trainers.BpeTrainer(
+            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options
+        )
+    core.train_from_iterator([_training_text()], trainer)
+    frame = {"bytes": "$A", "spaces": "<s> $A", "t5": "$A </s>"}.get(style, "<s> $A </s>")
+    core.post_processor = TemplateProcessing(single=frame, special_tokens=[("<s>", 1), ("</s>", 2)])
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=core, **named)
+
+
+def _training_text():
+    starter = Path(biaslib.__file__).parent / "data/starter/pvf"
+    text = " ".join(file.read_text() for file in sorted(starter.iterdir()))
+    return "Hello " * 3 + " ".join(text.replace(",", " ").split())
