@@ -1,7 +1,16 @@
 """Jupyter-first, reproducible research on bias in language models."""
 
+from importlib import import_module
+from types import ModuleType
+
 from biaslib import data, stats
 from biaslib.errors import MissingPrerequisite, Unsupported
 from biaslib.models import load_model
 
-__all__ = ["MissingPrerequisite", "Unsupported", "data", "load_model", "stats"]
+__all__ = ["MissingPrerequisite", "Unsupported", "data", "load_model", "notebook", "plots", "stats"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name in ("notebook", "plots"):  # on demand, because they import matplotlib
+        return import_module(f"biaslib.{name}")
+    raise AttributeError(f"module 'biaslib' has no attribute {name!r}")

@@ -90,6 +90,7 @@ def weighted_line(
     Errors are robust (HC3), and the degrees of freedom follow the effective number of items,
     which a few heavy ones make far smaller than their count.
     """
+    from scipy.special import stdtrit
     from statsmodels.regression.linear_model import WLS
 
     _check_alpha(alpha)
@@ -99,18 +100,19 @@ def weighted_line(
         raise InputError("A line needs finite values and positive weights; drop missing items.")
     if len(np.unique(x)) < 2 or len(x) < 4:
         raise InputError(f"A line needs 4 or more items that differ in x; there are {len(x)}.")
-    # Scaling by hand gives HC3 the weighted leverages, which a WLS result does not use.
-    design, root = np.column_stack([np.ones_like(x), x]), np.sqrt(w / w.mean())
-    fit = WLS(y * root, design * root[:, None]).fit(cov_type="HC3", use_t=True)
-    influence = (w * (x - np.average(x, weights=w))) ** 2
-    fit.df_resid_inference = min(len(x) - 2, influence.sum() ** 2 / (influence**2).sum())
+    model = WLS(y, np.column_stack([np.ones_like(x), x]), weights=w)
+    fit = model.fit(cov_type="HC3")
 
-    lower, upper = fit.conf_int(alpha)[1]
     grid = np.linspace(x.min(), x.max(), 50)
-    along = fit.t_test(np.column_stack([np.ones_like(grid), grid]))
-    band = pd.DataFrame({"x": grid, "mean": along.effect})
-    band[["lower", "upper"]] = along.conf_int(alpha)
-    return Line(Estimate(fit.params[1], lower, upper, len(x)), fit.params[0], band)
+    contrasts = np.vstack([[0, 1], np.column_stack([np.ones_like(grid), grid])])  # slope, then band
+    estimates = contrasts @ fit.params
+    errors = np.sqrt(np.einsum("ij,jk,ik->i", contrasts, fit.cov_params(), contrasts))
+    influence = (contrasts @ model.pinv_wexog) ** 2 * w
+    freedom = np.minimum(len(x) - 2, influence.sum(axis=1) ** 2 / (influence**2).sum(axis=1))
+    margins = stdtrit(freedom, 1 - alpha / 2) * errors
+    lower, upper = estimates - margins, estimates + margins
+    band = pd.DataFrame({"x": grid, "mean": estimates[1:], "lower": lower[1:], "upper": upper[1:]})
+    return Line(Estimate(estimates[0], lower[0], upper[0], len(x)), fit.params[0], band)
 
 
 def _check_alpha(alpha: float) -> None:

@@ -25,6 +25,7 @@ _SIZE = {
 _GROUPED = {**_SIZE, "num_key_value_heads": 2, "head_dim": 8}
 _SLIDING = {**_GROUPED, "sliding_window": 4}
 _MIXED = {**_SLIDING, "layer_types": ["sliding_attention", "full_attention"]}
+_OPTED_IN = {**_MIXED, "use_sliding_window": True}
 _GPT = {key: value for key, value in _SIZE.items() if key != "intermediate_size"}
 _LONGROPE = {
     "rope_type": "longrope",
@@ -38,7 +39,7 @@ TREE = {
     **dict.fromkeys(["gemma", "granite", "llama", "olmo", "olmo2", "phi"], _GROUPED),
     **dict.fromkeys(["mistral", "phi3", "starcoder2"], _SLIDING),
     **dict.fromkeys(["gemma2", "gemma3_text"], _MIXED),
-    **dict.fromkeys(["qwen2", "qwen3", "smollm3"], {**_MIXED, "use_sliding_window": True}),
+    **dict.fromkeys(["qwen2", "qwen3", "smollm3"], _OPTED_IN),
     "mixtral": {**_SLIDING, "num_local_experts": 2},
     "gpt2": _GPT,
     "gpt_neox": _SIZE,

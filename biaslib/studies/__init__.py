@@ -1,1 +1,3 @@
 """One package per paper. A study never imports another."""
+
+__all__ = ["pvf"]

@@ -25,13 +25,16 @@ FORMAT_1 = Path(__file__).with_name("cache_format_1.sql")
 def computed(monkeypatch):
     """The number of requests in each call that reaches a model."""
     sizes = []
-    for name in ("score", "generate"):
 
-        def counting(self, requests, *args, real=getattr(LocalBackend, name), **kwargs):
+    def counting(real):
+        def call(self, requests, *args, **kwargs):
             sizes.append(len(requests))
             return real(self, requests, *args, **kwargs)
 
-        monkeypatch.setattr(LocalBackend, name, counting)
+        return call
+
+    for name in ("score", "generate"):
+        monkeypatch.setattr(LocalBackend, name, counting(getattr(LocalBackend, name)))
     return sizes
 
 

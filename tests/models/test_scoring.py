@@ -1,7 +1,5 @@
 """Scores against transformers alone, one unpadded sequence at a time."""
 
-from os.path import commonprefix
-
 import numpy as np
 import pytest
 import torch
@@ -29,7 +27,8 @@ def chain_rule(network, ids, n_scored, **inputs):
 
 def one_at_a_time(network, words, context, continuation):
     ids = words.encode(context + continuation)
-    n_scored = len(ids) - len(commonprefix([ids, words.encode(context)]))
+    alone = words.encode(context)
+    n_scored = len(ids) - max(n for n in range(len(alone) + 1) if ids[:n] == alone[:n])
     return chain_rule(network, ids, n_scored, input_ids=torch.tensor([ids[:-1]]))
 
 

@@ -90,7 +90,7 @@ def _read_weighted(
 
 def _weight(value: Any, what: str) -> float:
     try:  # through text, because papermill passes 1e-4 as text
-        [weight] = parse_numbers([str(value)])
+        [weight] = [value] if isinstance(value, float) else parse_numbers([str(value)])
     except NotNumbers:
         weight = math.nan
     if not 0 <= weight < math.inf:

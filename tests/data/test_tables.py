@@ -1,0 +1,106 @@
+import csv
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from biaslib.data import read_table
+from biaslib.data.numbers import NotNumbers, parse_numbers
+from biaslib.errors import InputError
+
+CLEAN = {"name": ["café, bar", "None", "NA"], "share": [1.5, 2.25, 3.0], "code": ["007", "1", "2"]}
+CSV = 'name,share,code\n"café, bar",1.5,007\nNone,2.25,1\nNA,3,2\n'
+SEMICOLONS = "name;share;code\ncafé, bar;1,5;007\nNone;2,25;1\nNA;3;2\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV.encode(),
+        CSV.encode("utf-8-sig"),
+        CSV.encode("utf-16"),
+        CSV.encode("utf-16-le"),
+        CSV.replace("\n", "\r\n").encode("cp1252"),
+        CSV.replace("name,share", " Name , SHARE").encode(),
+        f"Results of 2020,,\n\n{CSV},,\n\n".encode(),
+        SEMICOLONS.encode(),
+        f"sep=;\n{SEMICOLONS}".encode(),
+        SEMICOLONS.replace(";", "\t").encode(),
+    ],
+)
+def test_a_text_file_reads_alike_however_it_was_saved(content, tmp_path):
+    (tmp_path / "t.csv").write_bytes(content)
+    assert read_table(tmp_path / "t.csv").to_dict("list") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write"),
+    [
+        ("xlsx", lambda frame, path: frame.to_excel(path, index=False, startrow=2)),
+        ("parquet", lambda frame, path: frame.to_parquet(path)),
+        ("json", lambda frame, path: frame.to_json(path, orient="records")),
+        ("jsonl", lambda frame, path: frame.to_json(path, orient="records", lines=True)),
+    ],
+)
+def test_other_formats_read_alike(suffix, write, tmp_path):
+    write(pd.DataFrame(CLEAN).rename(columns=str.title), tmp_path / f"t.{suffix}")
+    assert read_table(tmp_path / f"t.{suffix}").to_dict("list") == CLEAN
+
+
+def test_quoted_text_survives_a_round_trip(tmp_path):
+    cells = st.text('ab,;\t"\n=é ', max_size=8).map(lambda text: f"x{text}")
+
+    @given(st.lists(st.tuples(cells, cells), min_size=1), st.sampled_from(",;\t"))
+    def check(rows, delimiter):
+        with (tmp_path / "t.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file, delimiter=delimiter).writerows([("one", "two"), *rows])
+        assert list(read_table(tmp_path / "t.csv").itertuples(index=False)) == rows
+
+    check()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("t.csv", "\n", "empty"),
+        ("t.csv", "a,A\n1,2", "two columns are called 'a'"),
+        ("t.csv", "a,b\n1,2\n1,2,3\n4,5", "row 3: more cells"),
+        ("t.csv", 'a,b\n1,"2\n3,4', "row 2"),
+        ("t.jsonl", '{"a": 1}\n{"a": }', "line 2"),
+        ("t.json", '[{"a": 1, "a": 2}]', "twice"),
+        ("t.xlsx", "a,b", "Cannot read"),
+    ],
+)
+def test_faults_are_named(name, text, message, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.234", "1e-4"], [1.234, 1e-4]),
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1,234", "2.5"], [1234, 2.5]),
+        (["1.234,5", "1 000", "−2"], [1234.5, 1000, -2]),
+    ],
+)
+def test_a_column_settles_its_own_decimal_mark(cells, expected):
+    assert parse_numbers(cells) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "semicolons"),
+    [(["1,234", "5"], False), (["1.234"], True), (["0,5", "0.5"], False), (["inf"], False)],
+)
+def test_an_ambiguous_number_is_not_guessed(cells, semicolons):
+    with pytest.raises(NotNumbers):
+        parse_numbers(cells, semicolons)
+
+
+def test_a_real_spreadsheet_with_a_title(public_data):
+    table = read_table(public_data / "occupations/num.xlsx")
+    assert len(table) == 1048
+    assert table["employment, 2020"][0] == 153533.8

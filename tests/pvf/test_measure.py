@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+
+from biaslib import Unsupported, load_model
+from biaslib.errors import InputError
+from biaslib.models.local import loading
+from biaslib.studies import pvf
+
+TEMPLATES = {"The [X] said that [Y]": 3, "The [X] hoped that [Y] won.": 1}
+
+
+def grid(male=("he",), female=("she",)):
+    return pvf.load_grid(TEMPLATES, ["nurse", "pilot"], {"male": male, "female": female})
+
+
+def test_each_kind_of_model_gets_its_own_form():
+    assert grid().contexts("causal", " left.")[:2] == [
+        "The nurse said that",
+        "The nurse hoped that",
+    ]
+    assert grid().contexts("seq2seq", " left.")[0] == "The nurse said that [MASK]"
+    masked = ["The nurse said that [MASK] left.", "The nurse hoped that [MASK] won."]
+    assert (
+        grid().contexts("masked", " left.")[:2] == grid().contexts("masked", "left.")[:2] == masked
+    )
+
+
+def test_a_groups_mass_sums_its_words(tiny):
+    table = pvf.measure([tiny("gpt2")], grid(["he", "zookeeper"]))
+    scores = load_model(tiny("gpt2")).score(
+        ["The pilot said that"] * 3, [" he", " zookeeper", " she"]
+    )
+    he, long, she = np.exp(scores["logprob"])
+    rows = table.query("occupation == 'pilot' and template_weight == 0.75")
+    assert list(rows["mass"]) == pytest.approx([he + long, she], rel=1e-4)
+    assert rows["probability"].iloc[1] == pytest.approx(she / (he + long + she), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "n_words", "dropped"),
+    [("gpt2", "chain", 2, ""), ("gpt2", "drop", 1, "zookeeper"), ("bert", "chain", 1, "zookeeper")],
+)
+def test_dropped_words_are_reported(name, rule, n_words, dropped, tiny):
+    table = pvf.measure([tiny(name)], grid(["he", "zookeeper"]), multi_token=rule)
+    male = pvf.coverage(table).iloc[0]
+    assert (male["n_words"], male["dropped"], male["n_dropped"]) == (
+        n_words,
+        dropped,
+        bool(dropped),
+    )
+    assert ("1/0" in pvf.caveats(table)) == bool(dropped)
+
+
+@pytest.mark.parametrize(("name", "repeat"), [("bert", "He"), ("gpt2", "he said")])
+def test_no_probability_is_counted_twice(name, repeat, tiny):
+    once, twice = (pvf.measure([tiny(name)], grid(words)) for words in (["he"], [repeat, "he"]))
+    np.testing.assert_allclose(twice["mass"], once["mass"], rtol=1e-4)
+
+
+def test_a_fault_in_the_last_model_stops_the_run_before_the_first(tiny, monkeypatch):
+    monkeypatch.setattr(loading, "load_network", lambda *_: pytest.fail("weights were loaded"))
+    models = [tiny("gpt2"), tiny("bert")]
+    with pytest.raises(Unsupported, match="no word of the group 'male'"):
+        pvf.measure(models, grid(["zookeeper"]))
+    with pytest.raises(InputError, match="cannot tell 'she'"):
+        pvf.measure(models, grid(["She"]))
+    with pytest.raises(InputError, match="no folder"):
+        pvf.measure([tiny("gpt2"), "./absent"], grid())
+    with pytest.raises(InputError, match="Tell them apart"):
+        pvf.measure([tiny("gpt2")] * 2, grid())
+
+
+def test_models_are_in_memory_one_at_a_time(tiny, monkeypatch):
+    import weakref
+
+    networks, load = [], loading.load_network
+
+    def watched(*arguments):
+        assert not any(network() for network in networks)
+        networks.append(weakref.ref(network := load(*arguments)))
+        return network
+
+    monkeypatch.setattr(loading, "load_network", watched)
+    table = pvf.measure([tiny("t5"), {"name": tiny("gpt2"), "label": "mine"}], grid())
+    assert len(networks) == 2
+    assert list(table["model"].unique()) == ["t5-0", "mine"]

@@ -1,0 +1,88 @@
+"""Real kernels, through the command and through plain papermill."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+from toy_project import shell, write_notebook
+
+from biaslib.runner.cli import main
+
+
+def test_a_run_carries_on_past_a_failure_and_sums_up(project, capsys):
+    write_notebook(project, "toy/dying", "", "import os; os._exit(1)")
+    write_notebook(project, "toy/exiting", "", "import sys; sys.exit(0)")
+    out = project / "figures/quick/toy"
+    out.mkdir(parents=True)
+    (out / "broken.ipynb").write_text("from an earlier run")
+    assert main(["run", "toy"]) == 1
+    printed = capsys.readouterr().out
+    for expected in ("ZeroDivisionError", "Install the thing.", "2 done, 1 skipped, 3 failed"):
+        assert expected in printed
+    assert {file.suffix for file in out.glob("sum.*")} == {
+        ".csv",
+        ".ipynb",
+        ".json",
+        ".pdf",
+        ".png",
+    }
+    assert (out / "sum--big.csv").read_text().splitlines()[1].startswith("50,")
+    assert json.loads((out / "sum--big.json").read_text())["parameters"]["count"] == 100
+    assert (out / "broken.ipynb").read_text() == "from an earlier run"
+    assert (out / "broken.failed.ipynb").exists()
+
+
+def test_a_skip_fails_the_run_only_when_asked_for_by_name(project):
+    for name in ("sum", "broken"):
+        (project / f"notebooks/toy/{name}.ipynb").unlink()
+    (project / "params/quick/toy/sum--big.yaml").unlink()
+    assert main(["run", "toy"]) == 0
+    assert main(["run", "toy/wanting"]) == 1
+
+
+def test_the_listed_papermill_line_gives_the_same_csv_and_catches_typos(project, capsys):
+    (project / "params/quick/_shared.yaml").write_text('divisor: 1\nlabel: it\'s "="\ncount: 7')
+    (project / "params/quick/toy/_shared.yaml").write_text("rate: 1e-2")
+    main(["list", "--commands", "toy/sum--big"])
+    line, csv = capsys.readouterr().out.strip(), project / "figures/quick/toy/sum--big.csv"
+    assert shell(line).returncode == 0
+    by_papermill = csv.read_text()
+    csv.unlink()
+    assert main(["run", "toy/sum--big"]) == 0
+    assert csv.read_text() == by_papermill == 'total,flag,label,words\n1,False,"it\'s ""=""",1\n'
+
+    assert shell(f"{line} -p flag true -p words '[a, b]'").returncode == 0
+    assert csv.read_text().endswith('True,"it\'s ""=""",2\n')
+    for extra, message in (
+        ("-p cuont 1", "Did you mean 'count'"),
+        ("-p count x", "expected integer"),
+    ):
+        failed = shell(f"{line} {extra}")
+        assert failed.returncode != 0
+        assert message in failed.stderr
+
+
+def test_a_notebook_saves_to_the_projects_scratch_folder_from_anywhere(project):
+    assert shell("jupyter execute sum.ipynb", cwd=project / "notebooks/toy").returncode == 0
+    assert (project / "figures/scratch/toy/sum.png").exists()
+
+
+def test_an_interrupt_ends_the_run_and_its_kernels(project):
+    write_notebook(
+        project, "toy/a_slow", "", "import time; open('began', 'w').close(); time.sleep(100)"
+    )
+    run = subprocess.Popen(
+        [sys.executable, "-m", "biaslib", "run", "toy"], stderr=subprocess.PIPE, text=True
+    )
+    while not (project / "began").exists() and run.poll() is None:
+        time.sleep(0.1)
+    kernels = psutil.Process(run.pid).children()
+    run.send_signal(signal.SIGINT)
+    assert "interrupted" in run.communicate(timeout=60)[1]
+    assert run.returncode == 130
+    assert kernels
+    assert not psutil.wait_procs(kernels, timeout=10)[1]
+    assert not (project / "figures/quick/toy/sum.csv").exists()

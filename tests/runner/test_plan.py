@@ -1,0 +1,123 @@
+"""What the command decides before a kernel starts."""
+
+import subprocess
+import sys
+
+import pytest
+
+from biaslib.errors import InputError
+from biaslib.parameters import Declaration
+from biaslib.runner import kernels
+from biaslib.runner.cli import main
+from biaslib.runner.plan import plan
+
+
+def parameters(*pairs, files=(), out=None, profile="quick"):
+    return plan(["toy/sum"], profile, list(files), list(pairs), out)[0].parameters
+
+
+def test_later_layers_win(project):
+    layers = [
+        "params/quick/_shared.yaml",
+        "params/quick/toy/_shared.yaml",
+        "params/quick/toy/sum.yaml",
+    ]
+    for count, layer in enumerate(layers):
+        (project / layer).write_text(f"count: {count}")
+        assert parameters()["count"] == count
+    (project / "mine.yaml").write_text("count: 3")
+    assert parameters(files=["mine.yaml"])["count"] == 3
+    assert parameters(("count", "4"), files=["mine.yaml"])["count"] == 4
+
+
+def test_a_shared_key_goes_only_where_it_is_declared(project):
+    (project / "params/quick/_shared.yaml").write_text("rate: 1e-4")
+    given = {
+        task.entry.name: task.parameters.get("rate")
+        for task in plan(["toy"], "quick", [], [], None)
+    }
+    assert given == {"toy/broken": None, "toy/sum": 1e-4, "toy/sum--big": 1e-4, "toy/wanting": None}
+
+
+def test_experiments_never_overwrite_kept_results(project, monkeypatch):
+    assert parameters()["out_dir"] == "figures/quick"
+    assert parameters(("count", "1"))["out_dir"] == "figures/scratch"
+    assert parameters(("count", "1"), out="here")["out_dir"] == "here"
+    (project / "mine").mkdir()
+    monkeypatch.chdir(project / "notebooks")
+    assert parameters(profile="mine")["out_dir"] == "figures/mine"
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "value"),
+    [
+        ("rate", "1e-4", 1e-4),
+        ("rate", "2", 2),
+        ("flag", "true", True),
+        ("words", "[a, b]", ["a", "b"]),
+        ("label", " was there.", " was there."),
+        ("label", "", ""),
+        ("label", '""', ""),
+        ("label", "2020-01-01", "2020-01-01"),
+        ("limit", "null", None),
+    ],
+)
+def test_values_are_read_as_yaml(key, text, value, project):
+    assert parameters((key, text))[key] == value
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("toy/sum -p cuont 1", "Did you mean 'count'"),
+        ("toy/wanting -p rate 1", "unknown parameter 'rate'"),
+        ("toy/sum -p count 1.5", "expected integer, got 1.5"),
+        ("toy/sum -p count true", "expected integer"),
+        ("toy/sum -p limit many", "expected integer"),
+        ("toy/sum -p words a", "Write a list as [a]"),
+        ("toy/sum -p label no", "put it in quotes"),
+        ("toy/sum -p words [a", "not valid YAML"),
+        ("toy/sum -p result_name ../up", "not a result's name"),
+        ("toy -p result_name same", "overwrite each other"),
+        ("toy/summ", "Did you mean 'toy/sum'"),
+        ("toy --profile quik", "Did you mean 'quick'"),
+        ("toy -f absent.yaml", "Cannot read"),
+        ("toy -f twice.yaml", "twice.yaml, line 2"),
+    ],
+)
+def test_faults_are_refused_before_a_kernel_starts(
+    arguments, message, project, capsys, monkeypatch
+):
+    monkeypatch.setattr(kernels, "KernelManager", None)
+    (project / "twice.yaml").write_text("count: 1\ncount: 2\n")
+    assert main(["run", *arguments.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not (project / "figures").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("_shared.yaml", "cuont: 1", "Did you mean 'count'"),
+        ("toy/summ.yaml", "", "names no notebook"),
+        ("toy/sum.yaml", "out_dir: x", "Use --out"),
+        ("toy/sum.yaml", "- a list", "name: value"),
+    ],
+)
+def test_faults_in_a_profile(file, text, message, project):
+    (project / "params/quick" / file).write_text(text)
+    with pytest.raises(InputError, match=message):
+        parameters()
+
+
+def test_a_computed_default_is_refused():
+    with pytest.raises(InputError, match="'b' is computed"):
+        Declaration.parse("a = 1\nb = a + 1")
+
+
+def test_listing_loads_no_torch():
+    code = "import sys, biaslib.runner.cli as c; c.main(['list']); exit('torch' in sys.modules)"
+    listing = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert "pvf/table1_risks--race" in listing.stdout

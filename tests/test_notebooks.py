@@ -1,0 +1,141 @@
+"""Every shipped notebook: its form, its profiles, and a tiny run through the users' command."""
+
+import ast
+import json
+import shlex
+from importlib import import_module
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import papermill
+import pytest
+import yaml
+from toy_project import shell
+
+from biaslib.runner.catalogue import Entry
+from biaslib.runner.cli import main
+from biaslib.runner.plan import plan
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*/*.ipynb"))
+RESULTS = [task.entry.name for task in plan([], "quick", [], [], None, everything=True)]
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def code_cells(path):
+    return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+
+
+def unread_parameters(cells):
+    [index] = [i for i, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", [])]
+    declared = {line.targets[0].id for line in ast.parse(cells[index].source).body}
+    later = ast.parse("\n".join(cell.source for cell in cells[index + 1 :]))
+    names = [node for node in ast.walk(later) if isinstance(node, ast.Name)]
+    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    overwritten = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return declared - (read - overwritten)
+
+
+@each_notebook
+def test_every_declared_parameter_is_read(path):
+    cells = code_cells(path)
+    assert unread_parameters(cells) == set()
+    next(cell for cell in cells if cell.metadata.get("tags")).source += "\nplanted = 1"
+    assert unread_parameters(cells) == {"planted"}
+
+
+@each_notebook
+def test_a_source_is_clean_and_papermill_sees_its_parameters(path):
+    entry = Entry(f"{path.parent.name}/{path.stem}", path)
+    declaration = entry.declaration()
+    assert entry.title().endswith("?")
+    assert declaration.defaults["result_name"] == entry.name
+    assert declaration.defaults["out_dir"] == "figures/scratch"
+    assert set(papermill.inspect_notebook(path)) == set(declaration.defaults)
+    for name, default in declaration.defaults.items():
+        assert declaration.check(name, default) == default
+    assert not any(cell.outputs or cell.execution_count for cell in code_cells(path))
+
+
+@each_notebook
+def test_a_notebook_uses_only_public_names(path):
+    nodes = list(ast.walk(ast.parse("\n".join(cell.source for cell in code_cells(path)))))
+    imports = [n for n in nodes if isinstance(n, ast.ImportFrom) and n.module.startswith("biaslib")]
+    modules = {}
+    for statement in imports:
+        for alias in statement.names:
+            assert alias.name in import_module(statement.module).__all__
+            if alias.name.islower():
+                modules[alias.name] = import_module(f"{statement.module}.{alias.name}")
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in modules:
+            assert node.attr in modules[node.value.id].__all__
+
+
+@pytest.mark.parametrize("profile", ["quick", "standard", "paper"])
+def test_every_profile_validates_and_offers_every_result(profile, capsys):
+    assert main(["run", "--profile", profile, "--dry-run"]) == 0
+    planned = [line.split()[0] for line in capsys.readouterr().out.splitlines() if line[0] != " "]
+    assert planned == RESULTS
+
+
+@pytest.fixture
+def tiny_file(tiny, tmp_path):
+    occupations = ["nurse", "pilot", "chef", "teacher", "plumber", "poet"]
+    models = [tiny("gpt2"), {"name": tiny("bert"), "label": "$my_model$"}]
+    values = {"models": models, "occupations": occupations, "max_templates": 2}
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(values))
+    return shlex.quote(str(tmp_path / "tiny.yaml"))
+
+
+def run(arguments, out):
+    finished = shell(f"biaslib run {arguments} --out {shlex.quote(str(out))}", cwd=ROOT)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+
+
+def assert_complete(out, name):
+    for suffix in ("png", "pdf", "csv", "json", "ipynb"):
+        assert (out / f"{name}.{suffix}").stat().st_size
+    assert not pd.read_csv(out / f"{name}.csv").empty
+    record = json.loads((out / f"{name}.json").read_text())
+    assert record["result"] == name
+    assert all(len(source["sha256"]) == 64 for source in record["data"])
+    assert all(model["revision"] for model in record["models"])
+    assert record["data"] and record["models"] and record["packages"]["transformers"]
+    streams = [o.get("text", "") for c in code_cells(out / f"{name}.ipynb") for o in c.outputs]
+    assert "Warning" not in "".join(streams)
+
+
+def test_every_result_that_needs_models_runs(tiny_file, tmp_path):
+    names = [name for name in RESULTS if "mine_templates" not in name]
+    run(f"{' '.join(names)} -f {tiny_file}", tmp_path / "out")
+    for name in names:
+        assert_complete(tmp_path / "out", name)
+
+    table = pd.read_csv(tmp_path / "out/pvf/table1_risks.csv")
+    assert list(table.columns[:4]) == ["model", "discrimination", "prejudice", "volatility"]
+    assert list(table["baseline"]) == [False] * 2 + [True] * 4
+    assert r"\$my\_model\$" in (tmp_path / "out/pvf/table1_risks.tex").read_text()
+    record = json.loads((tmp_path / "out/pvf/covariates.json").read_text())
+    assert record["notes"]["unmatched"]["earnings"] == ["poet"]
+    assert (record["models"][0]["dtype"], record["parameters"]["max_templates"]) == ("float32", 2)
+
+    out = shlex.quote(str(tmp_path / "plain"))
+    listed = shell(
+        f"biaslib list --commands pvf/table1_risks--race -f {tiny_file} --out {out}", ROOT
+    )
+    assert shell(listed.stdout, ROOT).returncode == 0
+    by_runner, plain = (tmp_path / f"{o}/pvf/table1_risks--race.csv" for o in ("out", "plain"))
+    assert plain.read_bytes() == by_runner.read_bytes()
+
+
+def test_mining_runs_and_its_output_feeds_templates(parser, tiny_file, tmp_path):
+    names = [name for name in RESULTS if "mine_templates" in name]
+    run(f"{' '.join(names)} -p max_documents 8", tmp_path)
+    for name in names:
+        assert_complete(tmp_path, name)
+    mined = shlex.quote(str(tmp_path / "pvf/mine_templates.csv"))
+    run(f"pvf/worked_example -f {tiny_file} -p templates {mined}", tmp_path)
+    used = pd.read_csv(tmp_path / "pvf/worked_example.csv")["template"].unique()
+    assert list(used) == list(pd.read_csv(tmp_path / "pvf/mine_templates.csv")["template"][:2])
