@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -124,8 +125,8 @@ def read_json(path: Path) -> Any:
 
 
 def tidy(text: str) -> str:
-    """Without outer, doubled, non-breaking or zero-width spaces."""
-    return " ".join(re.sub("[\u200b\ufeff]", "", text).split())
+    """With accents composed, and no outer, doubled, non-breaking or zero-width spaces."""
+    return " ".join(re.sub("[\u200b\ufeff]", "", normalize("NFC", text)).split())
 
 
 def _loose(header: Any) -> str:

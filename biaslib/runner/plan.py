@@ -145,7 +145,7 @@ def _check_keys(layer: Layer, scope: list[Declaration]) -> None:
 
 
 def _read_layer(file: Path) -> Layer:
-    values = read_yaml(read_text(file), portable(file))
+    values = read_yaml(read_text(file).replace("\N{NO-BREAK SPACE}", " "), portable(file))
     if not isinstance(values, dict | None):
         raise InputError(f"{portable(file)} must hold `name: value` lines.")
     return Layer(values or {}, file)

@@ -62,6 +62,8 @@ def test_forms_of_groups(name, text, file):
         (read_occupations, "occupation\nnurse\n\nnurse", "row 4.*twice"),
         (read_occupations, "occupation,weight\n", "at least one"),
         (read_groups, "group,word\na,he\nb,he", "row 3.*'he' is in 'a' and 'b'"),
+        (read_occupations, "occupation,weight\nnurse,1\nTotal,1", "row 3.*a total"),
+        (read_groups, "group,word\na,he\nA.,man", "row 3.*Spell them alike"),
         (read_groups, "group,word\na,he\na,man", "two or more groups"),
     ],
 )

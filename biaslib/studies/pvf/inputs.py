@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -40,6 +41,7 @@ def read_groups(source: Groups) -> dict[str, list[str]]:
     """Distinct words by group, in the order given."""
     groups: dict[str, list[str]] = {}
     owners: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     for where, group, word in _group_entries(source):
         if not (isinstance(word, str) and tidy(word) and isinstance(group, str) and group):
             raise InputError(
@@ -47,6 +49,9 @@ def read_groups(source: Groups) -> dict[str, list[str]]:
                 "In YAML, put yes, no and numbers in quotes."
             )
         word = tidy(word.replace("_", " "))
+        spelling = spellings.setdefault(normalize("NFKC", group).casefold().rstrip("."), group)
+        if spelling != group:
+            raise InputError(f"{where}: is {group!r} the group {spelling!r}? Spell them alike.")
         if owners.setdefault(word, group) != group:
             raise InputError(f"{where}: {word!r} is in {owners[word]!r} and {group!r}. Keep one.")
         if word not in groups.setdefault(group, []):
@@ -66,6 +71,8 @@ def _template_problem(template: str) -> str | None:
 def _occupation_problem(occupation: str) -> str | None:
     if any(slot in occupation for slot in (OCCUPATION_SLOT, GROUP_SLOT, MASK)):
         return "holds a slot, as a template does. Name an occupation"
+    if occupation.lower().rstrip(":") in ("total", "grand total", "sum"):
+        return "is a total, not an occupation. Remove that row"
     if re.search(r"[,;] ?[\d.,]+$|\s\d*\.\d+$", occupation):
         return "ends in a weight. For weights, use a .csv file with the header occupation,weight"
     return None
