@@ -66,9 +66,14 @@ def intervals(ax: Axes, estimates: pd.DataFrame, by: str, offset: float = 0, **s
 
 
 def caption(figure: Figure, *notes: str) -> None:
-    """Write under the figure what its reader must know. Empty notes are left out."""
+    """Write under the figure what its reader must know. Call it last."""
     width = int(figure.get_figwidth() * 16.5)
     text = "\n".join(textwrap.fill(note, width) for note in notes if note)
     figure.text(0.01, -0.01, text, ha="left", va="top", fontsize=8, color="#444444")
-    for legend in figure.legends:  # or it would follow the saved picture's edge onto the caption
-        legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+    if figure.legends:
+        # A legend would follow the saved picture's edge onto the caption. Anchoring it stops that,
+        # but also takes it out of the layout, so the layout is settled first.
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+        for legend in figure.legends:
+            legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)

@@ -1,3 +1,4 @@
+import io
 import json
 
 import pandas as pd
@@ -40,3 +41,21 @@ def test_a_failed_write_leaves_the_earlier_result_whole(tmp_path, monkeypatch):
     with pytest.raises(BiaslibError, match="No space left"):
         Result(tmp_path, "study/name", {}).save(Figure(), TRICKY)
     assert {file.suffix: file.read_bytes() for file in (tmp_path / "study").iterdir()} == earlier
+
+
+def test_a_legend_stays_between_the_axes_and_the_caption():
+    plots.use_style()
+    figure = Figure()
+    ax = figure.subplots()
+    ax.plot([0, 1], label="a line")
+    legend = figure.legend(loc="outside lower center")
+    plots.caption(figure, "A note. " * 60)
+    gaps = []
+
+    def measure(event):
+        axes, box, note = (a.get_tightbbox(event.renderer) for a in (ax, legend, figure.texts[-1]))
+        gaps.extend([axes.y0 - box.y1, box.y0 - note.y1])
+
+    figure.canvas.mpl_connect("draw_event", measure)
+    figure.savefig(io.BytesIO(), bbox_inches="tight")
+    assert min(gaps) >= 0

@@ -48,12 +48,14 @@ def test_word_frequency_needs_no_column():
 def test_census_titles_are_pooled_by_workforce(public_data):
     import pandas as pd
 
-    jobs = ["nurse", "doctor", "cook", "mechanic", "builder", "poet"]
+    jobs = ["nurse", "doctor", "cook", "mechanic", "builder", "poet", "surgeon"]
     facts = pvf.match_covariates(jobs, CENSUS, ["percent_women"], "workers").set_index("occupation")
     assert list(facts["matched"][["doctor", "cook"]]) == ["Physicians and surgeons", "Cooks"]
     assert "supervisors" not in facts["matched"]["mechanic"]
     assert facts["value"][["builder", "poet"]].isna().all()
     raw = pd.read_csv(public_data / "occupations/jobs_gender.csv").query("year == 2016")
+    doctors = raw.set_index("occupation")["total_workers"]["Physicians and surgeons"]
+    assert facts["weight"][["doctor", "surgeon"]].sum() == doctors
     nurses = raw[raw["occupation"].str.endswith(" nurses")]
     expected = np.average(nurses["percent_female"], weights=nurses["total_workers"])
     assert facts["value"]["nurse"] == pytest.approx(expected, abs=0.05)

@@ -31,6 +31,7 @@ _CENSUS_WORD = {
 _UNREPRESENTED = {
     "builder",
     "captain",
+    "director",
     "promoter",
     "researcher",
     "superintendent",
@@ -46,14 +47,19 @@ def census_covariates(path: Path, occupations: Iterable[str]) -> pd.DataFrame:
         raise InputError(f"{path} has {len(jobs)} rows, not {_N_ROWS}. Get a fresh copy.")
     jobs = jobs[jobs["year"] == jobs["year"].max()]
     named = jobs["occupation"].map(_jobs_named)
+    matches = pd.DataFrame(
+        {x: _matching(jobs["occupation"], named, x.lower()) for x in occupations}
+    )
+    # "Physicians and surgeons" must not count once each for doctor, physician and surgeon.
+    jobs = jobs.assign(share_of_workers=jobs["total_workers"] / matches.sum(axis=1))
     rows = {}
-    for occupation in occupations:
-        own = jobs[_matching(named, occupation.lower())]
+    for occupation, matched in matches.items():
+        own = jobs[matched]
         if len(own):
             rows[occupation] = {
                 "percent_women": 100 * own["workers_female"].sum() / own["total_workers"].sum(),
                 "earnings": np.average(own["total_earnings"], weights=own["total_workers"]),
-                "workers": own["total_workers"].sum(),
+                "workers": own["share_of_workers"].sum(),
                 "matched": "; ".join(own["occupation"]),
             }
     return pd.DataFrame.from_dict(rows, orient="index", columns=[*COLUMNS, "matched"])
@@ -71,9 +77,9 @@ def _jobs_named(title: str) -> list[str]:
     return [part.strip() for part in re.split(r",|\band\b", head) if part.strip()]
 
 
-def _matching(named: pd.Series, occupation: str) -> pd.Series:
+def _matching(titles: pd.Series, named: pd.Series, occupation: str) -> pd.Series:
     word = plural(_CENSUS_WORD.get(occupation, occupation))
-    exact = named.map(lambda jobs: jobs == [word])
+    exact = named.map(lambda jobs: jobs == [word]) & ~titles.str.contains(" of ")
     if exact.any() or occupation in _UNREPRESENTED:
         return exact
     return named.map(lambda jobs: any(f" {job}".endswith(f" {word}") for job in jobs))
