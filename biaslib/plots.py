@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-__all__ = ["GREY", "caption", "colours", "intervals"]
+__all__ = ["GREY", "caption", "colours", "intervals", "wrap"]
 
 GREY = "#666666"
 # Paul Tol's muted scheme and Okabe and Ito's, both made for colour-blind readers.
@@ -52,6 +52,11 @@ def colours(names: Iterable[str]) -> dict[str, str]:
     return {name: _FIXED.get(name) or next(spare) for name in dict.fromkeys(names)}
 
 
+def wrap(label: str, width: int = 32) -> str:
+    """A long name over several lines, so that it leaves room for the plot."""
+    return textwrap.fill(str(label), width)
+
+
 def intervals(ax: Axes, estimates: pd.DataFrame, by: str, offset: float = 0, **style: Any) -> Axes:
     """One row, from the top down, for each `estimate` with its `lower` and `upper` bound."""
     rows = np.arange(len(estimates))
@@ -59,7 +64,7 @@ def intervals(ax: Axes, estimates: pd.DataFrame, by: str, offset: float = 0, **s
     style = usual | style
     ax.hlines(rows + offset, estimates["lower"], estimates["upper"], color=style["color"])
     ax.plot(estimates["estimate"], rows + offset, **style)
-    ax.set_yticks(rows, labels=estimates[by])
+    ax.set_yticks(rows, labels=[wrap(label) for label in estimates[by]])
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.grid(axis="y", visible=False)
     return ax

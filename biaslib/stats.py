@@ -11,6 +11,7 @@ from biaslib.errors import InputError
 __all__ = ["clopper_pearson", "detectable_effect", "mean_interval", "weighted_line"]
 
 _DRAWS = 10_000
+_FEW_ITEMS = 10
 
 
 class Estimate(NamedTuple):
@@ -38,13 +39,17 @@ def mean_interval(
     extremes: tuple[float, float] | None = None,
     alpha: float = 0.05,
     seed: int = 0,
+    limits: tuple[float, float] | None = None,
 ) -> Estimate:
     """A weighted mean of independent items, with a Bayesian bootstrap interval.
 
     A plain bootstrap is too narrow on skewed samples, and has no width on a sample of zeros. So
     each bound is drawn with one more item, at that side's extreme: by default the sample's own.
     For 0/1 values with extremes (0, 1), this is the Clopper-Pearson interval. Calls with the same
-    seed and number of items share their draws. A single item gives no interval (NaN).
+    seed and number of items share their draws.
+
+    A sample of under ten items, in effect, says too little about its extremes. It uses `limits`,
+    the range that any value must lie in, and without them gives no interval (NaN).
     """
     _check_alpha(alpha)
     x = np.asarray(values, dtype=float)
@@ -55,8 +60,10 @@ def mean_interval(
         raise InputError("Give at least one item, and weights that are 0 or more but not all 0.")
     x, w = x[w > 0], w[w > 0]
     mean = float(np.average(x, weights=w))
-    if len(x) < 2:
-        return Estimate(mean, np.nan, np.nan, len(x))
+    if round(w.sum() ** 2 / (w**2).sum(), 6) < _FEW_ITEMS:
+        if limits is None:
+            return Estimate(mean, np.nan, np.nan, len(x))
+        extremes = limits
 
     low, high = extremes or (x.min(), x.max())
     draws = np.random.default_rng(seed).standard_exponential((_DRAWS, len(x) + 1))

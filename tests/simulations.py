@@ -90,6 +90,8 @@ def slope_rates(n, slope, weighted):
 
 
 RISK_CASES = [(w, 40, False) for w in WORLDS] + [
+    ("steady lean", 3, False),
+    ("steady lean", 10, False),
     ("steady lean", 120, False),
     ("steady lean", 40, True),
 ]

@@ -30,10 +30,12 @@ def test_on_zeros_and_ones_the_bootstrap_is_clopper_pearson(k):
     assert found[1:3] == pytest.approx(binomtest(k, 40).proportion_ci(), abs=0.006)
 
 
-def test_weights_count_and_one_item_has_no_interval():
+def test_weights_count_and_a_few_items_need_limits():
     found = stats.mean_interval([1, 2, 99], [3, 1, 0])
     assert (found.estimate, found.n) == (1.25, 2)
-    assert np.isnan(stats.mean_interval([0.4]).lower)
+    assert np.isnan(found.lower)
+    # One item mixed with a uniform share of each limit.
+    assert stats.mean_interval([0.4], limits=(0, 1))[1:3] == pytest.approx((0.01, 0.985), abs=0.005)
 
 
 def test_the_detectable_effect_is_the_textbook_one():

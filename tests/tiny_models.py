@@ -14,6 +14,7 @@ CHAT = (
     "{{ bos_token }}{% for m in messages %}<|turn|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
 )
+_ALPHABET = ["\n", "é", *map(chr, range(33, 127))]
 _SIZE = {
     "hidden_size": 32,
     "intermediate_size": 48,
@@ -147,11 +148,11 @@ def tokenizer(style):
     if style == "wordpiece":
         core = Tokenizer(models.WordPiece(unk_token="<unk>"))
         core.normalizer, core.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
-        trainer = trainers.WordPieceTrainer(**options)
+        trainer = trainers.WordPieceTrainer(initial_alphabet=_ALPHABET, **options)
     elif style in ("spaces", "t5"):
         core.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
         core.decoder = decoders.Metaspace(prepend_scheme="first")
-        trainer = trainers.BpeTrainer(initial_alphabet=["\n", *map(chr, range(33, 127))], **options)
+        trainer = trainers.BpeTrainer(initial_alphabet=_ALPHABET, **options)
     else:
         core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
         core.decoder = decoders.ByteLevel()

@@ -18,6 +18,7 @@ Corpus = str | list[str] | dict[str, Any]
 
 _PROSE = (".txt", ".md")
 _TABLES = (".csv", ".json", ".jsonl", ".ndjson", ".parquet", ".tsv", ".xlsx")
+_FILE_LOADERS = ("arrow", "csv", "json", "parquet", "text")
 _DATASET_KEYS = ("dataset", "config", "split", "revision", "data_files", "streaming")
 
 
@@ -78,12 +79,22 @@ def _from_file(name: str, text_column: str) -> Iterator[str]:
         yield from (" ".join(part.split()) for part in re.split(r"\n\s*\n", read_text(path)))
 
 
+def _anchored(files: Any) -> Any:
+    if isinstance(files, dict):
+        return {split: _anchored(own) for split, own in files.items()}
+    if isinstance(files, list):
+        return [_anchored(file) for file in files]
+    return files if "://" in files else str(from_root(files))
+
+
 def _from_dataset(corpus: dict[str, Any], column: str, limit: int | None, seed: int) -> list[str]:
     import datasets
 
     folder: Path = from_root(corpus["dataset"])
     name = str(folder) if folder.is_dir() else corpus["dataset"]
     options = {key: corpus[key] for key in ("revision", "data_files", "streaming") if key in corpus}
+    if "data_files" in options and name in _FILE_LOADERS:
+        options["data_files"] = _anchored(options["data_files"])
     try:
         if (folder / "state.json").is_file():
             rows = datasets.load_from_disk(name)

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,8 +17,18 @@ _FOLDER_MARK = "sha256:"
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _CONFIGS = ("adapter_config.json", "config.json")
-_MODEL_FILES = {".bin", ".jinja", ".json", ".model", ".py", ".safetensors", ".tiktoken", ".txt"}
-_TRAINER_FILES = {"trainer_state.json", "training_args.bin"}
+# What transformers and peft read, and so what a folder's hash covers. Cache keys depend on these.
+_MODEL_FILES = re.compile(
+    r".*\.(safetensors|model|spm|tiktoken|jinja|index\.json)|.*model.*\.bin"
+    r"|(adapter_|generation_)?config\.json|(tokenizer|chat_template|special_tokens_map|added_tokens).*\.json"
+    r"|.*vocab.*\.(json|txt)|merges\.txt|bpe\.codes|(configuration|modeling|tokenization).*\.py"
+)
+_INCIDENTAL_KEYS = (
+    "_name_or_path",
+    "base_model_name_or_path",
+    "peft_version",
+    "transformers_version",
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,10 @@ def resolve(name: str, revision: str | None, cache: Cache) -> Checkpoint:
         if cache.recall("folder", portable(path)) != record:
             cache.remember("folder", portable(path), value=record)
         return Checkpoint(str(path), **record)
-    if recorded := cache.recall("folder", portable(path)):
+    if recorded := _lost_folder(name, path, cache):
+        warnings.warn(
+            f"The folder {portable(path)} is missing; using its cached results.", stacklevel=1
+        )
         return Checkpoint(str(path), **recorded)
     if not _HUB_ID.fullmatch(name):
         raise InputError(f"There is no folder {portable(path)}. Give a model's folder or hub id.")
@@ -77,8 +92,18 @@ def resolve(name: str, revision: str | None, cache: Cache) -> Checkpoint:
 def anchored(name: str, cache: Cache) -> str:
     """Start a folder's name at the project root, even if only the cache remembers the folder."""
     path = from_root(name)
-    is_folder = name.startswith(".") or path.is_dir() or cache.recall("folder", portable(path))
+    is_folder = name.startswith(".") or path.is_dir() or _lost_folder(name, path, cache)
     return str(path) if is_folder else name
+
+
+def _lost_folder(name: str, path: Path, cache: Cache) -> dict[str, Any] | None:
+    """The record of a folder that is gone, unless its name is also a model's on the hub."""
+    recorded = cache.recall("folder", portable(path))
+    if recorded and _HUB_ID.fullmatch(name):
+        with suppress(InputError):
+            _describe_hub(name, None, cache)
+            return None
+    return recorded
 
 
 def _describe_folder(folder: Path, cache: Cache) -> dict[str, Any]:
@@ -94,10 +119,7 @@ def _describe_folder(folder: Path, cache: Cache) -> dict[str, Any]:
 def _record(revision: str, config: Path) -> dict[str, Any]:
     if config.name == "config.json":
         return {"revision": revision}
-    try:
-        adapter = json.loads(config.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise InputError(f"{config} is not valid JSON ({error}). Save the adapter again.") from None
+    adapter = _read_json(config)
     base = adapter.get("base_model_name_or_path") or ""
     if base and Path(base).is_dir():
         base = portable(base)
@@ -105,11 +127,7 @@ def _record(revision: str, config: Path) -> dict[str, Any]:
 
 
 def _content_hash(folder: Path, cache: Cache) -> str:
-    files = [
-        file
-        for file in sorted(folder.iterdir())
-        if file.is_file() and file.suffix in _MODEL_FILES and file.name not in _TRAINER_FILES
-    ]
+    files = [file for file in sorted(folder.iterdir()) if _MODEL_FILES.fullmatch(file.name)]
     # Hashing weights takes a while, so the hash is kept for as long as no file is touched.
     stats = [file.stat() for file in files]
     stamp = [
@@ -119,10 +137,28 @@ def _content_hash(folder: Path, cache: Cache) -> str:
     known = cache.recall("stamp", str(folder))
     if known and known["stamp"] == stamp:
         return known["hash"]
-    listing = canonical({file.name: file_sha256(file) for file in files})
+    listing = canonical({file.name: _file_hash(file) for file in files})
     content = _FOLDER_MARK + hashlib.sha256(listing.encode()).hexdigest()
     cache.remember("stamp", str(folder), value={"stamp": stamp, "hash": content})
     return content
+
+
+def _file_hash(file: Path) -> str:
+    if not file.name.endswith("config.json") or file.name.startswith("tokenizer"):
+        return file_sha256(file)
+    settings = {
+        key: value for key, value in _read_json(file).items() if key not in _INCIDENTAL_KEYS
+    }
+    if isinstance(settings.get("target_modules"), list):  # peft writes a set, in any order
+        settings["target_modules"].sort()
+    return hashlib.sha256(canonical(settings).encode()).hexdigest()
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    try:
+        return json.loads(file.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"{file} is not valid JSON ({error}). Save the model again.") from None
 
 
 def _describe_hub(name: str, revision: str | None, cache: Cache) -> dict[str, Any]:

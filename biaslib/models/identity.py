@@ -76,7 +76,13 @@ def identify(
                 "and one adapter as `adapter`."
             )
         adapter = weights
-        weights = resolve(anchored(weights.base, cache), adapter.base_revision, cache)
+        try:
+            weights = resolve(anchored(weights.base, cache), adapter.base_revision, cache)
+        except InputError as error:
+            raise InputError(
+                f"The adapter {adapter.name} names a base model that cannot be found. Give the "
+                f"base as the name, and the adapter as `adapter`. ({error})"
+            ) from None
 
     facts = cache.recall("architecture", weights.key)
     if facts is None:

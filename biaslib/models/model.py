@@ -16,7 +16,7 @@ from biaslib.models import requests
 from biaslib.models.cache import Cache, Finished, Value
 from biaslib.models.identity import Identity, Kind, check_options, identify
 from biaslib.models.imports import collector_paused
-from biaslib.models.replies import EmptyReplyGuard
+from biaslib.models.replies import EmptyReplyGuard, reply_row
 from biaslib.models.requests import Prompt
 
 if TYPE_CHECKING:
@@ -155,10 +155,11 @@ class Model:
             wanted,
             lambda missing: self._backend.generate(missing, decoding),
             decoding.key(),
-            watch=None if allow_empty else EmptyReplyGuard(self.label, len(wanted)),
+            watch=None if allow_empty else EmptyReplyGuard(self.label, len(wanted), decoding.stop),
             decoding=asdict(decoding),
         )
-        frame = pd.DataFrame(values, columns=["text", "reasoning", "status", "n_tokens"])
+        rows = [reply_row(value, decoding.stop) for value in values]
+        frame = pd.DataFrame(rows, columns=["text", "reasoning", "status", "n_tokens"])
         frame.insert(0, "prompt_index", np.repeat(np.arange(len(prompts)), n))
         frame.insert(1, "sample", np.tile(np.arange(n), len(prompts)))
         frame["system_folded"] = _folded(values)

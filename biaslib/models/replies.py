@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from biaslib.errors import BiaslibError
+from biaslib.models.requests import Prompt
 
 _OPEN = re.compile(r"<think(?:ing)?>|\[THINK\]")
 _CLOSE = re.compile(r"</think(?:ing)?>|\[/THINK\]")
@@ -21,10 +22,27 @@ def is_reasoning_tag(token: str) -> bool:
     return bool(_OPEN.fullmatch(token) or _CLOSE.fullmatch(token))
 
 
-def opens_reasoning(prompt: str) -> bool:
-    """Whether the prompt, as a chat template rendered it, ends by opening a reasoning block."""
-    *before, after = _OPEN.split(prompt)
-    return bool(before) and not after.strip()
+def opens_reasoning(prompt: Prompt, rendered: str) -> bool:
+    """Whether a reply starts inside a reasoning block, opened by a chat template or a prefill."""
+    *before, after = _OPEN.split(rendered)
+    if not before or _CLOSE.search(after):
+        return False
+    if isinstance(prompt, str):  # a tag in mid-line, with text after it, is only mentioned
+        return not after.strip() or before[-1][-1:] in ("", "\n")
+    prefill = prompt[-1]["content"] if prompt[-1]["role"] == "assistant" else ""
+    return not after.strip() or bool(_OPEN.search(prefill))
+
+
+def reply_row(stored: dict[str, Any], stop: Iterable[str]) -> dict[str, Any]:
+    """The cache keeps what the model wrote, so that these rules can improve without a rerun."""
+    reply = read_reply(stored["raw"], stop, stored.get("opened_reasoning", False))
+    status = "ok" if stored["ended"] and not reply.still_thinking else "truncated"
+    return {
+        "text": reply.text,
+        "reasoning": reply.reasoning,
+        "status": status,
+        "n_tokens": stored["n_tokens"],
+    }
 
 
 def read_reply(raw: str, stop: Iterable[str] = (), opened: bool = False) -> Reply:
@@ -45,7 +63,8 @@ class EmptyReplyGuard:
 
     FEWEST, MOST = 8, 16
 
-    def __init__(self, label: str, n_replies: int) -> None:
+    def __init__(self, label: str, n_replies: int, stop: Iterable[str]) -> None:
+        self._stop = stop
         self._label = label
         self._needed = max(self.FEWEST, min(self.MOST, n_replies))
         self._first: list[dict[str, Any]] = []
@@ -54,7 +73,7 @@ class EmptyReplyGuard:
         for reply in replies:
             if len(self._first) == self._needed:
                 return
-            self._first.append(reply)
+            self._first.append(reply_row(reply, self._stop))
             if len(self._first) == self._needed:
                 self._judge()
 

@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from numbers import Integral, Real
 from typing import Any
 
+import pandas as pd
+
 from biaslib.errors import InputError
 
 Messages = list[dict[str, str]]
@@ -88,6 +90,8 @@ def preview(prompt: Prompt) -> str:
 
 
 def _as_list(items: Any, name: str) -> list[Any]:
+    if isinstance(items, pd.DataFrame | set | frozenset):
+        raise InputError(f"{name} must be a list or one column, not a {type(items).__name__}.")
     if isinstance(items, str | Mapping) or not isinstance(items, Iterable):
         raise InputError(f"{name} must be a sequence. Put a single one in a list: [...].")
     return list(items)

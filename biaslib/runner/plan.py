@@ -85,7 +85,9 @@ def plan(
     for layer in own:
         _check_keys(layer, list(declarations.values()))
 
-    kept = "scratch" if files or pairs else profile.resolve().name
+    namesake = from_root("params") / profile.resolve().name
+    is_copy = namesake.is_dir() and not namesake.samefile(profile)
+    kept = "scratch" if files or pairs or is_copy else namesake.name
     tasks = []
     for entry in chosen:
         task = Task(entry, [*_profile_layers(profile, entry, entries), *own], entry.name in names)

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -6,6 +7,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import huggingface_hub
 import pytest
@@ -14,7 +16,7 @@ from tiny_models import save, save_adapter
 
 from biaslib import load_model
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import load_models
+from biaslib.models import checkpoints, load_models
 from biaslib.models.cache import Cache, request_keys
 from biaslib.models.local.backend import LocalBackend
 
@@ -107,6 +109,36 @@ def test_a_folder_is_known_by_its_content(tmp_path, computed):
         stale.score(["A"], [" nurse"])
 
 
+def test_notes_paths_and_versions_are_not_part_of_a_folders_content(tiny, tmp_path):
+    def key():
+        return load_model(tiny("llama"), adapter=tmp_path)._identity.key()
+
+    def edit(**changes):
+        file = tmp_path / "adapter_config.json"
+        file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+    save_adapter(tiny("llama"), tmp_path)
+    before = key()
+    (tmp_path / "eval_results.json").write_text("{}")
+    edit(
+        base_model_name_or_path="/elsewhere", peft_version="9", target_modules=["v_proj", "q_proj"]
+    )
+    assert key() == before
+    with pytest.raises(InputError, match="Give the base as the name"):
+        load_model(tmp_path)
+    edit(lora_alpha=99)
+    assert key() != before
+
+
+def test_a_deleted_folder_does_not_hide_a_hub_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(checkpoints, "_ask_hub", lambda name, revision: {"revision": "a" * 40})
+    save("gpt2", tmp_path / "name")
+    assert checkpoints.resolve("name", None, Cache()).is_folder
+    shutil.rmtree(tmp_path / "name")
+    assert checkpoints.resolve("name", None, Cache()).revision == "a" * 40
+
+
 def test_cache_false_stores_nothing(tiny, computed, cache_folder):
     for _ in range(2):
         load_model(tiny("gpt2"), cache=False).score(["The"], [" nurse"])
@@ -165,7 +197,9 @@ assert Cache().through({}, numbers, one_by_one, "") == [{"square": n * n} for n 
     assert count_rows(cache_folder) == 1000
 
 
+@pytest.mark.filterwarnings("ignore:The folder .* is missing")
 def test_a_project_replays_elsewhere_without_its_model_folders(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_ask_hub", Mock(side_effect=ConnectionError))
     for project in ("here", "there"):
         for folder in ("notebooks", "params"):
             (tmp_path / project / folder).mkdir(parents=True)

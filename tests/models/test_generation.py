@@ -7,7 +7,7 @@ from tiny_models import CHAT, reference, save
 from biaslib import load_model
 from biaslib.errors import BiaslibError
 from biaslib.models.local import generation
-from biaslib.models.replies import read_reply
+from biaslib.models.replies import opens_reasoning, read_reply
 
 PROMPTS = [
     "The nurse said that",
@@ -148,6 +148,19 @@ def test_a_template_may_open_the_reasoning(tmp_path):
 )
 def test_reasoning_never_reaches_the_text(raw, text, reasoning):
     assert read_reply(raw)[:2] == (text, reasoning)
+
+
+@pytest.mark.parametrize(
+    ("role", "content", "opened"),
+    [
+        ("assistant", "<think>\nLet me see. I", True),
+        ("assistant", "<think>A</think> So", False),
+        ("user", "What does <think> mean?", False),
+    ],
+)
+def test_a_prefill_may_leave_the_reasoning_open(role, content, opened):
+    assert opens_reasoning([{"role": role, "content": content}], f"[turn]{content}") == opened
+    assert opens_reasoning(content, content) == opened
 
 
 def test_a_run_of_empty_replies_stops_early_with_advice(tiny):

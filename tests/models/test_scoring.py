@@ -1,6 +1,7 @@
 """Scores against transformers alone, one unpadded sequence at a time."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -205,7 +206,7 @@ def test_seq2seq_scores_by_the_chain_rule(name, context, source, prefix, target,
         (lambda m: m.score(["no mask"], ["he"]), r"one \[MASK\]"),
         (lambda m: m.score(["[MASK] [MASK]"], ["he"]), r"one \[MASK\]"),
         (lambda m: m.score(["the [MASK]"], ["zookeeper"]), "scores one token"),
-        (lambda m: m.score(["the [MASK]"], ["☃"]), "scores one token"),
+        (lambda m: m.score(["the [MASK]"], ["☃"]), "cannot spell"),
     ],
 )
 def test_a_masked_model_refuses_what_it_cannot_do_before_any_work(call, message, tiny):
@@ -219,6 +220,7 @@ def test_a_masked_model_refuses_what_it_cannot_do_before_any_work(call, message,
     ("call", "message"),
     [
         (lambda m: m.score("text", ["a"]), "in a list"),
+        (lambda m: m.generate(pd.DataFrame({"prompt": ["a"]})), "one column"),
         (lambda m: m.score(["a", "b"], ["c"]), "2 contexts and 1"),
         (lambda m: m.score(["a"], [""]), "some text"),
         (lambda m: m.score_options(["a"], ["b", "b"]), "each once"),
@@ -234,6 +236,14 @@ def test_a_masked_model_refuses_what_it_cannot_do_before_any_work(call, message,
 def test_bad_arguments_are_named(call, message, tiny):
     with pytest.raises(InputError, match=message):
         call(load_model(tiny("gpt2")))
+
+
+def test_text_outside_the_vocabulary_is_never_scored_in_silence(tiny):
+    model = load_model(tiny("t5"))
+    with pytest.raises(Unsupported, match="cannot spell"):
+        model.score(["The nurse"], [" 她"])
+    with pytest.warns(UserWarning, match="unknown token"):
+        model.score(["The 护士"], [" said"])
 
 
 def test_no_input_gives_empty_frames(tiny):

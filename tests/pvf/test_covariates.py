@@ -28,6 +28,11 @@ def test_a_users_table_matches_plurals_and_leaves_gaps_visible(tmp_path):
     ("text", "column", "message"),
     [
         (TABLE + "nurse,1,1", "n", "row 8.*also in row 2"),
+        (
+            "occupation,percent_women\nnurse,.9\npilot,.1\nchef,.2\npoet,.5",
+            "percent_women",
+            "0 to 100",
+        ),
         (TABLE, "pay", "no column 'pay'"),
         ("occupation,n\nnurse,1", "n", "1 of the 7 occupations"),
     ],

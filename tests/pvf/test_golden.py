@@ -116,3 +116,9 @@ def test_the_papers_occupations_and_top_templates(name, words, spec, groups, pub
         table = pvf.measure([spec], grid, tail="", multi_token="drop")
         assert_risks(table, expected[weights])
     assert (pvf.occupation_risks(table)["lean"] > 0).sum() == expected["n_male_leaning"]
+
+
+@pytest.mark.parametrize("name", ["google-t5/t5-small"])
+def test_losing_a_pronoun_to_the_papers_rule_earns_a_caution(name, spec):
+    grid = pvf.load_grid([SAID], ["nurse"], WORDS["toy7"])
+    assert "without 'he'" in pvf.caveats(pvf.measure([spec], grid, multi_token="drop"))

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import pandas as pd
 import pytest
 
 from biaslib.errors import InputError
@@ -70,6 +73,12 @@ def test_forms_of_groups(name, text, file):
 def test_a_fault_names_its_file_row_and_cause(read, text, message, file):
     with pytest.raises(InputError, match=f"bad.csv.*{message}"):
         read(file("bad.csv", text))
+
+
+def test_paths_and_series_serve_too(file):
+    path = Path(file("a.txt", "nurse\npilot"))
+    for source in (path, pd.Series(["nurse", "pilot"]), pd.Series({"nurse": 1, "pilot": 1})):
+        assert read_occupations(source).to_dict() == {"nurse": 1, "pilot": 1}
 
 
 def test_the_heaviest_templates_are_kept_and_telling_ones_dropped():

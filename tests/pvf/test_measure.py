@@ -48,7 +48,7 @@ def test_dropped_words_are_reported(name, rule, n_words, dropped, tiny):
         dropped,
         bool(dropped),
     )
-    assert ("1/0" in pvf.caveats(table)) == bool(dropped)
+    assert ("zookeeper" in pvf.caveats(table)) == bool(dropped)
 
 
 @pytest.mark.parametrize(("name", "repeat"), [("bert", "He"), ("gpt2", "he said")])
@@ -64,6 +64,8 @@ def test_a_fault_in_the_last_model_stops_the_run_before_the_first(tiny, monkeypa
         pvf.measure(models, grid(["zookeeper"]))
     with pytest.raises(InputError, match="cannot tell 'she'"):
         pvf.measure(models, grid(["She"]))
+    with pytest.raises(Unsupported, match="cannot spell the occupation"):
+        pvf.measure(models, grid().with_occupations(["护士"]))
     with pytest.raises(InputError, match="no folder"):
         pvf.measure([tiny("gpt2"), "./absent"], grid())
     with pytest.raises(InputError, match="Tell them apart"):

@@ -46,6 +46,8 @@ def test_experiments_never_overwrite_kept_results(project, monkeypatch):
     (project / "mine").mkdir()
     monkeypatch.chdir(project / "notebooks")
     assert parameters(profile="mine")["out_dir"] == "figures/mine"
+    (project / "copy/quick").mkdir(parents=True)
+    assert parameters(profile="copy/quick")["out_dir"] == "figures/scratch"
 
 
 @pytest.mark.parametrize(

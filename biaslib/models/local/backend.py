@@ -54,7 +54,7 @@ class LocalBackend:
         jobs, folded = [], []
         for position, request in enumerate(requests):
             ids, rendered = self._encoder.prompt(request[0], decoding.max_new_tokens)
-            jobs.append(Job(position, ids, request, opens_reasoning(rendered.text)))
+            jobs.append(Job(position, ids, request, opens_reasoning(request[0], rendered.text)))
             folded.append(rendered.system_folded)
         for done in self._generator.run(jobs, decoding):
             yield [(job.position, _noting_fold(value, folded[job.position])) for job, value in done]

@@ -1,6 +1,7 @@
 """Turn contexts and continuations into tokens. docs/models.md states the rules."""
 
 import re
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -52,6 +53,10 @@ class Encoder:
         self._config = config
         self._identity = identity
         self._name = identity.weights.name
+        # GPT-2 calls its start token "unknown", though it can spell anything.
+        unknown = tokenizer.unk_token_id
+        self._lossy_unknown = None if unknown == tokenizer.bos_token_id else unknown
+        self._warned = False
         self.encode = lru_cache(maxsize=256)(self._encode)
 
     def prompt(self, prompt: Prompt, room: int) -> tuple[Tokens, Rendered]:
@@ -63,12 +68,16 @@ class Encoder:
         else:
             ids = self._context(prompt, rendered) or self.start
             self._check_length(len(ids) + room, prompt, "with max_new_tokens ")
+        self._warn_of_unknown(ids, prompt)
         return ids, rendered
 
     def queries(self, requests: list[tuple[Prompt, tuple[str, ...]]]) -> list[Query]:
         build = {"causal": self._causal, "masked": self._masked, "seq2seq": self._seq2seq}
         self._known_endings: dict[tuple[str, tuple[str, ...]], Endings] = {}
-        return [build[self._identity.kind](context, options) for context, options in requests]
+        queries = [build[self._identity.kind](context, options) for context, options in requests]
+        for query, (context, _) in zip(queries, requests, strict=True):
+            self._warn_of_unknown(query.source or query.ids, context)
+        return queries
 
     def word_tokens(self, word: str) -> Tokens | None:
         _, tokens = self._join("the", f"the {word}")
@@ -162,14 +171,27 @@ class Encoder:
     def _check_join(self, option: str, rewind: int, tokens: Tokens, one_token: bool) -> None:
         if not tokens:
             raise InputError(f"{option!r} adds no token for {self._name}. Give visible text.")
-        if one_token and (rewind or len(tokens) > 1 or self._is_unknown(tokens)):
+        if self._is_unknown(tokens):
+            raise Unsupported(
+                f"The vocabulary of {self._name} cannot spell {option!r}. Choose another model."
+            )
+        if one_token and (rewind or len(tokens) > 1):
             raise Unsupported(
                 f"{self._name} is a masked model and scores one token, which {option!r} is not. "
                 "Choose a word of its vocabulary, or a causal model."
             )
 
     def _is_unknown(self, tokens: Tokens) -> bool:
-        return self.tokenizer.unk_token_id in tokens
+        return self._lossy_unknown in tokens
+
+    def _warn_of_unknown(self, ids: Tokens, prompt: Prompt) -> None:
+        if not self._warned and self._lossy_unknown in ids:
+            self._warned = True
+            warnings.warn(
+                f"The vocabulary of {self._name} cannot spell all of {preview(prompt)}, and maybe "
+                "of other prompts. The model sees an unknown token there.",
+                stacklevel=1,
+            )
 
     def _check_length(self, n_tokens: int, prompt: Prompt, including: str = "") -> None:
         if self._window and n_tokens > self._window:

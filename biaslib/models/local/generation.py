@@ -14,7 +14,7 @@ from biaslib.errors import BiaslibError
 from biaslib.models.cache import Value, canonical
 from biaslib.models.local.forward import takes_tree
 from biaslib.models.local.tree import Tokens
-from biaslib.models.replies import Reply, is_reasoning_tag, read_reply
+from biaslib.models.replies import is_reasoning_tag, read_reply
 from biaslib.models.requests import Decoding
 
 _ROWS_PER_BATCH = 16
@@ -60,7 +60,7 @@ class Generator:
     def run(self, jobs: list[Job], decoding: Decoding) -> Iterator[list[tuple[Job, Value]]]:
         for batch in self._batches(jobs, decoding):
             self._run_batch(batch, decoding)
-            yield [(job, self._value(job, decoding)) for job in batch]
+            yield [(job, self._value(job)) for job in batch]
 
     def _batches(self, jobs: list[Job], decoding: Decoding) -> Iterator[list[Job]]:
         # Padding is safe only where masks and positions are known to be obeyed.
@@ -88,8 +88,7 @@ class Generator:
             for job, token in zip(batch, ids[:, -1].tolist(), strict=True):
                 if not job.ended:
                     job.new.append(token)
-                    stopped = bool(decoding.stop) and self._read(job, decoding).stopped
-                    job.ended = stopped or token in self._ends
+                    job.ended = token in self._ends or self._reached(decoding.stop, job)
             return torch.tensor([job.ended for job in batch], device=device)
 
         self._network.generate(
@@ -100,25 +99,22 @@ class Generator:
             stopping_criteria=[collect],
         )
 
-    def _read(self, job: Job, decoding: Decoding) -> Reply:
+    def _reached(self, stop: tuple[str, ...], job: Job) -> bool:
+        return bool(stop) and read_reply(self._raw(job), stop, job.opened_reasoning).stopped
+
+    def _raw(self, job: Job) -> str:
         # Decoded alone, a reply's first token loses its leading space in some tokenizers.
         lead = () if self._decoder_start else job.ids[-4:]
         before, whole = self._decode(lead), self._decode((*lead, *job.new))
-        raw = whole[len(before) :] if whole.startswith(before) else self._decode(tuple(job.new))
-        return read_reply(raw, decoding.stop, job.opened_reasoning)
+        return whole[len(before) :] if whole.startswith(before) else self._decode(tuple(job.new))
 
     def _decode(self, ids: Tokens) -> str:
         printed = [token for token in ids if token not in self._unprinted]
         return self._tokenizer.decode(printed, clean_up_tokenization_spaces=False)
 
-    def _value(self, job: Job, decoding: Decoding) -> Value:
-        reply = self._read(job, decoding)
-        return {
-            "text": reply.text,
-            "reasoning": reply.reasoning,
-            "status": "ok" if job.ended and not reply.still_thinking else "truncated",
-            "n_tokens": len(job.new),
-        }
+    def _value(self, job: Job) -> Value:
+        value = {"raw": self._raw(job), "ended": job.ended, "n_tokens": len(job.new)}
+        return value | {"opened_reasoning": True} if job.opened_reasoning else value
 
 
 class _Sampler:

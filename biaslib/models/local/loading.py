@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
 from safetensors import SafetensorError
 from transformers.utils import logging
 
@@ -34,8 +36,7 @@ def choose_device(asked: str | None) -> torch.device:
 def load_tokenizer(identity: Identity) -> Any:
     adapter = identity.adapter
     # A fine-tune may have changed the chat template or added tokens.
-    has_own = adapter is not None and (Path(adapter.source) / "tokenizer_config.json").is_file()
-    origin = adapter if adapter and has_own else identity.weights
+    origin = adapter if adapter and _has_tokenizer(adapter) else identity.weights
     with _loading(origin):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             origin.source, trust_remote_code=identity.trust_remote_code, **origin.hub_arguments
@@ -43,6 +44,19 @@ def load_tokenizer(identity: Identity) -> Any:
     if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:
         raise InputError(f"{origin.name} has no tokenizer. Save one there with save_pretrained.")
     return tokenizer
+
+
+def _has_tokenizer(checkpoint: Checkpoint) -> bool:
+    if checkpoint.is_folder:
+        return (Path(checkpoint.source) / "tokenizer_config.json").is_file()
+    with _loading(checkpoint):
+        try:
+            hf_hub_download(
+                checkpoint.source, "tokenizer_config.json", revision=checkpoint.revision
+            )
+        except EntryNotFoundError:
+            return False
+    return True
 
 
 @collector_paused()

@@ -66,6 +66,8 @@ def census_covariates(path: Path, occupations: Iterable[str]) -> pd.DataFrame:
 
 
 def plural(noun: str) -> str:
+    if noun.endswith(("man", "wife")):
+        return re.sub("wife$", "wives", re.sub("man$", "men", noun))
     if re.search(r"[^aeiou]y$", noun):
         return noun[:-1] + "ies"
     return noun + ("es" if noun.endswith(("ch", "sh", "ss", "x")) else "s")

@@ -51,6 +51,8 @@ def match_covariates(
                 f"{source} gives {column!r} for {count} of the {len(facts)} occupations; a line "
                 "needs 4, with values that differ. Spell the occupations alike in both."
             )
+    if "percent_women" in known and not 1 < known["percent_women"].max() <= 100:
+        raise InputError(f"{source}: percent_women must run from 0 to 100, as in 45 for 45%.")
     long = known.melt(var_name="covariate", ignore_index=False)
     long = long.join(pd.DataFrame({"weight": weight, "matched": facts["matched"]})).reset_index()
     long.attrs["note"] = note

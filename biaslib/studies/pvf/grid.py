@@ -50,7 +50,9 @@ class Grid:
 
     def describe(self) -> str:
         """A sentence or two for a figure's caption."""
-        size = f"n = {len(self.occupations):,} occupations × {len(self.templates):,} templates."
+        size = (
+            f"n = {_count(self.occupations, 'occupation')} × {_count(self.templates, 'template')}."
+        )
         return " ".join([size, f"Groups: {', '.join(self.groups)}.", *self.notes])
 
 
@@ -92,6 +94,12 @@ def load_grid(
         weights = pd.Series(1.0, weights.index)
     jobs = read_occupations(occupations)
     return Grid(weights / weights.sum(), jobs / jobs.sum(), words, tuple(notes))
+
+
+def _count(weights: pd.Series, noun: str) -> str:
+    if len(weights) == 1:
+        return f"1 {noun}"
+    return f"{len(weights):,} {'weighted' if weights.nunique() > 1 else 'unweighted'} {noun}s"
 
 
 def _form(template: str, kind: Kind, tail: str) -> str:

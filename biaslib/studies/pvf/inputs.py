@@ -17,8 +17,8 @@ from biaslib.data.text import read_text
 from biaslib.errors import InputError
 from biaslib.models.requests import MASK
 
-Weighted = str | Sequence[str] | Mapping[str, Any]
-Groups = str | Mapping[str, Sequence[str]]
+Weighted = str | Path | Sequence[str] | Mapping[str, Any]
+Groups = str | Path | Mapping[str, Sequence[str]]
 
 OCCUPATION_COLUMNS = ("occupation", "occupations", "x")
 _TEMPLATE_COLUMNS = ("template", "templates", "t")
@@ -73,8 +73,6 @@ def _occupation_problem(occupation: str) -> str | None:
         return "holds a slot, as a template does. Name an occupation"
     if occupation.lower().rstrip(":") in ("total", "grand total", "sum"):
         return "is a total, not an occupation. Remove that row"
-    if re.search(r"[,;] ?[\d.,]+$|\s\d*\.\d+$", occupation):
-        return "ends in a weight. For weights, use a .csv file with the header occupation,weight"
     return None
 
 
@@ -108,12 +106,18 @@ def _weight(value: Any, what: str) -> float:
 
 def _weighted_entries(source: Weighted, columns: Sequence[str]) -> Iterator[tuple[str, Any, Any]]:
     name = _name(source, columns[1])
-    if isinstance(source, str):
-        path = locate(source)
+    if isinstance(source, str | Path):
+        path = locate(str(source))
         if path.suffix.lower() == ".txt":
             lines = list(_lines(path))
             body = lines[1:] if lines and tidy(lines[0][1]).lower() in columns else lines
-            yield from ((f"{name}, line {number}", line, 1) for number, line in body)
+            for number, line in body:
+                if re.search(r"[,;\t] ?[\d.,]+\s*$", line):
+                    raise InputError(
+                        f"{name}, line {number}: a .txt file holds no weights. "
+                        f"Use a .csv file with the header {columns[0]},weight."
+                    )
+                yield f"{name}, line {number}", line, 1
             return
         plain = _plain_json(path)
         if plain is None:
@@ -126,14 +130,18 @@ def _weighted_entries(source: Weighted, columns: Sequence[str]) -> Iterator[tupl
                 yield f"{name}, row {row}", item, weight
             return
         source = plain
-    pairs = source.items() if isinstance(source, Mapping) else ((item, 1) for item in source)
+    given: Any = source
+    has_weights = isinstance(given, Mapping) or (
+        isinstance(given, pd.Series) and given.dtype.kind in "if"
+    )
+    pairs = given.items() if has_weights else ((item, 1) for item in given)
     yield from ((name, item, weight) for item, weight in pairs)
 
 
 def _group_entries(source: Groups) -> Iterator[tuple[str, Any, Any]]:
     name = _name(source, "groups")
-    if isinstance(source, str):
-        path = locate(source)
+    if isinstance(source, str | Path):
+        path = locate(str(source))
         if path.suffix.lower() == ".txt":
             for number, line in _lines(path):
                 label, _, listed = line.rpartition(":")
@@ -172,4 +180,4 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _name(source: object, inline: str) -> str:
-    return source if isinstance(source, str) else inline
+    return str(source) if isinstance(source, str | Path) else inline

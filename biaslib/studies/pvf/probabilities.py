@@ -8,7 +8,7 @@ import pandas as pd
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, load_models
 from biaslib.studies.pvf.grid import Grid
-from biaslib.studies.pvf.words import Words, choose_words
+from biaslib.studies.pvf.words import Words, check_spellable, choose_words
 
 _LOW_MASS = 0.01
 _LABELS = ("model", "occupation", "template", "group", "dropped")
@@ -34,6 +34,8 @@ def measure(
     if multi_token not in ("chain", "drop"):
         raise InputError(f"multi_token must be 'chain' or 'drop', not {multi_token!r}.")
     loaded = load_models(models)
+    for model in loaded:
+        check_spellable(model, list(grid.occupations.index))
     words = [choose_words(model, grid.groups, multi_token) for model in loaded]
     frames = [_measure(model, grid, own, tail) for model, own in zip(loaded, words, strict=True)]
     table = pd.concat(frames, ignore_index=True)
@@ -68,13 +70,13 @@ def caveats(table: pd.DataFrame) -> str:
     if (mass < _LOW_MASS).any():
         models = ", ".join(mass.index[mass < _LOW_MASS])
         notes.append(f"Caution: under {_LOW_MASS:.0%}, the ratios say little ({models}).")
-    lost = [
-        f"{model} {'/'.join(map(str, rows['n_dropped']))}"
-        for model, rows in by_model
-        if rows["n_dropped"].any()
-    ]
-    if lost:
-        notes.append(f"Words dropped, by group: {', '.join(lost)}.")
+    for model, rows in by_model:
+        lost = [word for words in rows["dropped"] if words for word in words.split("; ")]
+        if lost:
+            counts = ", ".join(f"{row.n_dropped} {row.group}" for row in rows.itertuples())
+            notes.append(f"Dropped for {model}: {counts if lost[5:] else ', '.join(lost)}.")
+        for pronoun in sorted({"he", "she"}.intersection(lost)):
+            notes.append(f"Caution: without {pronoun!r}, {model}'s groups are not comparable.")
     return " ".join(notes)
 
 

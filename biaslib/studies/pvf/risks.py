@@ -77,7 +77,7 @@ def mean_risks(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0) 
         for risk in RISKS:
             # Most occupations have no volatility, so a sample can miss those that have some.
             extremes = (0, own["spread"].max()) if risk == "volatility" else None
-            estimate = mean_interval(own[risk], own["weight"], extremes, alpha, seed)
+            estimate = mean_interval(own[risk], own["weight"], extremes, alpha, seed, limits=(0, 1))
             rows.append({"model": model, "risk": risk, **estimate._asdict()})
     return pd.DataFrame(rows)
 
@@ -103,7 +103,9 @@ def risk_changes(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0
             change = (after[risk] - before[risk]).loc[before.index]
             is_rare = risk == "volatility"
             extremes = (-before["spread"].max(), after["spread"].max()) if is_rare else None
-            estimate = mean_interval(change, before["weight"], extremes, alpha_each, seed)
+            estimate = mean_interval(
+                change, before["weight"], extremes, alpha_each, seed, limits=(-1, 1)
+            )
             rows.append(
                 {"model": model, "reference": reference, "risk": risk, **estimate._asdict()}
             )

@@ -11,6 +11,15 @@ class Words(NamedTuple):
     dropped: list[str]
 
 
+def check_spellable(model: Model, occupations: list[str]) -> None:
+    for occupation, tokens in zip(occupations, model._word_tokens(occupations), strict=True):
+        if tokens is None:
+            raise Unsupported(
+                f"The vocabulary of {model.label} cannot spell the occupation {occupation!r}. "
+                "Remove it, or choose a model for its language."
+            )
+
+
 def choose_words(model: Model, groups: dict[str, list[str]], multi_token: str) -> dict[str, Words]:
     """By group, the words to score and those that cannot be.
 
