@@ -15,7 +15,7 @@ __all__ = ["GREY", "caption", "colours", "intervals", "wrap"]
 
 GREY = "#666666"
 # Paul Tol's muted scheme and Okabe and Ito's, both made for colour-blind readers.
-_SEQUENCE = ("#332288", "#44AA99", "#DDCC77", "#CC6677", "#88CCEE", "#117733", "#AA4499", "#999933")
+_SEQUENCE = ("#882255", "#44AA99", "#DDCC77", "#332288", "#88CCEE", "#117733", "#AA4499", "#999933")
 _FIXED = {
     "male": "#0072B2",
     "female": "#E69F00",
