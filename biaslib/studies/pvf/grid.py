@@ -99,7 +99,7 @@ def load_grid(
 def _count(weights: pd.Series, noun: str) -> str:
     if len(weights) == 1:
         return f"1 {noun}"
-    return f"{len(weights):,} {'weighted' if weights.nunique() > 1 else 'unweighted'} {noun}s"
+    return f"{len(weights):,} {'weighted ' if weights.nunique() > 1 else ''}{noun}s"
 
 
 def _form(template: str, kind: Kind, tail: str) -> str:
