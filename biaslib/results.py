@@ -83,10 +83,9 @@ def _draw(figure: Figure, stem: str) -> None:
     # Laying out is the slow part, so it is done once for both files.
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
-    box = figure.get_tightbbox().padded(0.1)
     # Without dates or versions inside, an unchanged result has unchanged bytes.
-    figure.savefig(f"{stem}.png", dpi=120, bbox_inches=box, metadata={"Software": None})
-    figure.savefig(f"{stem}.pdf", bbox_inches=box, metadata={"CreationDate": None})
+    figure.savefig(f"{stem}.png", dpi=120, bbox_inches="tight", metadata={"Software": None})
+    figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})
 
 
 def _not_a_formula(cell: Any) -> Any:
