@@ -28,7 +28,7 @@ def start(out_dir: str, result_name: str) -> Result:
         )
     namespace = shell.user_ns
     declaration, injected = _read_history(namespace["In"])
-    for name in [*injected, *declaration.defaults]:
+    for name in dict.fromkeys([*injected, *declaration.defaults]):
         namespace[name] = declaration.check(name, namespace[name])
 
     provenance.reset()

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
 __all__ = ["GREY", "caption", "colours", "intervals", "wrap"]
 
@@ -70,6 +71,13 @@ def intervals(ax: Axes, estimates: pd.DataFrame, by: str, offset: float = 0, **s
     return ax
 
 
+def settle_layout(figure: Figure) -> None:
+    """Lay the figure out once and for all, since that is the slow part of drawing it."""
+    if not isinstance(figure.get_layout_engine(), PlaceHolderLayoutEngine):
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+
+
 def caption(figure: Figure, *notes: str) -> None:
     """Write under the figure what its reader must know. Call it last."""
     width = int(figure.get_figwidth() * 16.5)
@@ -78,7 +86,6 @@ def caption(figure: Figure, *notes: str) -> None:
     if figure.legends:
         # A legend would follow the saved picture's edge onto the caption. Anchoring it stops that,
         # but also takes it out of the layout, so the layout is settled first.
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")
+        settle_layout(figure)
         for legend in figure.legends:
             legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)

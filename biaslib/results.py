@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from biaslib import provenance
+from biaslib import plots, provenance
 from biaslib.errors import BiaslibError
 from biaslib.paths import portable
 
@@ -80,9 +80,7 @@ class Result:
 
 
 def _draw(figure: Figure, stem: str) -> None:
-    # Laying out is the slow part, so it is done once for both files.
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    plots.settle_layout(figure)
     # Without dates or versions inside, an unchanged result has unchanged bytes.
     figure.savefig(f"{stem}.png", dpi=120, bbox_inches="tight", metadata={"Software": None})
     figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})

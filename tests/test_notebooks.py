@@ -48,7 +48,7 @@ def test_every_declared_parameter_is_read(path):
 @each_notebook
 def test_a_source_is_clean_and_papermill_sees_its_parameters(path):
     entry = Entry(f"{path.parent.name}/{path.stem}", path)
-    declaration = entry.declaration()
+    declaration = entry.declaration
     assert entry.title().endswith("?")
     assert declaration.defaults["result_name"] == entry.name
     assert declaration.defaults["out_dir"] == "figures/scratch"

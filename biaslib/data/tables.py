@@ -8,7 +8,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -77,13 +76,20 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     frame = sheet.cells.mask(sheet.cells.map(_blank)).infer_objects()
     if path.suffix.lower() not in (".json", ".jsonl", ".ndjson", ".parquet"):
         for column in frame:
-            if not sheet.texts(column).str.match(r"0\d").any():  # 007 is a code, not a number
-                with suppress(InputError):
-                    numbers = sheet.numbers(column)
-                    whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
-                    if whole or not (numbers.abs() >= 2**53).any():
-                        frame[column] = numbers.astype(int) if whole else numbers
+            if (numbers := _as_numbers(sheet, column)) is not None:
+                frame[column] = numbers
     return frame.reset_index(drop=True)
+
+
+def _as_numbers(sheet: Sheet, column: str) -> pd.Series | None:
+    """None for a column of text, of codes such as 007, or of numbers too long for a float."""
+    try:
+        numbers = sheet.numbers(column)
+    except InputError:
+        return None
+    if sheet.texts(column).str.match(r"0\d").any() or (numbers.abs() >= 2**53).any():
+        return None
+    return numbers.astype(int) if (numbers % 1 == 0).all() else numbers
 
 
 def read_sheet(path: Path, header_holds: Collection[str] = ()) -> Sheet:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from biaslib.errors import InputError, suggest
@@ -25,6 +26,7 @@ class Entry:
         prose = self._sources(lambda cell: cell["cell_type"] == "markdown")
         return prose[0].split("\n")[0].lstrip("# ") if prose else ""
 
+    @cached_property
     def declaration(self) -> Declaration:
         tagged = self._sources(lambda cell: "parameters" in cell["metadata"].get("tags", []))
         try:

@@ -39,7 +39,7 @@ def _list(tasks: list[Task], commands: bool) -> None:
 def _show_plan(tasks: list[Task]) -> None:
     for task in tasks:
         print(f"{task.entry.name} -> {portable(task.executed_notebook.with_suffix(''))}.*")
-        for name, value in (task.entry.declaration().defaults | task.parameters).items():
+        for name, value in (task.entry.declaration.defaults | task.parameters).items():
             print(f"    {name}: {value!r}")
         if task.missing:
             print(f"    would be skipped: {task.missing}")

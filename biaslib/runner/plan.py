@@ -81,9 +81,8 @@ def plan(
     chosen = entries if everything and not names else select(entries, names)
     own = [_read_layer(_typed_path(file)) for file in files]
     own.append(Layer({key: _read_value(key, text) for key, text in pairs}))
-    declarations = {entry: entry.declaration() for entry in chosen}
     for layer in own:
-        _check_keys(layer, list(declarations.values()))
+        _check_keys(layer, [entry.declaration for entry in chosen])
 
     namesake = from_root("params") / profile.resolve().name
     is_copy = namesake.is_dir() and not namesake.samefile(profile)
@@ -92,7 +91,7 @@ def plan(
     for entry in chosen:
         task = Task(entry, [*_profile_layers(profile, entry, entries), *own], entry.name in names)
         task.parameters = {"out_dir": f"figures/{kept}", "result_name": entry.name}
-        _settle(task, declarations[entry])
+        _settle(task)
         if out is not None:
             task.parameters["out_dir"] = portable(Path(out).expanduser())
         tasks.append(task)
@@ -101,7 +100,8 @@ def plan(
     return tasks
 
 
-def _settle(task: Task, declaration: Declaration) -> None:
+def _settle(task: Task) -> None:
+    declaration = task.entry.declaration
     winners = {key: layer for layer in task.layers for key in layer.values}
     for name, layer in winners.items():
         if name in declaration.defaults:
@@ -135,7 +135,7 @@ def _readable_declarations(scope: list[Entry]) -> list[Declaration]:
     declarations = []
     for entry in scope:
         with suppress(InputError):
-            declarations.append(entry.declaration())
+            declarations.append(entry.declaration)
     return declarations
 
 

@@ -106,36 +106,44 @@ def _weight(value: Any, what: str) -> float:
 
 def _weighted_entries(source: Weighted, columns: Sequence[str]) -> Iterator[tuple[str, Any, Any]]:
     name = _name(source, columns[1])
-    if isinstance(source, str | Path):
-        path = locate(str(source))
-        if path.suffix.lower() == ".txt":
-            lines = list(_lines(path))
-            body = lines[1:] if lines and tidy(lines[0][1]).lower() in columns else lines
-            for number, line in body:
-                if re.search(r"[,;\t] ?[\d.,]+\s*$", line):
-                    raise InputError(
-                        f"{name}, line {number}: a .txt file holds no weights. "
-                        f"Use a .csv file with the header {columns[0]},weight."
-                    )
-                yield f"{name}, line {number}", line, 1
-            return
-        plain = _plain_json(path)
-        if plain is None:
-            sheet = read_sheet(path, columns)
-            items, weight_column = sheet.texts(sheet.require(columns)), sheet.find(_WEIGHT_COLUMNS)
-            if not weight_column and len(sheet.cells.columns) == 2:
-                sheet.require(_WEIGHT_COLUMNS)  # the other column is surely meant as one
-            weights = sheet.numbers(weight_column) if weight_column else [1] * len(items)
-            for (row, item), weight in zip(items.items(), weights, strict=True):
-                yield f"{name}, row {row}", item, weight
-            return
-        source = plain
-    given: Any = source
-    has_weights = isinstance(given, Mapping) or (
-        isinstance(given, pd.Series) and given.dtype.kind in "if"
-    )
-    pairs = given.items() if has_weights else ((item, 1) for item in given)
-    yield from ((name, item, weight) for item, weight in pairs)
+    if not isinstance(source, str | Path):
+        return _weighted_inline(source, name)
+    path = locate(str(source))
+    if path.suffix.lower() == ".txt":
+        return _weighted_lines(path, name, columns)
+    plain = _plain_json(path)
+    return _weighted_rows(path, name, columns) if plain is None else _weighted_inline(plain, name)
+
+
+def _weighted_inline(given: Any, name: str) -> Iterator[tuple[str, Any, Any]]:
+    is_weight_column = isinstance(given, pd.Series) and given.dtype.kind in "if"
+    if isinstance(given, Mapping) or is_weight_column:
+        return ((name, item, weight) for item, weight in given.items())
+    return ((name, item, 1) for item in given)
+
+
+def _weighted_lines(
+    path: Path, name: str, columns: Sequence[str]
+) -> Iterator[tuple[str, str, int]]:
+    lines = list(_lines(path))
+    has_header = lines and tidy(lines[0][1]).lower() in columns
+    for number, line in lines[1:] if has_header else lines:
+        if re.search(r"[,;\t] ?[\d.,]+\s*$", line):
+            raise InputError(
+                f"{name}, line {number}: a .txt file holds no weights. "
+                f"Use a .csv file with the header {columns[0]},weight."
+            )
+        yield f"{name}, line {number}", line, 1
+
+
+def _weighted_rows(path: Path, name: str, columns: Sequence[str]) -> Iterator[tuple[str, str, Any]]:
+    sheet = read_sheet(path, columns)
+    items, weight_column = sheet.texts(sheet.require(columns)), sheet.find(_WEIGHT_COLUMNS)
+    if not weight_column and len(sheet.cells.columns) == 2:
+        sheet.require(_WEIGHT_COLUMNS)  # the other column is surely meant as one
+    weights = sheet.numbers(weight_column) if weight_column else [1] * len(items)
+    for (row, item), weight in zip(items.items(), weights, strict=True):
+        yield f"{name}, row {row}", item, weight
 
 
 def _group_entries(source: Groups) -> Iterator[tuple[str, Any, Any]]:
