@@ -17,6 +17,15 @@ def test_bfloat16_through_float32_is_the_exact_product_rounded(n_rows, bias, mon
     torch.testing.assert_close(layer(rows), exact.bfloat16())
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (3, 4), (48, 1), (7, 7)])
+@pytest.mark.parametrize("bias", [False, True])
+def test_a_flipped_product_is_the_plain_one(shape, bias):
+    torch.manual_seed(0)
+    layer, rows = cpu._FlippedLinear(32, 20, bias), torch.randn(*shape, 32)
+    torch.testing.assert_close(layer(rows), rows @ layer.weight.T + (layer.bias if bias else 0))
+    assert layer(rows).is_contiguous()
+
+
 @pytest.mark.parametrize("name", ["gpt2", "llama", "mistral", "qwen3"])
 def test_attention_in_blocks_matches_plain_scoring(name, tiny, monkeypatch):
     monkeypatch.setattr(cpu, "_QUERIES_PER_BLOCK", 5)

@@ -20,11 +20,14 @@ def speed_up(network: Any, takes_tree: bool = False) -> None:
     features = torch.cpu.get_capabilities()
     emulates = features["architecture"] == "x86_64" and not features.get("avx512_bf16")
     faster = {torch.nn.Linear: _OneDnnLinear, Conv1D: _OneDnnConv1D} if _prefers_onednn() else {}
+    flips = not faster and _flips_few_rows()
     # In the head, oneDNN's longer sums would move GPT-2's scores by 1e-4.
     head = set((network.get_output_embeddings() or torch.nn.Identity()).modules())
     for module in network.modules():
         if type(module) in faster and module not in head and module.weight.dtype == torch.float32:
             module.__class__ = faster[type(module)]
+        elif flips and type(module) is torch.nn.Linear and module.weight.dtype == torch.float32:
+            module.__class__ = _FlippedLinear
         for name, child in module.named_children():
             if type(child) is NewGELUActivation:  # the same formula, in one pass and not eight
                 setattr(module, name, torch.nn.GELU("tanh"))
@@ -41,6 +44,11 @@ def _prefers_onednn() -> bool:
     return bool(is_wide_amd) and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
+def _flips_few_rows() -> bool:
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_f")) and torch.backends.mkl.is_available()
+
+
 def onednn_product(rows: torch.Tensor, weight: torch.Tensor, bias: Any = None) -> torch.Tensor:
     if torch.is_grad_enabled() or not rows.numel():  # it has no gradient, and takes no empty input
         return linear(rows, weight, bias)
@@ -55,6 +63,17 @@ class _OneDnnLinear(torch.nn.Linear):
 class _OneDnnConv1D(Conv1D):
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return onednn_product(x, self.weight.T, self.bias)
+
+
+class _FlippedLinear(torch.nn.Linear):
+    """For a few dozen rows, as in a step of generation, MKL is twice as fast weights first."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        rows = input.reshape(-1, self.in_features)
+        if not _FEWEST_ROWS < len(rows) <= _FEW_ROWS:
+            return super().forward(input)
+        out = (self.weight @ rows.T).T.contiguous().view(*input.shape[:-1], -1)
+        return out if self.bias is None else out + self.bias
 
 
 class _ThroughFloat32(torch.nn.Linear):
