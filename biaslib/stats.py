@@ -1,5 +1,6 @@
 """Intervals that several notebooks share. docs/statistics.md gives their measured coverage."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ __all__ = ["clopper_pearson", "detectable_effect", "mean_interval", "weighted_li
 
 _DRAWS = 10_000
 _FEW_ITEMS = 10
+_MOST_KEPT = 500  # items, whose draws take 40 MB
 
 
 class Estimate(NamedTuple):
@@ -71,12 +73,20 @@ def mean_interval(
         extremes = limits
 
     low, high = extremes or (x.min(), x.max())
-    draws = np.random.default_rng(seed).standard_exponential((_DRAWS, len(x) + 1))
+    repeats = isinstance(seed, int) and len(x) <= _MOST_KEPT
+    draws = (_kept_draws if repeats else _draws)(seed, len(x))
     total, mass = draws[:, 1:] @ (w * x), draws[:, 1:] @ w
     extra = draws[:, 0] * np.average(w, weights=w)
     lower = np.quantile((total + extra * min(low, x.min())) / (mass + extra), alpha / 2)
     upper = np.quantile((total + extra * max(high, x.max())) / (mass + extra), 1 - alpha / 2)
     return Estimate(mean, float(lower), float(upper), len(x))
+
+
+def _draws(seed: int, n_items: int) -> np.ndarray:
+    return np.random.default_rng(seed).standard_exponential((_DRAWS, n_items + 1))
+
+
+_kept_draws = lru_cache(maxsize=1)(_draws)  # a figure's intervals all use the same ones
 
 
 def detectable_effect(lower: ArrayLike, upper: ArrayLike, alpha: float = 0.05) -> np.ndarray:
