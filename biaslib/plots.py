@@ -87,7 +87,8 @@ def colours(names: Iterable[str]) -> dict[str, str]:
 
 def wrap(label: str, width: int = 32) -> str:
     """A long name over several lines, so that it leaves room for the plot."""
-    text = re.sub("^_", " _", str(label))  # or else matplotlib leaves it out of a legend
+    # matplotlib leaves out of a legend whatever starts with "_", which only "_nolegend_" asks for.
+    text = re.sub("^_(?!nolegend_$)", " _", str(label))
     parts = text.replace(" vs ", "\nvs ").split("\n") if len(text) > width else [text]
     return "\n".join(textwrap.fill(part, width) for part in parts)
 

@@ -84,4 +84,5 @@ def test_a_name_that_starts_with_an_underscore_is_in_the_legend():
     ax = Figure().subplots()
     one = pd.DataFrame({"row": ["a"], "estimate": [1], "lower": [0], "upper": [2]})
     plots.intervals(ax, one, "row", label="_mine")
+    plots.intervals(ax, one, "row", label="_nolegend_")
     assert [text.get_text().strip() for text in ax.legend().get_texts()] == ["_mine"]
