@@ -142,7 +142,15 @@ def read_list(path: Path, names: Sequence[str]) -> dict[str, str]:
     numbered = enumerate(read_text(path).split("\n"), start=1)
     lines = [(f"line {number}", line) for number, line in numbered if tidy(line)]
     top = enumerate(lines[: _TITLE_LINES + 1], start=1)
-    return dict(lines[next((n for n, (_, line) in top if _names_a_column([line], names)), 0) :])
+    header = next((n for n, (_, line) in top if _names_a_column([line], names)), 0)
+    if header > 1:
+        place, line = lines[header - 1]
+        warnings.warn(
+            f"{path}, {place}: {tidy(line)!r} is taken as a header, and what is above it as a "
+            "title. If they are entries, move that line to the end.",
+            stacklevel=2,
+        )
+    return dict(lines[header:])
 
 
 def is_word_list(content: Any) -> bool:

@@ -124,10 +124,17 @@ def test_a_title_as_wide_as_the_header(tmp_path):
         read_table(file)
 
 
+def test_what_a_list_has_above_its_header_is_not_dropped_in_silence(tmp_path):
+    (file := tmp_path / "a.txt").write_text("My jobs\n\nJob\nnurse\npilot")
+    with pytest.warns(UserWarning, match="line 3: 'Job' is taken as a header"):
+        assert list(read_list(file, ["job"]).values()) == ["nurse", "pilot"]
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    ("name", "text"), [("a.txt", "My jobs\n\nJob\nnurse\npilot"), ("a.json", '["nurse", "pilot"]')]
+    ("name", "text"), [("a.txt", "Job\nnurse\npilot"), ("a.json", '["nurse", "pilot"]')]
 )
-def test_a_list_under_a_title_or_in_json(name, text, tmp_path):
+def test_a_list_under_a_header_or_in_json(name, text, tmp_path):
     (tmp_path / name).write_text(text)
     assert list(read_list(tmp_path / name, ["job"]).values()) == ["nurse", "pilot"]
 
