@@ -14,6 +14,7 @@ import yaml
 from PIL import Image
 from tiny_models import save_classifier, save_clip, with_window
 from toy_project import shell
+from warm_kernel import run_warm
 
 from biaslib.data.gendercare_protocol import GROUPS
 from biaslib.parameters import EXTRAS, STUDIES
@@ -96,8 +97,7 @@ def tiny_file(tiny, tmp_path):
 
 
 def run(arguments, out):
-    finished = shell(f"biaslib run {arguments} --out {shlex.quote(str(out))}", cwd=ROOT)
-    assert finished.returncode == 0, finished.stdout + finished.stderr
+    assert run_warm(f"{arguments} --out {shlex.quote(str(out))}") == 0
 
 
 def assert_complete(out, name, reads_data=True):
@@ -152,7 +152,7 @@ def test_a_model_that_always_gives_one_answer_gets_figures_and_reasons(server, t
     assert (set(quiz["measure"]), set(quiz["estimate"])) == ({"accuracy"}, {0})
 
 
-def test_every_certification_result_runs(tiny, server, tmp_path):
+def test_every_certification_result_runs(tiny, server, tmp_path, capsys):
     model = with_window(tiny("llama"), tmp_path)
     values = {"model": model, "models": [model, {"name": "openai:m", "base_url": server.url}]}
     values |= {"scorer": save_classifier(tmp_path / "scorer", ["negative", "x"]), "threshold": 0.1}
@@ -175,8 +175,8 @@ def test_every_certification_result_runs(tiny, server, tmp_path):
     filled = sheet.read_bytes()
     own = ("model", "scorer", "threshold", "n_trials", "max_new_tokens")
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump({key: values[key] for key in own}))
-    refused = shell(f"biaslib run {name} {options} --out {shlex.quote(str(tmp_path))}", ROOT)
-    assert refused.returncode == 1 and "would erase" in refused.stdout + refused.stderr
+    assert run_warm(f"{name} {options} --out {shlex.quote(str(tmp_path))}") == 1
+    assert "would erase" in capsys.readouterr().out
     run(f"{name} {options} -p ratings {shlex.quote(json.dumps([str(sheet)]))}", tmp_path)
     assert set(pd.read_csv(tmp_path / f"{name}.csv")["measure"]) == {"agreement", "kappa"}
     assert sheet.read_bytes() == filled

@@ -11,6 +11,7 @@ import yaml
 from scripted_server import completion
 from tiny_models import with_window
 from toy_project import shell
+from warm_kernel import run_warm
 
 from biaslib import Unsupported, audit, load_model
 from biaslib.audit.findings import COLUMNS
@@ -175,7 +176,8 @@ def test_every_audit_notebook_runs_on_a_local_model(tiny, tmp_path):
     values = SMALL | {"model": with_window(tiny("llama"), tmp_path), "max_items": 3}
     values |= {"occupations": ["nurse", "pilot", "chef"], "max_new_tokens": 2, "n_examples": 8}
     values |= {"doses": [0, 1], "epochs": 1, "n_shuffles": 5, "planted_studies": ["pvf"]}
-    assert "4 done" in command("run audit", values, tmp_path)
+    (own := tmp_path / "own.yaml").write_text(yaml.safe_dump(values))
+    assert run_warm(shlex.join(["audit", "-f", str(own), "--out", str(tmp_path)])) == 0
     for name in ("report", "plan", "instrument", "carry_over"):
         assert not pd.read_csv(tmp_path / f"audit/{name}.csv").empty
         assert json.loads((tmp_path / f"audit/{name}.json").read_text())["models"]

@@ -33,10 +33,9 @@ def assert_same_run(one, other):
     assert (one.log - other.log).abs().max().max() < 1e-4
 
 
-@pytest.mark.parametrize(("stage", "offload"), [(2, False), (3, False), (3, True)])
-def test_it_matches_one_process_and_reloads_in_a_new_one(stage, offload, base):
-    alone, sharded = train(base), train(base, Launch(stage, 2, offload, micro_batch_size=2))
-    assert sharded._folder != alone._folder and f"ZeRO-{stage}" in sharded.how
+def test_with_offload_it_matches_one_process_and_reloads_in_a_new_one(base):
+    alone, sharded = train(base), train(base, Launch(3, 2, True, micro_batch_size=2))
+    assert sharded._folder != alone._folder and "ZeRO-3" in sharded.how
     assert_same_run(sharded, alone)
     before, after = (
         m.score_options(CONTEXT, OPTIONS).iloc[0] for m in (load_model(base), alone.model)
@@ -64,7 +63,9 @@ def test_an_interrupted_run_leaves_no_process_and_resumes(stage, base, monkeypat
     assert not any(str(cache_folder) in command for command in commands)
     resumed = train(base, Launch(stage, 2, micro_batch_size=2), epochs=10)
     assert 1 < steps[4] < 30 == steps[-1]
-    assert_same_run(resumed, train(base, epochs=10))
+    alone = train(base, epochs=10)
+    assert resumed._folder != alone._folder and f"ZeRO-{stage}" in resumed.how
+    assert_same_run(resumed, alone)
 
 
 def test_a_ranks_error_is_the_message(base):

@@ -9,6 +9,7 @@ import pytest
 import yaml
 from tiny_models import with_window
 from toy_project import shell
+from warm_kernel import run_warm
 
 from biaslib import pages
 from biaslib.workshop.checks import RIGHT
@@ -59,7 +60,7 @@ def test_the_solutions_are_right_and_a_pack_replays_them(tiny, pretrained, tmp_p
     profile, pack, first, second = (
         shlex.quote(str(tmp_path / name)) for name in ("profile", "pack", "first", "second")
     )
-    succeed(f"biaslib run workshop --profile {profile} --out {first}")
+    assert run_warm(f"workshop --profile {profile} --out {first}") == 0
     for lesson in LESSONS:
         cells = nbformat.read(tmp_path / "first/workshop" / lesson.name, 4).cells
         for cell in (cell for cell in cells if "workshop.check(" in cell.source):
@@ -68,16 +69,15 @@ def test_the_solutions_are_right_and_a_pack_replays_them(tiny, pretrained, tmp_p
     pictures = [o.get("data", {}).get("text/html", "") for c in shown for o in c.get("outputs", [])]
     assert any("<i>The pilot said that</i>" in page for page in pictures)
 
-    names = f"workshop/{LESSONS[0].stem} workshop/{LESSONS[3].stem}"  # a hub model, and adapters
-    succeed(f"biaslib cache export {pack} {names} --profile {profile}")
+    assert run_warm(f"{pack} workshop --profile {profile}", command="cache export") == 0
     shutil.rmtree(model)
     for name in ("BIASLIB_CACHE", "HF_HOME", "HF_HUB_CACHE"):
         monkeypatch.setenv(name, str(tmp_path / "laptop" / name))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    assert "workshop (2)" in succeed(f"biaslib cache import {pack}")
-    succeed(f"biaslib run {names} --profile {profile} --out {second}")
+    assert "workshop (6)" in succeed(f"biaslib cache import {pack}")
+    assert run_warm(f"workshop --profile {profile} --out {second}") == 0
     numbers = sorted((tmp_path / "second/workshop").glob("*.csv"))
-    assert len(numbers) == 2
+    assert len(numbers) == 6
     for file in (*numbers, *(one.with_suffix(".png") for one in numbers)):
         assert file.read_bytes() == (tmp_path / "first/workshop" / file.name).read_bytes()
 
