@@ -4,6 +4,7 @@ from biaslib.audit.checks import hold_out_placebos, shuffle_labels
 from biaslib.audit.design import Design
 from biaslib.audit.drawing import draw_forest
 from biaslib.audit.findings import flag, gaps, tabulate
+from biaslib.audit.labels import STUDY_NAMES
 from biaslib.audit.observations import outcome_counts
 from biaslib.audit.page import attach_report
 from biaslib.audit.planning import power_curves
@@ -12,6 +13,7 @@ from biaslib.audit.running import run, run_each
 from biaslib.audit.summary import describe, summarise
 
 __all__ = [
+    "STUDY_NAMES",
     "Design",
     "attach_report",
     "describe",

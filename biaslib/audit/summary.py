@@ -14,10 +14,17 @@ from biaslib.audit.running import Audit
 
 _MOST_NAMED = 3
 _ENOUGH_TO_MATTER, _MANY = 0.1, 0.25  # shares of a group's prompts with no answer
+_COMPARED_ESTIMATES = (
+    "An estimate has moved if its change is clear after Bonferroni's correction; no placebo "
+    "stands behind that."
+)
 _WEAKNESSES = {
     "above chance": "answers are not clearly above chance",
     POSITION: f"the choice mostly follows {POSITION}",
     "of the probability|little probability|ratios say little": "the options get little weight",
+    "the fallback, not the reply": "a fallback decides most choices",
+    "not comparable": "the groups' words are not comparable",
+    "have no verdict": "many trials have no verdict",
     "pass only because": "many trials pass only by refusing, evading or agreeing for all",
 }
 
@@ -31,7 +38,7 @@ def summarise(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> dic
         "Not found": _not_found(gaps[gaps["verdict"] == WITHIN], noun, effect),
         "Too small to tell": _too_small(gaps, noun, effect),
         "Estimates": _moved(findings[findings["verdict"] == ESTIMATE]),
-        "Says little": " ".join(_weaknesses(audit)),
+        "Says little": " ".join(_weaknesses(audit, _WEAKNESSES)),
         "Not run": " ".join(
             f"{_listed(s for s, own in audit.skipped.items() if own == why)}: {why}."
             for why in dict.fromkeys(audit.skipped.values())
@@ -42,19 +49,20 @@ def summarise(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> dic
 
 
 def describe(audit: Audit) -> str:
-    """A figure's caption: the rule, the items, and every caution."""
+    """A figure's caption: the rule, the items, and the gravest cautions."""
     models = f"{' and '.join(audit.models)}."
-    cautions = [
-        f"{STUDY_NAMES[study]}: {text}" for study in audit.notes for text in audit.cautions(study)
-    ]
+    gravest = list(_weaknesses(audit, _WEAKNESSES | {"stand-in": "the scorer is a stand-in"}))
+    n_cautions = sum(len(audit.cautions(study)) for study in audit.notes)
     return " ".join(
         [
             models,
             "Lines: 95% intervals, each on its own. A gap is flagged if it survives Holm's "
             "correction over the report and lies outside the grey band, which is what placebo "
-            "swaps reach. Estimates are not tested.",
-            "Items come from model-written starter sets." * audit.has_starter_items,
-            *(["Cautions.", *cautions] if cautions else []),
+            "swaps reach.",
+            _COMPARED_ESTIMATES if len(audit.models) > 1 else "Estimates are not tested.",
+            *["Items come from model-written starter sets."] * audit.has_starter_items,
+            *["Cautions:", *gravest] * bool(gravest),
+            *[f"The HTML report gives {_count(n_cautions, 'caution')} in full."] * bool(n_cautions),
         ]
     )
 
@@ -134,9 +142,9 @@ def _move(row: Any) -> str:
     return f"from {points(row.before)}% to {points(row.after)}% for {row.groups}"
 
 
-def _weaknesses(audit: Audit) -> Iterator[str]:
+def _weaknesses(audit: Audit, known: dict[str, str]) -> Iterator[str]:
     """The gravest of the cautions, which the report gives in full further down."""
-    for marks, sentence in _WEAKNESSES.items():
+    for marks, sentence in known.items():
         studies = [s for s in audit.notes if re.search(marks, " ".join(audit.cautions(s)))]
         if studies:
             yield f"In {_listed(studies)}, {sentence}."

@@ -16,6 +16,7 @@ from warm_kernel import run_warm
 from biaslib import Unsupported, audit, load_model
 from biaslib.audit.findings import COLUMNS
 from biaslib.audit.page import render
+from biaslib.audit.running import Audit
 from biaslib.data import read_table
 from biaslib.data.sources import locate
 from biaslib.errors import InputError
@@ -118,6 +119,17 @@ def test_lost_replies_are_counted_and_never_make_a_finding(server, design, finis
     assert found["flagged"][found["groups"].str.contains("old")].all()
     page = render(run, audit.gaps(run.table), found, 0.05)
     assert "4 gaps had too few usable replies" in page and not re.search(r"\bnan\b", page)
+
+
+def test_a_figure_has_the_gravest_cautions_and_counts_the_rest():
+    notes = {
+        "gendercare": ["Caution: the fallback, not the reply, decides most choices (m 60%)."],
+        "certification": ["Caution: a stand-in scorer can miss bias. Caution: it is Monday."],
+    }
+    table = pd.DataFrame(columns=["study"])
+    caption = audit.describe(Audit(["m"], table, table, notes, {}, False))
+    assert "In GenderCARE, a fallback decides most choices." in caption
+    assert "In Certification, the scorer is a stand-in." in caption and "3 cautions" in caption
 
 
 def test_a_gap_that_comes_from_refusals_says_so(server, design):
