@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -37,6 +37,7 @@ class Outcome:
     status: Literal["done", "skipped", "failed"]
     reason: str = ""
     error: str = ""  # the exception's name
+    warnings: tuple[str, ...] = ()
 
     def dooms(self, later: Task) -> bool:
         """Whether a later task would only meet the same bad key, empty account or spent budget."""
@@ -82,7 +83,7 @@ def execute(
         while len(running) >= until_fewer_than:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 number, one = running.pop(future)
-                outcomes[number] = future.result()
+                outcomes[number] = replace(future.result(), warnings=tuple(one.progress.warnings))
                 kernels.give_back(one.kernel)
                 seconds = time.monotonic() - one.started
                 one.progress.finish(f"{outcomes[number].status} in {seconds:.0f} s")
@@ -207,6 +208,8 @@ def _without_format_fields(path: object) -> str:
 def summarise(outcomes: list[Outcome], are_kept: bool = True) -> None:
     """`are_kept` says whether the run's files will still be there to point to."""
     print()
+    for warning in dict.fromkeys(text for outcome in outcomes for text in outcome.warnings):
+        print(f"Warning: {warning}")
     for outcome in outcomes:
         if outcome.reason:
             reason = outcome.reason.replace("\n", "\n    ")

@@ -1,4 +1,4 @@
-"""One line of progress per result."""
+"""One line of progress per result, from what its notebook writes to stderr."""
 
 import re
 import shutil
@@ -15,9 +15,11 @@ class Progress:
         self._heading = heading
         self._live = sys.stdout.isatty()
         self._shown_at = time.monotonic()
+        self.warnings: list[str] = []
         self._show("running")
 
     def write(self, text: str) -> None:
+        self.warnings += re.findall(r":\d+: UserWarning: ([^\r\n]+)", text)
         bars = re.findall(r"([^\r\n]*%)\|[^|]*\|([^\r\n]*)", text)
         if bars and (self._live or time.monotonic() - self._shown_at > self.LOG_EVERY_S):
             self._show("".join(bars[-1]))

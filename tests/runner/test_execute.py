@@ -36,6 +36,13 @@ def test_a_run_carries_on_past_a_failure_and_sums_up(project, capsys):
     assert (out / "broken.failed.ipynb").exists()
 
 
+def test_a_notebooks_warning_reaches_the_terminal_once(project, capsys):
+    body = "import warnings\nfor _ in 'ab': warnings.warn_explicit('Look.', UserWarning, 'f', 1)"
+    write_notebook(project, "toy/warning", "", body)
+    assert main(["run", "toy/warning"]) == 0
+    assert capsys.readouterr().out.count("Warning: Look.\n") == 1
+
+
 def test_a_finished_notebook_leaves_no_file_or_thread_open(project):
     """macOS allows a process 256 files, and the quick profile has 45 results."""
 
