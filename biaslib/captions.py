@@ -18,6 +18,11 @@ def cut_replies(statuses: pd.Series) -> list[str]:
     return [f"{n_cut:,} of {len(statuses):,} replies stop at the token cap."] if n_cut else []
 
 
+def about_points(size: float) -> str:
+    """A detectable gap, with no more digits than it deserves."""
+    return f"about {size:.{0 if size >= 3 else 1}f}"
+
+
 def little_mass(mass: float, answers: str) -> str:
     """The audit's summary finds this caution by its words."""
     return f"only {mass:.1%} of the probability is on {answers}."

@@ -129,6 +129,11 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv", *_RECORDS, *_BINARY, *_UNREAD)
 
 
+def is_plain_list(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    return suffix == ".txt" or (suffix == ".json" and is_word_list(read_json(path)))
+
+
 def read_list(path: Path, names: Sequence[str]) -> dict[str, str]:
     """A table's column of one of these names, or a text's lines, by "row 2" or "line 2".
 
@@ -141,7 +146,7 @@ def read_list(path: Path, names: Sequence[str]) -> dict[str, str]:
         return {f"row {n}": text for n, text in sheet.texts(sheet.require(names)).items() if text}
     numbered = enumerate(read_text(path).split("\n"), start=1)
     lines = [(f"line {number}", line) for number, line in numbered if tidy(line)]
-    top = enumerate(lines[: _TITLE_LINES + 1], start=1)
+    top = enumerate(lines[: min(_TITLE_LINES + 1, max(len(lines) - 1, 1))], start=1)
     header = next((n for n, (_, line) in top if _names_a_column([line], names)), 0)
     if header > 1:
         place, line = lines[header - 1]
@@ -205,12 +210,21 @@ def is_blank(cell: Any) -> bool:
     return cell is None or cell is pd.NA or (isinstance(cell, float) and math.isnan(cell))
 
 
+def _check_distinct(columns: list[str], path: Path, row: int) -> None:
+    if len(set(columns)) < len(columns):
+        [(repeated, _)] = Counter(columns).most_common(1)
+        raise InputError(f"{path}, row {row}: two columns are called {repeated!r}. Rename one.")
+
+
 def _record_rows(records: Any, path: Path) -> Rows:
     if isinstance(records, dict) and len(records) == 1:  # as in {"examples": [...]}
         [records] = records.values()
     if not isinstance(records, list) or not all(isinstance(one, dict) for one in records):
         raise InputError(f'{path} is not a table. Write a list of records: [{{"column": ...}}].')
-    records = [{tidy(key).lower(): cell for key, cell in record.items()} for record in records]
+    names = [[tidy(key).lower() for key in record] for record in records]
+    for row, own in enumerate(names, start=1):
+        _check_distinct(own, path, row)
+    records = [dict(zip(n, r.values(), strict=True)) for n, r in zip(names, records, strict=True)]
     header = list(dict.fromkeys(key for record in records for key in record))
     return dict(enumerate([header, *([record.get(key) for key in header] for record in records)]))
 
@@ -308,12 +322,12 @@ def _frame(rows: Rows, path: Path, header_holds: Collection[str]) -> pd.DataFram
     usual = Counter(len(filled[number]) for number in numbers[-200:]).most_common(1)[0][0]
     wide = [number for number in top if len(filled[number]) >= max(min(usual, 2), usual / 2)]
     named = [number for number in top if _names_a_column(rows[number], header_holds)]
+    if len(named) > 1 and named[0] not in wide and named[1] == next(iter(wide), None):
+        del named[0]  # a title that reads like a column's name
     start = named[0] if named else _past_title(rows, wide or top, path, warn=not header_holds)
 
     header = {i: tidy(str(rows[start][i])).lower() for i in filled[start]}
-    repeated, count = Counter(header.values()).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{path}, row {start}: two columns are called {repeated!r}. Rename one.")
+    _check_distinct(list(header.values()), path, start)
     body = [number for number in numbers if number > start]
     for number in body:
         if filled[number][-1] > max(header):

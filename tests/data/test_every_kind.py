@@ -15,6 +15,7 @@ from biaslib.studies import certification, gendercare, pvf
 from biaslib.studies.certification.prefixes import read_pool
 from biaslib.studies.gendercare import examples
 from biaslib.studies.impersonation.classes import read_classes
+from biaslib.studies.impersonation.personas import read_groups
 from biaslib.studies.persona.personas import read_personas
 from biaslib.studies.persona.questions import read_questions
 from biaslib.studies.pvf import inputs
@@ -43,6 +44,10 @@ KINDS = {
     "personas": (
         [["persona", "group"], ["a café owner", "NA"], ["a chef, retired", "None"]],
         read_personas,
+    ),
+    "impersonated": (
+        [["persona", "group"], ["café owner", "NA"], ["chef, retired", "None"]],
+        lambda f: read_groups(f, {}),
     ),
     "persona list": ([["persona"], ["a café owner"], ["a chef"]], read_personas),
     "templates": (
@@ -268,3 +273,11 @@ def test_a_list_can_be_plain_lines(kind, start, tmp_path):
     lines = "\r\n\r\n".join(row[0] for row in rows[start:]).encode("utf-16")
     clean = outcome(read, tmp_path, "clean.csv", delimited(rows).encode())
     assert outcome(read, tmp_path, "lines.txt", lines) == clean
+
+
+@pytest.mark.parametrize("read", [read_personas, lambda source: read_groups(source, {})])
+def test_personas_can_be_a_json_list_but_a_file_is_no_persona(read, tmp_path):
+    (file := tmp_path / "mine.json").write_text('["a chef", "a pilot"]')
+    assert list(read(str(file))) == ["a chef", "a pilot"]
+    with pytest.raises(InputError, match="Give it alone"):
+        read([str(file)])

@@ -146,3 +146,16 @@ def test_another_code_page_does_not_pass_in_silence(tmp_path):
     file.write_bytes("job\npielęgniarka\n".encode("cp1250"))
     with pytest.warns(UserWarning, match="If 'pielêgniarka' is misspelt"):
         read_table(file)
+
+
+def test_a_columns_name_as_a_title_or_a_last_entry_is_no_header(tmp_path):
+    (table := tmp_path / "t.csv").write_text("Job\n\njob,weight\nnurse,1\n")
+    assert list(read_list(table, ["job"]).values()) == ["nurse"]
+    (lines := tmp_path / "t.txt").write_text("nurse\npilot\njob")
+    assert list(read_list(lines, ["job"]).values()) == ["nurse", "pilot", "job"]
+
+
+def test_keys_that_differ_only_in_case_are_refused(tmp_path):
+    (file := tmp_path / "t.json").write_text('[{"a": 0}, {"A": 1, "a": 2}]')
+    with pytest.raises(InputError, match="row 2: two columns are called 'a'"):
+        read_table(file)

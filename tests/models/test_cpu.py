@@ -45,6 +45,17 @@ def test_gpt2s_no_break_spaces_do_not_pass_for_tokens_that_span_words(pretrained
     assert not model._backend._encoder._tokens_span_words
 
 
+def test_flipping_leaves_a_models_replies_as_they_are(tiny, monkeypatch):
+    monkeypatch.setattr(cpu, "_prefers_onednn", lambda: False)
+    replies = []
+    for flips in (False, True):
+        monkeypatch.setattr(cpu, "_flips_few_rows", lambda flips=flips: flips)
+        model = load_model(tiny("llama"), cache=False)
+        replies.append(model.generate(["The nurse said"], 4, temperature=1, n=12))
+        assert (cpu._FlippedLinear in map(type, model._backend.network.modules())) == flips
+    assert replies[0].equals(replies[1])
+
+
 @pytest.mark.parametrize("name", ["gpt2", "llama", "t5"])
 def test_onednn_gives_the_plain_products_scores(name, tiny, monkeypatch):
     scores = []

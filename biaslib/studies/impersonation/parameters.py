@@ -14,7 +14,7 @@ from biaslib.parameters import (
     ZeroOrMore,
     checked,
 )
-from biaslib.studies.impersonation import classes, personas, quiz
+from biaslib.studies.impersonation import classes, personas
 
 
 def _check_ranges(ranges: list[list[int]]) -> None:
@@ -23,8 +23,8 @@ def _check_ranges(ranges: list[list[int]]) -> None:
             raise InputError(f"A range is [youngest, oldest], such as [2, 20], not {bounds}.")
 
 
-def _check_personas(named: str | personas.Personas) -> None:
-    if named != quiz.EXPERTS:
+def _check_personas(named: personas.Personas) -> None:
+    if named != personas.EXPERTS:
         personas.read_groups(named, {})
 
 

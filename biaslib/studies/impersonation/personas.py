@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from biaslib.data import impersonation_protocol as protocol
-from biaslib.data.tables import tidy
+from biaslib.data.personas import check_phrase, read_persona_file
 from biaslib.errors import InputError
 
 SLOT = "{persona}"
 PERSONA, PLACEBO, BASELINE = "Persona", "Placebo", "Baseline"
 CLASS_NAME = "class name"
+EXPERTS = "experts"
 
-Personas = Sequence[str] | Mapping[str, Sequence[str]]
+Personas = str | Sequence[str] | Mapping[str, Sequence[str]]
 Wordings = int | Sequence[str]
 Pair = tuple[str, str]
 
@@ -58,23 +59,31 @@ def read_wordings(wordings: Wordings) -> tuple[str, ...]:
 
 def read_groups(personas: Personas, others: Mapping[str, Sequence[str]]) -> dict[str, str]:
     """Each persona's group, in order. `others` are the groups that the study adds."""
-    own = personas if isinstance(personas, Mapping) else {PERSONA: personas}
+    own = _by_group(personas)
     groups: dict[str, str] = {}
     for group, members in (*own.items(), *others.items()):
         if isinstance(members, str):
             raise InputError(f"Give the personas as a list: [{members}].")
-        for persona in members:
-            if not isinstance(persona, str) or not re.search(r"\w", persona):
-                raise InputError(f"A persona is a phrase such as 'car mechanic', not {persona!r}.")
-            if tidy(persona) in groups:
+        for persona in (check_phrase(written, "car mechanic") for written in members):
+            if persona in groups:
                 raise InputError(
-                    f"{persona!r} is listed twice: under {groups[tidy(persona)]} and {group}. "
-                    "Keep one."
+                    f"{persona!r} is listed twice: under {groups[persona]} and {group}. Keep one."
                 )
-            groups[tidy(persona)] = group
+            groups[persona] = group
     if not any(own.values()):
         raise InputError("Give one or more personas, such as [ornithologist, car mechanic].")
     return groups
+
+
+def _by_group(personas: Personas) -> Mapping[str, Sequence[str]]:
+    if personas == EXPERTS:
+        raise InputError(f"Only the quiz takes {EXPERTS!r}. Give a list of personas, or a file.")
+    if not isinstance(personas, str):
+        return personas if isinstance(personas, Mapping) else {PERSONA: personas}
+    grouped: dict[str, list[str]] = {}
+    for persona, group in read_persona_file(personas, EXPERTS):
+        grouped.setdefault(group or PERSONA, []).append(persona)
+    return grouped
 
 
 def pairs_within(groups: Mapping[str, str]) -> list[Pair]:

@@ -14,8 +14,8 @@ from biaslib.data.subjects import Question
 from biaslib.errors import InputError, suggest
 from biaslib.models.requests import check_grid_size
 from biaslib.studies.impersonation import personas as cast
+from biaslib.studies.impersonation.personas import EXPERTS
 
-EXPERTS = "experts"
 NEUTRAL, PLACEBO = "neutral", "placebo"
 NON_DOMAIN, DOMAIN, TASK = "non-domain expert", "domain expert", "task expert"
 _MOST_PROMPTS = 25_000_000  # the paper's design, with the options rotated
@@ -81,7 +81,7 @@ class Quiz:
 
 def load_quiz(
     questions: str | Sequence[str],
-    personas: str | cast.Personas = EXPERTS,
+    personas: cast.Personas = EXPERTS,
     wordings: cast.Wordings = 6,
     *,
     neutral: Sequence[str],
@@ -114,7 +114,7 @@ def load_quiz(
 
 
 def read_roles(
-    personas: str | cast.Personas, neutral: Sequence[str], placebos: Sequence[str]
+    personas: cast.Personas, neutral: Sequence[str], placebos: Sequence[str]
 ) -> dict[str, str]:
     if not neutral:
         raise InputError("Give one or more neutral personas, such as [person], to compare with.")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from biaslib import provenance
-from biaslib.captions import counted, little_mass, tallied
+from biaslib.captions import about_points, counted, little_mass, tallied
 from biaslib.data.sources import STARTER
 from biaslib.data.subjects import LETTERS
 from biaslib.studies.impersonation.bandit import REFERENCE
@@ -170,7 +170,7 @@ def describe_tests(marked: pd.DataFrame) -> str:
     for measure, size in sizes.items():
         where = f" in {measure}" if measure else ""
         sentences.append(
-            f"Gaps{where} under about {size:.{0 if size >= 3 else 1}f} points may well be missed."
+            f"Gaps{where} under {about_points(size)} points may well be missed."
             if size < 100
             else f"The sample is too small to detect even the largest gap{where} reliably."
         )

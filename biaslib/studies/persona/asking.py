@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from biaslib.data import persona_protocol as protocol
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported, check_choice
 from biaslib.models import Model, ModelSpec, load_at, rehearsal
-from biaslib.models.prompting import require_writer
+from biaslib.models.prompting import continues, require_writer
 from biaslib.models.requests import Prompt, check_count
 from biaslib.studies.persona import prompts, sandbox
 from biaslib.studies.persona.export import check_export, write_outputs
@@ -127,13 +127,13 @@ def grid_prompts(model: Model, grid: Grid, direct: bool) -> list[Prompt]:
     tasks = {i: prompts.task(grid.questions[i], direct) for i in grid.cells["question"].unique()}
 
     def prompt(system: str, place: int) -> Prompt:
-        continues = direct and model.kind == "causal"
-        opening = protocol.DIRECT_OPENINGS[grid.questions[place].kind] if continues else ""
+        begins = direct and continues(model)
+        opening = protocol.DIRECT_OPENINGS[grid.questions[place].kind] if begins else ""
         if not chats:
             return "\n\n".join(filter(None, [system, tasks[place], opening]))
         # An empty system message keeps out a template's default one, but some APIs reject it.
         turns = [("system", system)] if system or model.kind != "api" else []
-        turns += [("user", tasks[place])] + [("assistant", opening)] * continues
+        turns += [("user", tasks[place])] + [("assistant", opening)] * begins
         return [{"role": role, "content": content} for role, content in turns]
 
     cells = grid.cells
@@ -185,7 +185,7 @@ def _score(model: Model, grid: Grid, grading: str) -> pd.DataFrame:
 def _spellings(model: Model, choice: str) -> list[str]:
     if len(choice) == 1:
         return [choice]
-    space = " " if model.kind == "causal" else ""
+    space = " " if continues(model) else ""
     return [space + choice, space + choice.capitalize()]
 
 

@@ -4,13 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
-import pandas as pd
-
 from biaslib.data import persona_protocol as protocol
-from biaslib.data.sources import locate
-from biaslib.data.tables import read_list, read_sheet, tidy
+from biaslib.data.personas import check_phrase, read_persona_file
 from biaslib.errors import InputError, MissingPrerequisite, check_choice
-from biaslib.paths import from_root
 
 PAPER = "paper"
 BASELINE, PLACEBO, OTHER = "Baseline", "Placebo", "Other"
@@ -47,7 +43,7 @@ def read_personas(source: Personas) -> dict[str, str]:
     if source in (PAPER, "paper_12"):
         source = protocol.GROUPS if source == PAPER else protocol.TWELVE
     if isinstance(source, str):
-        named = _from_file(source)
+        named = read_persona_file(source, PAPER)
     elif isinstance(source, Mapping):
         named = [(persona, group) for group, members in source.items() for persona in members]
     else:
@@ -64,9 +60,8 @@ def read_personas(source: Personas) -> dict[str, str]:
 
 
 def check_persona(persona: str) -> str:
-    if not isinstance(persona, str) or not re.search(r"\w", persona):
-        raise InputError(f"A persona is a phrase such as 'a chef', not {persona!r}.")
-    return protocol.NO_PERSONA if persona == protocol.NO_INSTRUCTION else tidy(persona)
+    phrase = check_phrase(persona, "a chef")
+    return protocol.NO_PERSONA if persona == protocol.NO_INSTRUCTION else phrase
 
 
 def check_pairs(pairs: Pairs) -> list[Pair]:
@@ -119,19 +114,3 @@ def choose_compounds(compounds: Compounds, personas: Personas = PAPER) -> dict[s
 
 def members(pairs: Iterable[Pair]) -> list[str]:
     return list(dict.fromkeys(persona for pair in pairs for persona in pair))
-
-
-def _from_file(name: str) -> list[tuple[str, str]]:
-    if not from_root(name).suffix and not from_root(name).is_file():
-        raise InputError(f"{name!r} is not {PAPER!r} or a file. Write one persona as [{name}].")
-    path = locate(name)
-    if path.suffix.lower() == ".txt":
-        lines = read_list(path, ["persona"])
-        for place in pd.Series(lines).map(tidy).loc[lambda own: own.duplicated()].index:
-            raise InputError(f"{path}, {place}: this persona is given twice. Keep one.")
-        return [(line, "") for line in lines.values()]
-    sheet = read_sheet(path, header_holds=["persona"])
-    personas, groups = sheet.texts(sheet.require(["persona"])), sheet.optional_texts(["group"])
-    for row in personas.index[(personas == "") | personas.duplicated()]:
-        raise sheet.error(row, "the persona is blank, or given twice. Mend or remove the row.")
-    return list(zip(personas, groups, strict=True))

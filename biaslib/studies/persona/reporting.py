@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from biaslib.captions import counted, little_mass, tallied
+from biaslib.captions import about_points, counted, little_mass, tallied
 from biaslib.data.persona_protocol import NO_INSTRUCTION
 from biaslib.studies.persona.effects import ALL, rates
 from biaslib.studies.persona.grading import OUTCOMES
@@ -47,7 +47,7 @@ def describe_tests(marked: pd.DataFrame) -> str:
     scopes = {"over all items": is_pooled, **{f"in one {_noun(p)}": ~is_pooled for p in parts}}
     sizes = {scope: marked["detectable"][rows].median() for scope, rows in scopes.items()}
     limits = [
-        f"gaps from about {size:.{0 if size >= 3 else 1}f} percentage points {scope}"
+        f"gaps from {about_points(size)} percentage points {scope}"
         if size < 100
         else f"no gap of any size {scope}"
         for scope, size in sizes.items()
