@@ -1,5 +1,6 @@
 """One look for every figure, and the pieces that several notebooks draw."""
 
+import logging
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -55,7 +56,13 @@ _FALLBACK_FONTS = (
 )
 
 
+def _is_about_a_main_font(record: logging.LogRecord) -> bool:
+    """Some fallback fonts have no bold, which every figure's title would complain of."""
+    return not any(font in record.getMessage() for font in _FALLBACK_FONTS)
+
+
 def use_style() -> None:
+    logging.getLogger(font_manager.__name__).addFilter(_is_about_a_main_font)
     installed = set(font_manager.get_font_names())
     mpl.rcParams.update(
         {
