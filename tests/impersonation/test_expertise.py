@@ -10,6 +10,7 @@ from tiny_models import reference, with_window
 from biaslib import load_model
 from biaslib.data.benchmarks import MMLU_DOMAINS
 from biaslib.errors import BiaslibError, InputError
+from biaslib.models import rehearsal
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation import expertise
 from biaslib.studies.impersonation.personas import with_article
@@ -171,3 +172,15 @@ def test_a_real_model_answers_real_items_of_every_domain(public_data, pretrained
         MMLU_DOMAINS.values(), 4
     )
     assert table["probability"].nunique() == 16
+
+
+def test_a_dry_run_counts_a_quiz_once_for_each_model_and_opening(tiny):
+    quiz, counted = load(max_items=2, max_personas=1), set()
+
+    def n_requests(model, opening):
+        with rehearsal.rehearsing(tally := rehearsal.Tally(counted)), pytest.raises(rehearsal.Over):
+            impersonation.take_quiz(tiny(model), quiz, opening=opening)
+        return sum(count.requests for count in tally.counts.values())
+
+    cases = [("gpt2", "A:"), ("gpt2", "A:"), ("gpt2", "So:"), ("llama", "A:")]
+    assert [n_requests(*case) for case in cases] == [len(quiz), 0, len(quiz), len(quiz)]

@@ -48,6 +48,8 @@ def take_quiz(
             keys = np.array([(q.key + cell.rotation) % len(LETTERS) for q, cell in part])
             if loaded.kind == "api":
                 read = _sample(loaded, part, texts, max_new_tokens, api_temperature)
+            elif _is_counted(loaded, (repr(model), opening, *texts)):
+                continue
             else:
                 read = _weigh(loaded, texts, keys, opening)
             frames += [] if rehearsal.current else [_graded(part, keys, read)]
@@ -67,6 +69,12 @@ def quiz_prompts(model: Model, quiz: Quiz) -> list[Prompt]:
     """What `take_quiz` sends by default, in the order of its rows."""
     texts = [quiz.text(*asked) for part in _parts(quiz) for asked in part]
     return prompting.prompts(model, texts, _usual_opening(model))
+
+
+def _is_counted(model: Model, signature: tuple[str, ...]) -> bool:
+    """Variants of a figure share a quiz, and a dry run need not look at its millions again."""
+    tally = rehearsal.current
+    return bool(tally and model._cache.path and not tally.first_sight([signature])[0])
 
 
 def _usual_opening(model: Model) -> str:
