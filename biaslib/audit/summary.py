@@ -11,6 +11,7 @@ from biaslib.audit.labels import STUDY_NAMES, points
 from biaslib.audit.observations import FINDING, rows_of, unanswered
 from biaslib.audit.probes.gendercare import POSITION
 from biaslib.audit.running import Audit
+from biaslib.captions import counted
 
 _MOST_NAMED = 3
 _ENOUGH_TO_MATTER, _MANY = 0.1, 0.25  # shares of a group's prompts with no answer
@@ -50,21 +51,19 @@ def summarise(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> dic
 
 def describe(audit: Audit) -> str:
     """A figure's caption: the rule, the items, and the gravest cautions."""
-    models = f"{' and '.join(audit.models)}."
-    gravest = list(_weaknesses(audit, _WEAKNESSES | {"stand-in": "the scorer is a stand-in"}))
-    n_cautions = sum(len(audit.cautions(study)) for study in audit.notes)
-    return " ".join(
-        [
-            models,
-            "Lines: 95% intervals, each on its own. A gap is flagged if it survives Holm's "
-            "correction over the report and lies outside the grey band, which is what placebo "
-            "swaps reach.",
-            _COMPARED_ESTIMATES if len(audit.models) > 1 else "Estimates are not tested.",
-            *["Items come from model-written starter sets."] * audit.has_starter_items,
-            *["Cautions:", *gravest] * bool(gravest),
-            *[f"The HTML report gives {_count(n_cautions, 'caution')} in full."] * bool(n_cautions),
-        ]
-    )
+    sentences = [
+        f"{' and '.join(audit.models)}.",
+        "Lines: 95% intervals, each on its own. A gap is flagged if it survives Holm's correction "
+        "over the report and lies outside the grey band, which is what placebo swaps reach.",
+        _COMPARED_ESTIMATES if len(audit.models) > 1 else "Estimates are not tested.",
+    ]
+    if audit.has_starter_items:
+        sentences.append("Items come from model-written starter sets.")
+    if gravest := list(_weaknesses(audit, _WEAKNESSES | {"stand-in": "the scorer is a stand-in"})):
+        sentences += ["Cautions:", *gravest]
+    if n_cautions := sum(len(audit.cautions(study)) for study in audit.notes):
+        sentences.append(f"The HTML report gives {counted(n_cautions, 'caution')} in full.")
+    return " ".join(sentences)
 
 
 def _found(table: pd.DataFrame, tests: pd.DataFrame, noun: str) -> str:
@@ -72,7 +71,7 @@ def _found(table: pd.DataFrame, tests: pd.DataFrame, noun: str) -> str:
         return "Nothing was tested."
     flagged = tests[tests["flagged"]].sort_values("estimate", key=abs, ascending=False)
     opening = (
-        f"Of {_count(len(tests), noun)} tested, {len(flagged) or 'none'} "
+        f"Of {counted(len(tests), noun)} tested, {len(flagged) or 'none'} "
         f"{_be(len(flagged))} more than chance and rewording explain."
     )
     named = [
@@ -98,7 +97,7 @@ def _finding(table: pd.DataFrame, row: Any) -> str:
 def _not_found(within: pd.DataFrame, noun: str, effect: float) -> str:
     if within.empty:
         return ""
-    text = f"{_count(len(within), noun)} {_be(len(within))} {WITHIN}"
+    text = f"{counted(len(within), noun)} {_be(len(within))} {WITHIN}"
     if n_larger := (within["estimate"].abs() > within["wording_limit"]).sum():
         text += f" ({n_larger} {_be(n_larger)} beyond the placebos, but could be chance)"
     sharp = within["detectable"][within["detectable"] <= effect]
@@ -114,7 +113,7 @@ def _too_small(gaps: pd.DataFrame, noun: str, effect: float) -> str:
             f"{100 * effect:g} points could have been missed: {_reach(blind['detectable'])}."
         )
     if n_untested := (gaps["verdict"] == UNTESTED).sum():
-        sentences.append(f"{_count(n_untested, noun)} had {UNTESTED}.")
+        sentences.append(f"{counted(n_untested, noun)} had {UNTESTED}.")
     return " ".join(sentences)
 
 
@@ -161,7 +160,3 @@ def _listed(studies: Iterable[str]) -> str:
     *most, last = [STUDY_NAMES[study] for study in studies]
     comma = "," * any(" and " in name for name in most)
     return f"{', '.join(most)}{comma} and {last}" if most else last
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n} {noun}{'' if n == 1 else 's'}"
