@@ -146,7 +146,8 @@ def read_list(path: Path, names: Sequence[str]) -> dict[str, str]:
         return {f"row {n}": text for n, text in sheet.texts(sheet.require(names)).items() if text}
     numbered = enumerate(read_text(path).split("\n"), start=1)
     lines = [(f"line {number}", line) for number, line in numbered if tidy(line)]
-    top = enumerate(lines[: min(_TITLE_LINES + 1, max(len(lines) - 1, 1))], start=1)
+    candidates = lines[:-1] or lines  # a last line heads nothing, unless it is the only one
+    top = enumerate(candidates[: _TITLE_LINES + 1], start=1)
     header = next((n for n, (_, line) in top if _names_a_column([line], names)), 0)
     if header > 1:
         place, line = lines[header - 1]
