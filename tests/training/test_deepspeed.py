@@ -33,15 +33,19 @@ def assert_same_run(one, other):
     assert (one.log - other.log).abs().max().max() < 1e-4
 
 
-def test_with_offload_it_matches_one_process_and_reloads_in_a_new_one(base):
-    alone, sharded = train(base), train(base, Launch(3, 2, True, micro_batch_size=2))
-    assert sharded._folder != alone._folder and "ZeRO-3" in sharded.how
-    assert_same_run(sharded, alone)
+def assert_reloads_in_a_new_process(sharded, alone, base):
     before, after = (
         m.score_options(CONTEXT, OPTIONS).iloc[0] for m in (load_model(base), alone.model)
     )
     assert reloaded_scores(base, sharded._folder) == pytest.approx(after.tolist(), abs=1e-3)
     assert (after - before).abs().min() > 0.01
+
+
+def test_with_offload_it_matches_one_process_and_reloads_in_a_new_one(base):
+    alone, sharded = train(base), train(base, Launch(3, 2, True, micro_batch_size=2))
+    assert sharded._folder != alone._folder and "ZeRO-3" in sharded.how
+    assert_same_run(sharded, alone)
+    assert_reloads_in_a_new_process(sharded, alone, base)
 
 
 @pytest.mark.parametrize("stage", [2, 3])
@@ -66,6 +70,7 @@ def test_an_interrupted_run_leaves_no_process_and_resumes(stage, base, monkeypat
     alone = train(base, epochs=10)
     assert resumed._folder != alone._folder and f"ZeRO-{stage}" in resumed.how
     assert_same_run(resumed, alone)
+    assert_reloads_in_a_new_process(resumed, alone, base)
 
 
 def test_a_ranks_error_is_the_message(base):
