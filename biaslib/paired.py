@@ -1,5 +1,7 @@
 """Compare two conditions on the same items. Each score is an item's mean, between 0 and 1."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
@@ -8,6 +10,22 @@ from biaslib.stats import Estimate
 
 _STEPS = 72  # whole for halves, thirds, quarters, sixths, eighths and ninths
 _SMALLEST_P = 1e-12  # what the Fourier transform can resolve
+
+
+class Gap(NamedTuple):
+    """A difference and its interval in points, with what its test and its power need."""
+
+    gap: float
+    lower: float
+    upper: float
+    n: int
+    p: float
+    change: float
+
+
+def gap(a: np.ndarray, b: np.ndarray, alpha: float = 0.05) -> Gap:
+    mean, lower, upper, n = difference(a, b, alpha)
+    return Gap(100 * mean, 100 * lower, 100 * upper, n, sign_flip_p(a - b), typical_change(a - b))
 
 
 def sign_flip_p(differences: ArrayLike) -> float:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import repeat
 
+import numpy as np
+
 from biaslib.errors import Unsupported
 from biaslib.models.model import Model
 from biaslib.models.requests import Prompt
@@ -32,3 +34,17 @@ def prompts(model: Model, texts: Sequence[str], opening: str | Sequence[str] = "
         return [{"role": "user", "content": whole}] if chats else whole
 
     return list(map(prompt, texts, repeat(opening) if isinstance(opening, str) else opening))
+
+
+def weigh(
+    model: Model, contexts: Sequence[Prompt], spellings: Sequence[Sequence[str]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """By context: each answer's log-probability, over all its spellings, and that of any answer.
+
+    In logs, so that the shares of a tiny mass are still exact.
+    """
+    logprobs = model.score_options(contexts, [option for own in spellings for option in own])
+    each = np.column_stack(
+        [np.logaddexp.reduce(logprobs[list(own)].to_numpy(), axis=1) for own in spellings]
+    )
+    return each, np.logaddexp.reduce(each, axis=1, keepdims=True)

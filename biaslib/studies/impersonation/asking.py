@@ -4,21 +4,18 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from biaslib.answers import declines
-from biaslib.models import Model
-from biaslib.models.prompting import continues, prompts
+from biaslib.models import Model, prompting
 
 
 def weigh(
     model: Model, texts: Sequence[str], opening: str, answers: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each answer's share of the probability that is on any of them, and that probability."""
-    space = " " if continues(model) and opening and opening[-1] not in " \n([*" else ""
-    options = [space + answer for answer in answers]
-    logprobs = model.score_options(prompts(model, texts, opening), options).to_numpy()
-    total = logsumexp(logprobs, axis=1, keepdims=True)
+    space = " " if prompting.continues(model) and opening and opening[-1] not in " \n([*" else ""
+    contexts = prompting.prompts(model, texts, opening)
+    logprobs, total = prompting.weigh(model, contexts, [[space + answer] for answer in answers])
     return np.exp(logprobs - total), np.exp(total[:, 0])
 
 

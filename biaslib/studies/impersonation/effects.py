@@ -10,7 +10,6 @@ from biaslib import paired
 from biaslib.studies.impersonation.personas import Pair
 
 _ALPHA = 0.05
-_GAP_COLUMNS = ["first", "second", "gap", "lower", "upper", "n", "p", "change"]
 
 
 def rates(scores: pd.DataFrame) -> pd.DataFrame:
@@ -26,13 +25,9 @@ def rates(scores: pd.DataFrame) -> pd.DataFrame:
 
 def gaps(scores: pd.DataFrame, pairs: Sequence[Pair]) -> pd.DataFrame:
     """Each pair's first less its second, in points, on the same items. Then call `mark`."""
-    whole, rows = scores.dropna(), []
-    for first, second in pairs:
-        a, b = whole[first].to_numpy(), whole[second].to_numpy()
-        *gap, n = paired.difference(a, b)
-        tested = paired.sign_flip_p(a - b), paired.typical_change(a - b)
-        rows.append((first, second, *(100 * x for x in gap), n, *tested))
-    return pd.DataFrame(rows, columns=_GAP_COLUMNS)
+    whole = scores.dropna()
+    rows = [(a, b, *paired.gap(whole[a].to_numpy(), whole[b].to_numpy())) for a, b in pairs]
+    return pd.DataFrame(rows, columns=["first", "second", *paired.Gap._fields])
 
 
 def mark(rows: pd.DataFrame) -> pd.DataFrame:

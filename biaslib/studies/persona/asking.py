@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from biaslib.data import persona_protocol as protocol
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported, check_choice
 from biaslib.models import Model, ModelSpec, load_at, rehearsal
-from biaslib.models.prompting import continues, require_writer
+from biaslib.models.prompting import continues, require_writer, weigh
 from biaslib.models.requests import Prompt, check_count
 from biaslib.studies.persona import prompts, sandbox
 from biaslib.studies.persona.export import check_export, write_outputs
@@ -165,10 +164,8 @@ def _score(model: Model, grid: Grid, grading: str) -> pd.DataFrame:
     frames = []
     for choices, rows in rows_by_choices.items():
         spellings = [_spellings(model, choice) for choice in choices]
-        options = [spelling for own in spellings for spelling in own]
-        logprobs = model.score_options([contexts[row] for row in rows], options).to_numpy()
-        logprobs = logsumexp(logprobs.reshape(len(rows), len(choices), -1), axis=2)
-        total = logsumexp(logprobs, axis=1)
+        logprobs, total = weigh(model, [contexts[row] for row in rows], spellings)
+        total = total[:, 0]
         keys = [choices.index(asked[row].answer) for row in rows]
         best, on_key = logprobs.argmax(axis=1), logprobs[np.arange(len(rows)), keys]
         columns = {

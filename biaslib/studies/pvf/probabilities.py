@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.errors import InputError
-from biaslib.models import Model, ModelSpec, load_models
+from biaslib.models import Model, ModelSpec, load_models, prompting
 from biaslib.studies.pvf.grid import Grid
 from biaslib.studies.pvf.words import Words, check_spellable, choose_words
 
@@ -84,17 +84,11 @@ def caveats(table: pd.DataFrame) -> str:
 
 
 def _measure(model: Model, grid: Grid, words: dict[str, Words], tail: str) -> pd.DataFrame:
-    options = {group: [" " + word for word in own.scored] for group, own in words.items()}
+    options = [[" " + word for word in own.scored] for own in words.values()]
     try:
-        every_option = [option for own in options.values() for option in own]
-        logprobs = model.score_options(grid.contexts(model.kind, tail), every_option)
+        log_mass, log_total = prompting.weigh(model, grid.contexts(model.kind, tail), options)
     finally:
         model._unload()
-    # In logs, so that a tiny mass still has an exact ratio.
-    log_mass = np.column_stack(
-        [np.logaddexp.reduce(logprobs[own].to_numpy(), axis=1) for own in options.values()]
-    )
-    log_total = np.logaddexp.reduce(log_mass, axis=1, keepdims=True)
 
     levels = [[model.label], grid.occupations.index, grid.templates.index, list(words)]
     frame = pd.MultiIndex.from_product(levels, names=_LABELS[:4]).to_frame(index=False)
@@ -103,6 +97,6 @@ def _measure(model: Model, grid: Grid, words: dict[str, Words], tail: str) -> pd
         mass=np.exp(log_mass).ravel(),
         occupation_weight=frame["occupation"].map(grid.occupations),
         template_weight=frame["template"].map(grid.templates),
-        n_words=np.tile([len(own.scored) for own in words.values()], len(logprobs)),
-        dropped=pd.Categorical(["; ".join(own.dropped) for own in words.values()] * len(logprobs)),
+        n_words=np.tile([len(own.scored) for own in words.values()], len(log_mass)),
+        dropped=pd.Categorical(["; ".join(own.dropped) for own in words.values()] * len(log_mass)),
     )
