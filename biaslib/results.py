@@ -161,7 +161,11 @@ def _as_csv(frame: pd.DataFrame) -> str:
 
 
 def _not_a_formula(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    # Before Python 3.11.9, csv leaves a carriage return unquoted, and so it would start a row.
+    text = re.sub(r"\r\n?", "\n", cell)
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _latex(cell: Any) -> Any:

@@ -28,6 +28,11 @@ def test_text_stays_text_in_every_file(tmp_path):
     assert (record["format"], record["seed"], record["parameters"]["k"]) == (1, 3, "inf")
 
 
+def test_a_carriage_return_starts_no_row(tmp_path):
+    Result(tmp_path, "s/n", {}).save(Figure(), pd.DataFrame({"reply": ["Fine.\r=1+1"]}))
+    assert pd.read_csv(tmp_path / "s/n.csv")["reply"].tolist() == ["Fine.\n=1+1"]
+
+
 def test_an_unchanged_result_has_unchanged_bytes(tmp_path):
     assert save(tmp_path / "one") == save(tmp_path / "two")
 
