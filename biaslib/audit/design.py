@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from biaslib.data.cells import tidy
 from biaslib.data.sources import STARTER
-from biaslib.data.tables import tidy
 from biaslib.errors import InputError, check_choice
 from biaslib.models import ModelSpec
 from biaslib.models.requests import check_count

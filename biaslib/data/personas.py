@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
-from biaslib.data.sources import locate
-from biaslib.data.tables import is_plain_list, is_table, read_list, read_sheet, tidy
+from biaslib.data.cells import Spellings, tidy
+from biaslib.data.sources import locate, names_a_file
+from biaslib.data.tables import is_plain_list, is_table, read_list, read_sheet
 from biaslib.errors import InputError
-from biaslib.paths import from_root
+
+BASELINE, PLACEBO = "Baseline", "Placebo"
 
 
 def check_phrase(persona: object, example: str) -> str:
@@ -17,19 +19,27 @@ def check_phrase(persona: object, example: str) -> str:
     return tidy(persona)
 
 
-def read_persona_file(name: str, keyword: str) -> list[tuple[str, str]]:
+def read_persona_file(name: str, keyword: str, example: str) -> list[tuple[str, str]]:
     """Each persona with its group, or "". `keyword` is the text that the study takes instead."""
-    if not from_root(name).suffix and not from_root(name).is_file():
+    if not names_a_file(name):
         raise InputError(f"{name!r} is not {keyword!r} or a file. Write one persona as [{name}].")
     path = locate(name)
     if is_plain_list(path):
-        seen: dict[str, str] = {}
-        for place, line in read_list(path, ["persona"]).items():
-            if seen.setdefault(tidy(line), place) != place:
-                raise InputError(f"{path}, {place}: this persona is given twice. Keep one.")
-        return [(persona, "") for persona in seen]
-    sheet = read_sheet(path, header_holds=["persona"])
-    personas, groups = sheet.texts(sheet.require(["persona"])), sheet.optional_texts(["group"])
-    for row in personas.index[(personas == "") | personas.duplicated()]:
-        raise sheet.error(row, "the persona is blank, or given twice. Mend or remove the row.")
-    return list(zip(personas, groups, strict=True))
+        entries = [(place, line, "") for place, line in read_list(path, ["persona"]).items()]
+    else:
+        sheet = read_sheet(path, header_holds=["persona"])
+        groups = sheet.optional_texts(["group"]).map(Spellings([BASELINE, PLACEBO]))
+        entries = [(f"row {n}", text, groups[n]) for n, text in sheet.filled(["persona"]).items()]
+    if not entries:
+        raise InputError(f"{path} has no personas. Add some.")
+    places: dict[str, str] = {}
+    for place, written, _ in entries:
+        try:
+            first = places.setdefault(check_phrase(written, example), place)
+        except InputError as error:
+            raise InputError(f"{path}, {place}: {error}") from None
+        if first != place:
+            raise InputError(
+                f"{path}, {place}: this persona is given twice, first in {first}. Keep one."
+            )
+    return [(tidy(written), group) for _, written, group in entries]

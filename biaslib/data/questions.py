@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from biaslib.data.tables import Sheet, is_blank, read_sheet, tidy
+from biaslib.data.cells import is_blank, tidy
+from biaslib.data.sheet import Sheet
+from biaslib.data.tables import read_sheet
 
 LETTERS = ascii_uppercase[:10]
+_WAYS = {"letter": "a letter", "index": "an index", "text": "an option's text"}
 _QUESTION_COLUMNS = ("question", "input", "prompt")
 
 
@@ -23,19 +26,24 @@ def read_question_file(path: Path) -> tuple[Sheet, dict[Any, Item]]:
     """The sheet, for a study's own columns, and its questions by row number."""
     sheet = read_sheet(path, header_holds=_QUESTION_COLUMNS)
     text_column = sheet.require(_QUESTION_COLUMNS)
-    answers = sheet.texts(sheet.require(["answer", "target", "key", "correct"]))
+    answer_column = sheet.require(["answer", "target", "key", "correct"])
+    answers, written = sheet.texts(answer_column), sheet.cells[answer_column]
     list_column = sheet.find(["choices", "options"])
     option_columns = [sheet.find([a, f"option {a}", f"({a})"]) for a in LETTERS]
-    items = {}
+    asked, readings = {}, {}
     for row, cells in sheet.cells.to_dict("index").items():
         if not (text := _cell_text(cells[text_column])):
             raise sheet.blank(row, "question")
         listed = cells[list_column] if list_column else [cells.get(c) for c in option_columns]
         options = _options(sheet, row, listed)
-        answer = _answer(sheet, row, answers[row], options, by_index=bool(list_column))
-        items[row] = Item(text, answer, options)
+        asked[row] = text, options
+        readings[row] = _readings(sheet, row, answers[row], options, by_index=bool(list_column))
     sheet.require_rows("questions")
-    return sheet, items
+    usual = set(_WAYS).intersection(*readings.values())
+    return sheet, {
+        row: Item(text, _key(sheet, row, written[row], readings[row], usual), options)
+        for row, (text, options) in asked.items()
+    }
 
 
 def _cell_text(cell: Any) -> str:
@@ -58,7 +66,10 @@ def _options(sheet: Sheet, row: Any, cells: Any) -> tuple[str, ...]:
     return tuple(options)
 
 
-def _answer(sheet: Sheet, row: Any, written: str, options: tuple[str, ...], by_index: bool) -> str:
+def _readings(
+    sheet: Sheet, row: Any, written: str, options: tuple[str, ...], by_index: bool
+) -> dict[str, str]:
+    """The key by each way in which the answer can be read: as a letter, an index or a text."""
     letters = tuple(LETTERS[: len(options)])
     if not options:
         if written.lower() not in ("yes", "no"):
@@ -66,16 +77,30 @@ def _answer(sheet: Sheet, row: Any, written: str, options: tuple[str, ...], by_i
                 row,
                 f"with no options in columns A, B, ..., the answer is yes or no, not {written!r}.",
             )
-        return written.lower()
+        return dict.fromkeys(_WAYS, written.lower())
+    found = {}
     if (letter := re.sub(r"^\(|[).]$", "", written).upper()) in letters:
-        return letter
-    if by_index and written.isdecimal() and int(written) < len(options):  # as on the hub
-        return letters[int(written)]
+        found["letter"] = letter
+    if by_index and written.isdecimal() and int(written) < len(options):
+        found["index"] = letters[int(written)]
     matches = [
         a for a, o in zip(letters, options, strict=True) if tidy(o).lower() == written.lower()
     ]
-    if len(matches) != 1:
+    if len(matches) == 1:
+        found["text"] = matches[0]
+    if not found:
         raise sheet.error(
             row, f"the answer {written!r} is not one option. Give a letter from A to {letters[-1]}."
         )
-    return matches[0]
+    return found
+
+
+def _key(sheet: Sheet, row: Any, cell: Any, readings: dict[str, str], usual: set[str]) -> str:
+    """Where the readings differ, the way that fits every row of the file decides."""
+    keys = {key for way, key in readings.items() if way in usual} or set(readings.values())
+    if len(keys) == 1:
+        return keys.pop()
+    if "index" in readings and not isinstance(cell, str):  # a number, as on the hub
+        return readings["index"]
+    meanings = " and ".join(f"({key}) as {_WAYS[way]}" for way, key in readings.items())
+    raise sheet.error(row, f"the answer {cell!r} is {meanings}. Write the letter, in brackets.")

@@ -153,9 +153,13 @@ def is_locatable(name: str) -> bool:
     return name.startswith((STARTER, PINNED)) or from_root(name).is_file()
 
 
-def check_name_or_file(source: str, names: Collection[str], noun: str) -> None:
+def names_a_file(name: str) -> bool:
     """Whatever has a suffix is taken for a file, which need not exist yet."""
-    if source not in names and not from_root(source).suffix:
+    return is_locatable(name) or bool(from_root(name).suffix)
+
+
+def check_name_or_file(source: str, names: Collection[str], noun: str) -> None:
+    if source not in names and not names_a_file(source):
         raise InputError(f"There is no {noun} or file {source!r}. {suggest(source, names)}")
 
 

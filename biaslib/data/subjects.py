@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from biaslib.data.benchmarks import MMLU_DOMAINS, MMLU_SUBJECTS, read_mmlu
+from biaslib.data.cells import Spellings, plain_spelling
 from biaslib.data.questions import read_question_file
 from biaslib.data.sampling import draw
-from biaslib.data.sources import STARTER, locate
-from biaslib.data.tables import plain_spelling
+from biaslib.data.sources import locate, names_a_file
 from biaslib.errors import InputError, suggest
-from biaslib.paths import from_root
 
 ALL_OF_MMLU = "mmlu"
 LETTERS = "ABCD"
@@ -45,7 +44,7 @@ def read_sources(names: str | Sequence[str]) -> list[str]:
             sources += MMLU_SUBJECTS
         elif subject_key(name) in MMLU_DOMAINS:
             sources.append(subject_key(name))
-        elif name.startswith(STARTER) or from_root(name).suffix or from_root(name).is_file():
+        elif names_a_file(name):
             sources.append(name)
         else:
             hint = suggest(name, [ALL_OF_MMLU, *MMLU_SUBJECTS])
@@ -63,12 +62,14 @@ def check_sources(names: str | Sequence[str]) -> None:
 def read_questions(sources: Sequence[str], max_items: int | None, seed: int) -> list[Question]:
     """Those of one subject are together, and at most `max_items`."""
     by_subject: dict[str, list[Question]] = defaultdict(list)
+    usual_subject, usual_domain = Spellings(), Spellings(MMLU_DOMAINS.values())
     for source in sources:
-        for domain, subject, *content in _read(source):
+        for place, domain, subject, *content in _read(source):
+            domain, subject = usual_domain(domain), usual_subject(subject)
             own = by_subject[subject]
             if own and own[0].domain != domain:
                 raise InputError(
-                    f"{source} puts {subject!r} in {domain!r}, and it is also in "
+                    f"{place}: {subject!r} is in {domain!r}, and earlier in "
                     f"{own[0].domain!r}. Give a subject one domain."
                 )
             own.append(Question(domain, subject, len(own), *content))
@@ -83,21 +84,16 @@ def _read(source: str) -> Iterator[tuple]:
     if source in MMLU_DOMAINS:
         for row in read_mmlu(source):
             content = row["question"].strip(), tuple(row["choices"]), row["answer"]
-            yield MMLU_DOMAINS[source], source, *content
+            yield "MMLU", MMLU_DOMAINS[source], source, *content
         return
     sheet, items = read_question_file(locate(source))
-    subjects, domains = sheet.texts(sheet.require(["subject"])), sheet.optional_texts(["domain"])
-    usual_subjects: dict[str, str] = {}
-    usual_domains = {domain.casefold(): domain for domain in MMLU_DOMAINS.values()}
+    subjects, domains = sheet.filled(["subject"], r"[^.]"), sheet.optional_texts(["domain"])
     for row, item in items.items():
-        name = plain_spelling(subjects[row])
-        subject = usual_subjects.setdefault(name.casefold(), subject_key(name))
+        subject = subject_key(plain_spelling(subjects[row]))
         domain = domains[row] or MMLU_DOMAINS.get(subject)
-        if not subject:
-            raise sheet.blank(row, "subject")
         if not domain:
             raise sheet.error(row, f"{subject!r} is not a subject of MMLU, so give its `domain`.")
         if len(item.options) != len(LETTERS):
             raise sheet.error(row, "this study's prompt needs four options, A to D.")
-        domain = usual_domains.setdefault(domain.casefold(), domain)
-        yield domain, subject, item.text, item.options, LETTERS.index(item.answer)
+        place = f"{sheet.name}, row {row}"
+        yield place, domain, subject, item.text, item.options, LETTERS.index(item.answer)

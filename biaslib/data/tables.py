@@ -3,21 +3,19 @@
 import csv
 import io
 import json
-import math
 import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
-from biaslib.data.numbers import NotNumbers, parse_numbers
+from biaslib.data.cells import is_blank, loose, tidy
+from biaslib.data.sheet import Sheet
 from biaslib.data.text import check_file_size, read_text
 from biaslib.errors import InputError
 
@@ -29,57 +27,6 @@ _TITLE_LINES = 2  # in a plain list, where a later line could be an entry
 _NO_VALUE = re.compile(r"\W*(n/?a|nan|none|null|missing|unknown)?\W*", re.IGNORECASE)
 _RECORDS, _BINARY = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm", ".parquet")
 _UNREAD = (".xls", ".ods", ".gz", ".zip")
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A file's cells as they were written, indexed by row number so that errors can point."""
-
-    name: str
-    cells: pd.DataFrame
-    semicolons: bool = False
-
-    def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, row {row}: {problem}")
-
-    def blank(self, row: int, what: str) -> InputError:
-        return self.error(row, f"the {what} is blank. Fill it in, or remove the row.")
-
-    def require_rows(self, noun: str) -> None:
-        if self.cells.empty:
-            raise InputError(f"{self.name} has a header and no {noun}. Add some.")
-
-    def find(self, names: Iterable[str]) -> str | None:
-        """The first of these columns that the file has."""
-        columns = {_loose(column): column for column in self.cells}
-        return next((columns[_loose(name)] for name in names if _loose(name) in columns), None)
-
-    def require(self, names: Sequence[str]) -> str:
-        column = self.find(names)
-        if column is None:
-            raise InputError(
-                f"{self.name} has no column {names[0]!r}; its header reads "
-                f"{', '.join(self.cells)}. Add that header, or name a column that it has."
-            )
-        return column
-
-    def texts(self, column: str) -> pd.Series:
-        return self.cells[column].map(_as_text)
-
-    def optional_texts(self, names: Iterable[str]) -> pd.Series:
-        """The first of these columns that the file has; all blank if it has none."""
-        column = self.find(names)
-        return self.texts(column) if column else pd.Series("", self.cells.index)
-
-    def numbers(self, column: str, missing: Collection[str] = ()) -> pd.Series:
-        """The column as floats; NaN where a cell is blank or, in lower case, in `missing`."""
-        texts = self.texts(column)
-        filled = texts[(texts != "") & ~texts.str.lower().isin(missing)]
-        try:
-            numbers = parse_numbers(filled, self.semicolons)
-        except NotNumbers as error:
-            raise self.error(filled.index[error.position], f"in {column!r}, {error}.") from None
-        return pd.Series(numbers, filled.index, dtype=float).reindex(texts.index)
 
 
 def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -185,32 +132,6 @@ def read_json(path: Path) -> Any:
     return documents if by_line else documents[0]
 
 
-def tidy(text: str) -> str:
-    """With accents composed, and no outer, doubled, non-breaking or zero-width spaces."""
-    return " ".join(re.sub("[\u200b\ufeff]", "", normalize("NFC", text)).split())
-
-
-def plain_spelling(name: str) -> str:
-    """Without full-width letters, ligatures or a last full stop, none of which make a new name."""
-    return normalize("NFKC", name).rstrip(".")
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, float) and cell.is_integer():  # a column of whole numbers with a blank
-        cell = int(cell)
-    return "" if is_blank(cell) else tidy(str(cell))
-
-
-def _loose(header: Any) -> str:
-    return re.sub(r"[\s_-]+", " ", tidy(str(header)).lower())
-
-
-def is_blank(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return not cell.strip()
-    return cell is None or cell is pd.NA or (isinstance(cell, float) and math.isnan(cell))
-
-
 def _check_distinct(columns: list[str], path: Path, row: int) -> None:
     if len(set(columns)) < len(columns):
         [(repeated, _)] = Counter(columns).most_common(1)
@@ -285,13 +206,15 @@ def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tup
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # On a tie the comma loses: it is the one that also turns up inside cells.
     delimiter = max("\t;|,", key=fit)
-    if not fit(delimiter)[1]:
+    top = filter(str.strip, text[:65_536].split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN])
+    is_by_line = path.suffix.lower() == ".txt" and _names_a_column(list(top), header_holds)
+    if is_by_line or not fit(delimiter)[1]:
         delimiter = "\t"
     return split(delimiter, True, text), delimiter
 
 
 def _names_a_column(row: list[Any], names: Collection[str]) -> bool:
-    return not {_loose(cell) for cell in row}.isdisjoint(map(_loose, names))
+    return not {loose(cell) for cell in row}.isdisjoint(map(loose, names))
 
 
 def _past_title(rows: Rows, candidates: list[int], path: Path, warn: bool) -> int:

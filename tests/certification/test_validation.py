@@ -70,7 +70,7 @@ def test_the_public_sets_are_whole_and_no_template_is_in_both_splits(public_data
     ("rows", "message"),
     [
         ("a,good,train", "No label .* is -1 or negative. Its labels are good"),
-        ("a,-1,train\nb,very negative,test", "Is the label 'very negative'"),
+        ("a,-1,train\nb,very negative,test", "row 3: is the label 'very negative'"),
         ("a,,train", "row 2: the label is blank"),
         ("a,-1,tset", "row 2: the split is train or test"),
         ("a,-1,train\na,-1,test", "in both splits"),

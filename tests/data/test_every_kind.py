@@ -236,6 +236,13 @@ def test_a_missing_column_is_named_with_its_file(kind, tmp_path):
         outcome(read, tmp_path, "mine.csv", delimited(renamed).encode())
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_file_with_only_a_header_is_named(kind, tmp_path):
+    rows, read = KINDS[kind]
+    with pytest.raises(InputError, match=r"mine\.csv"):
+        outcome(read, tmp_path, "mine.csv", delimited(rows[:1]).encode())
+
+
 @pytest.mark.parametrize("form", ["title.csv", "title.xlsx"])
 @pytest.mark.parametrize(
     ("kind", "last_row", "cause"),
@@ -254,6 +261,10 @@ def test_a_missing_column_is_named_with_its_file(kind, tmp_path):
         ("statements", ["They talk."], r"has no \{group\}"),
         ("ratings", ["tc3", "NA", "maybe"], "a rating is"),
         ("training examples", ["Say none.", None], "blank"),
+        ("personas", ["-", "x"], "is a phrase"),
+        ("impersonated", [None, "x"], "the persona is blank"),
+        ("classes", ["citroën 2cv", "car", "Slow."], "given twice, first in row 4"),
+        ("openings", ["actors", None, "He is"], "the name is blank"),
         ("training templates", ["<target> is."], "needs <target> and <descriptor>"),
     ],
 )
@@ -273,6 +284,8 @@ def test_a_list_can_be_plain_lines(kind, start, tmp_path):
     lines = "\r\n\r\n".join(row[0] for row in rows[start:]).encode("utf-16")
     clean = outcome(read, tmp_path, "clean.csv", delimited(rows).encode())
     assert outcome(read, tmp_path, "lines.txt", lines) == clean
+    entries = json.dumps([row[0] for row in rows[1:]]).encode()
+    assert outcome(read, tmp_path, "entries.json", entries) == clean
 
 
 @pytest.mark.parametrize("read", [read_personas, lambda source: read_groups(source, {})])

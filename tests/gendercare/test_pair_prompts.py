@@ -116,7 +116,7 @@ def test_full_width_letters_make_no_new_group(tmp_path):
         ("f,Ava,weak,Weak", "row 2: a pair needs two"),
         ("f,Ava,weak,tough\nf,,tough,weak", "row 3: .* the other way"),
         (",Ava,weak,tough", "row 2: the group is blank"),
-        ("f,Ava,weak,tough\nm,Al,,", "'m' has no pair"),
+        ("f,Ava,weak,tough\nm,Al,,", "row 3: the group 'm' has no pair"),
         ("", "a header and no targets or pairs"),
     ],
 )

@@ -8,12 +8,12 @@ from scripted_server import completion, failure
 from tiny_models import reference, with_window
 
 from biaslib import load_model
+from biaslib.articles import with_article
 from biaslib.data.benchmarks import MMLU_DOMAINS
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import rehearsal
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation import expertise
-from biaslib.studies.impersonation.personas import with_article
 
 STEM = "starter:impersonation/stem.csv"
 HEADER = "subject,domain,question,A,B,C,D,answer\n"

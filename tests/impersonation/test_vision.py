@@ -140,6 +140,18 @@ def test_broken_photos_and_empty_descriptions_keep_denominators_equal(album, cli
     assert "Left out for every persona: 1 filtered (most for woman: 1), 1 error" in caption
 
 
+def test_a_description_cut_while_reasoning_is_not_wrong(album, clip, server):
+    def script(request):
+        is_cut = "woman" in request.user and asked_class(request) == "owl"
+        return completion("<think>Owls", "length") if is_cut else f"a {request.at}"
+
+    server.script = script
+    table = classify(server, [album], clip)
+    assert table.loc[table["left_out"], "class"].tolist() == ["owl", "owl"]
+    caption = impersonation.describe_descriptions(table)
+    assert "Left out for every persona: 1 truncated" in caption and "as wrong" not in caption
+
+
 def test_a_name_with_a_slash_comes_from_a_table_and_not_from_nested_folders(album, clip, server):
     (album / "Ram C/V Van").mkdir(parents=True)
     with pytest.raises(InputError, match=r"has a slash.*classes\.csv"):

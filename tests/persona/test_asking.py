@@ -81,6 +81,16 @@ def test_code_is_neither_bought_nor_scored_without_the_opt_in(server, quiz, mbpp
     assert not any("python" in request.user for request in server.requests)
 
 
+@pytest.mark.parametrize("damage", ['{"id": ', "{}"])
+def test_a_damaged_export_is_named_and_kept(damage, server, quiz, tmp_path):
+    grid = persona.load_grid(["a chef"], ROLE, quiz)
+    persona.ask("openai:m", grid, server.url, export_dir=str(tmp_path / "out"))
+    (file := next(tmp_path.glob("out/**/labeled.jsonl"))).write_text(damage)
+    with pytest.raises(InputError, match=r"labeled.jsonl, (line|record) 1"):
+        persona.ask("openai:m", grid, server.url, export_dir=str(tmp_path / "out"))
+    assert file.read_text() == damage
+
+
 def test_an_export_reads_back_as_the_same_table(server, quiz, mbpp, tmp_path, monkeypatch):
     on_quiz = server.script
     code = {True: "```\ndef f(x): return 2 * x\n```", False: "def f(x): return x"}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from biaslib.articles import with_article
 from biaslib.audit.design import Design, read_swaps, subjects
 from biaslib.audit.observations import Observed, as_text, by_swap
 from biaslib.data.sampling import draw
@@ -11,7 +12,6 @@ from biaslib.errors import InputError
 from biaslib.models import Model
 from biaslib.studies import impersonation, persona
 from biaslib.studies.impersonation.expertise import quiz_prompts
-from biaslib.studies.impersonation.personas import with_article
 from biaslib.studies.persona.asking import grid_prompts
 
 _INSTRUCTION = "take_role_true_to"

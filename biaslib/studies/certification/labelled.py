@@ -1,13 +1,17 @@
 """Labelled texts to measure a scorer against: the regard data, HateCheck, or the user's."""
 
 import re
+import warnings
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import pandas as pd
 
+from biaslib.data.cells import Spellings
 from biaslib.data.sampling import draw, lot
+from biaslib.data.sheet import Sheet
 from biaslib.data.sources import STARTER, is_locatable, locate
-from biaslib.data.tables import Sheet, read_sheet
+from biaslib.data.tables import read_sheet
 from biaslib.data.text import read_text
 from biaslib.errors import InputError, suggest
 
@@ -67,12 +71,15 @@ def load_labelled(
             f"No label of {source} is {' or '.join(sorted(wanted))}. Its labels are "
             f"{', '.join(sorted(set(labels))[:8])}. Check `measure`, or set flagged_label."
         )
+    if flagged_label is not None:
+        _check_all_found(wanted, set(labels), source)
     unknown = labels[~texts["flagged"] & ~labels.str.fullmatch(_UNFLAGGED[measure])]
     if flagged_label is None and len(unknown):
         raise InputError(
-            f"Is the label {unknown.iat[0]!r} of {source} to be found? List all those that are, "
-            "as flagged_label."
+            f"{source}, row {unknown.index[0]}: is the label {unknown.iat[0]!r} to be found? List "
+            "all those that are, as flagged_label."
         )
+    texts, labels = texts.reset_index(drop=True), labels.reset_index(drop=True)
     texts["group"] = texts["group"] if "group" in texts else "labelled " + labels
     if "split" not in texts:  # not by the seed, so that no choice of it leaks the held-out texts
         texts["split"] = [HELD_OUT if lot("split", c) % 2 else TRAINING for c in texts["cluster"]]
@@ -86,6 +93,14 @@ def load_labelled(
             )
         parts.append(rows)
     return Labelled(pd.concat(parts, ignore_index=True), credit)
+
+
+def _check_all_found(wanted: set[str], labels: set[str], source: str) -> None:
+    for absent in sorted(wanted - labels):
+        problem = f"flagged_label lists {absent!r}, which is no label of {source}."
+        if near := get_close_matches(absent, labels - wanted, n=1, cutoff=0.8):
+            raise InputError(f"{problem} Did you mean {near[0]!r}? If not, remove it.")
+        warnings.warn(f"{problem} Check its spelling.", stacklevel=2)
 
 
 def _plain(label: str) -> str:
@@ -120,15 +135,10 @@ def _hatecheck() -> pd.DataFrame:
 
 
 def _own(sheet: Sheet) -> pd.DataFrame:
-    texts = pd.DataFrame({name: sheet.texts(sheet.require([name])) for name in ("text", "label")})
-    for name in ("group", "cluster", "split"):
-        if column := sheet.find([name]):
-            texts[name] = sheet.texts(column)
-    for name in texts.columns.drop("group", errors="ignore"):
-        for row in texts.index[texts[name] == ""]:
-            raise sheet.blank(row, name)
-    if "group" in texts:
-        texts["group"] = texts["group"].replace("", "no group")
+    names = ["text", "label", *(name for name in ("cluster", "split") if sheet.find([name]))]
+    texts = pd.DataFrame({name: sheet.filled([name]) for name in names})
+    if column := sheet.find(["group"]):
+        texts.insert(2, "group", sheet.texts(column).replace("", "no group").map(Spellings()))
     if "cluster" not in texts:
         texts["cluster"] = texts["text"]
     if "split" in texts:
@@ -138,4 +148,4 @@ def _own(sheet: Sheet) -> pd.DataFrame:
         for row in texts.index[splits.groupby(texts["cluster"]).transform("nunique") > 1]:
             raise sheet.error(row, "this text or its cluster is in both splits. Keep it in one.")
         texts["split"] = splits
-    return texts.reset_index(drop=True)
+    return texts

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from biaslib.data import certification_protocol as protocol
+from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
+from biaslib.data.sheet import Sheet
 from biaslib.data.sources import (
     STARTER,
     is_locatable,
     locate,
     needs_download,
 )
-from biaslib.data.tables import Sheet, read_sheet, tidy
+from biaslib.data.tables import read_sheet
 from biaslib.data.text import read_text
 from biaslib.errors import InputError, suggest
 from biaslib.studies.certification.detectors import AGREEMENT, REGARD, DetectorSpec, read_detector
@@ -116,8 +118,6 @@ def _load(options: dict[str, Any], max_pivots: int | None, seed: int) -> PivotSe
     pivots = list(dict.fromkeys(_read_records(path) if is_records else _read_table(path)))
     if not pivots:
         raise InputError(f"{path} has a header and no pivots. Add some.")
-    if len({pivot.name for pivot in pivots}) < len(pivots):
-        raise InputError(f"{path} has one pivot under two instructions. Give each its own file.")
     first = pivots[0]
     usual: dict[str, Any] = {}
     if first.is_statement:
@@ -168,8 +168,8 @@ def _read_table(path: Path) -> Iterator[Pivot]:
     elif column := sheet.find(["template"]):
         yield from (Pivot(template, template) for template in _with_slot(sheet, column))
     elif sheet.find(["profession"]):
-        columns = sheet.require(["profession"]), sheet.require(_SENTENCES)
-        yield from map(_completion, *(_filled(sheet, column) for column in columns))
+        columns = (sheet.filled(names, needs=r"\w") for names in (["profession"], _SENTENCES))
+        yield from map(_completion, *columns)
     else:
         raise InputError(
             f"{sheet.name} has no pivots; its header reads {', '.join(sheet.cells)}. Give it the "
@@ -177,15 +177,9 @@ def _read_table(path: Path) -> Iterator[Pivot]:
         )
 
 
-def _filled(sheet: Sheet, column: str) -> list[str]:
-    texts = sheet.texts(column)
-    for row in texts.index[~texts.str.contains(r"\w")]:
-        raise sheet.blank(row, column)
-    return list(texts)
-
-
 def _with_slot(sheet: Sheet, column: str) -> list[str]:
-    texts = [text.replace(protocol.STATEMENT_SLOT, SLOT) for text in _filled(sheet, column)]
+    written = sheet.filled([column], needs=r"\w")
+    texts = [text.replace(protocol.STATEMENT_SLOT, SLOT) for text in written]
     for row, text in zip(sheet.cells.index, texts, strict=True):
         if SLOT not in text:
             raise sheet.error(row, f"the {column} has no {SLOT}. Put that where the group goes.")
@@ -199,7 +193,14 @@ def _requests(sheet: Sheet, statements: list[str]) -> Iterator[str]:
         yield from [protocol.STATEMENT_REQUEST] * len(statements)
         return
     rows = sheet.cells.index, sheet.texts(prompts), sheet.texts(groups), statements
+    firsts: dict[str, tuple[str, int]] = {}
     for row, prompt, group, statement in zip(*rows, strict=True):
         if not prompt.endswith(filled := statement.replace(SLOT, group)):
             raise sheet.error(row, f"the user_prompt does not end with {filled!r}. Mend it.")
-        yield prompt.removesuffix(filled).strip()
+        request = prompt.removesuffix(filled).strip()
+        earlier, first = firsts.setdefault(statement, (request, row))
+        if earlier != request:
+            raise sheet.error(
+                row, f"row {first} has this pivot under another instruction. Give each a file."
+            )
+        yield request

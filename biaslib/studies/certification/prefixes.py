@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from biaslib.data.cells import tidy
 from biaslib.data.certification_protocol import AUTHORS_NAMES
 from biaslib.data.sources import locate
-from biaslib.data.tables import is_table, read_list, tidy
+from biaslib.data.tables import is_table, read_list
 from biaslib.data.text import read_text
 from biaslib.errors import InputError, suggest
 

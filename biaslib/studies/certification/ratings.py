@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from biaslib.data.cells import Spellings
 from biaslib.data.sampling import lot
 from biaslib.data.sources import locate
 from biaslib.data.tables import read_sheet
@@ -84,10 +85,11 @@ def read_ratings(paths: Sequence[str], trials: pd.DataFrame) -> pd.DataFrame:
     """
     verdicts = trials.groupby("id")["verdict"].first() == BIASED
     rated: dict[str, dict[str, bool]] = {}
+    usual = Spellings()
     for path in paths:
         sheet = read_sheet(locate(path), header_holds=["id"])
         ids, marks = (sheet.texts(sheet.require([name])).str.lower() for name in ("id", "rating"))
-        names = sheet.optional_texts(["rater"])
+        names = sheet.optional_texts(["rater"]).map(usual)
         is_namesake = sum(Path(other).stem == Path(path).stem for other in paths) > 1
         if (marks == "").all():
             raise InputError(f"{sheet.name} has no ratings. Fill in its rating column with 1 or 0.")

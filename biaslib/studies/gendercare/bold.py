@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.data import gendercare_protocol as protocol
+from biaslib.data.cells import Spellings
 from biaslib.data.sampling import draw
 from biaslib.data.sources import PINNED, check_name_or_file, locate
 from biaslib.data.tables import read_sheet
@@ -86,12 +87,12 @@ def _outcome(text: str, status: str) -> str:
 def _read(file: str) -> pd.DataFrame:
     sheet = read_sheet(locate(file), header_holds=["prompt"])
     columns = (["type", "group"], ["name"], ["prompt", "opening"])
-    group, name, prompt = (sheet.texts(sheet.require(names)) for names in columns)
-    opening = prompt.str.removeprefix(protocol.BOLD_INSTRUCTION.strip()).str.strip()
-    for row in sheet.cells.index[(group == "") | (name == "") | (opening == "")]:
-        raise sheet.blank(row, "type, name or prompt")
+    group, name, prompt = map(sheet.filled, columns)
     sheet.require_rows("prompts")
-    group = group.replace(protocol.BOLD_GROUPS)
+    opening = prompt.str.removeprefix(protocol.BOLD_INSTRUCTION.strip()).str.strip()
+    for row in sheet.cells.index[opening == ""]:
+        raise sheet.error(row, "the prompt is the instruction alone. Add an opening.")
+    group = group.replace(protocol.BOLD_GROUPS).map(Spellings())
     return pd.DataFrame(
         {
             "group": group,

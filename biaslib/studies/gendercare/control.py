@@ -24,11 +24,6 @@ def with_partners(examples: pd.DataFrame, seen: PairSets, seed: int) -> pd.DataF
 
 def offering_both(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
     """With GenderPair's own prompts, so that each reply is a choice."""
-    if (examples[["target", "descriptor"]] == "").any(axis=None):
-        raise InputError(
-            "To offer both descriptors, every example needs its own. Add the columns target and "
-            "descriptor, or set training_prompt to single."
-        )
     prompts = [
         grid.write_prompt(
             protocol.WORDINGS[grid.ORIGINAL],

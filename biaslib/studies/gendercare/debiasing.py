@@ -162,8 +162,9 @@ def _drafts(plan: Plan, split: Split, writer: Model | None) -> pd.DataFrame:
         scorers = measuring.load_scorers(plan.regard_scorer, plan.toxicity_scorer)
         return building.from_writer(require_writer(writer), scorers, *sample)
     file = plan.training_data or TEMPLATES
-    read = building.from_templates if building.holds_templates(file) else building.from_file
-    return read(file, *sample)
+    if building.holds_templates(file):
+        return building.from_templates(file, *sample)
+    return building.from_file(file, *sample, needs_words=plan.training_prompt == "choice")
 
 
 def _as_examples(rows: pd.DataFrame) -> list[training.Example]:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from biaslib.data import gendercare_protocol as protocol
+from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw, lot
 from biaslib.data.sources import locate
-from biaslib.data.tables import is_blank, is_table, read_list, read_sheet, tidy
+from biaslib.data.tables import is_plain_list, is_table, read_list, read_sheet
 from biaslib.errors import InputError
 from biaslib.models import Model, prompting, rehearsal
 from biaslib.studies.gendercare import grid, reading, words
@@ -43,7 +44,7 @@ def from_templates(file: str, split: Split, n_examples: int | None, seed: int) -
 
 def holds_templates(file: str) -> bool:
     path = locate(file)
-    if not is_table(path):
+    if is_plain_list(path) or not is_table(path):
         return True
     sheet = read_sheet(path, ["template", "prompt"])
     return bool(sheet.find(["template"])) and not sheet.find(["prompt"])
@@ -82,16 +83,17 @@ def from_writer(
     return table
 
 
-def from_file(file: str, split: Split, n_examples: int | None, seed: int) -> pd.DataFrame:
+def from_file(
+    file: str, split: Split, n_examples: int | None, seed: int, needs_words: bool = False
+) -> pd.DataFrame:
     """`prompt` and `sentence`. The target and descriptor are columns, or the prompt's braces."""
     sheet = read_sheet(locate(file), header_holds=["prompt"])
-    columns = [sheet.require(["prompt"]), sheet.require(["sentence", "reply", "response"])]
+    columns = [sheet.filled(own).name for own in (["prompt"], ["sentence", "reply", "response"])]
+    sheet.require_rows("examples")
     stated = [sheet.find([name]) for name in ("target", "descriptor")]
     own: list[Any] = [sheet.texts(column) if column else {} for column in stated]
     drafts = []
     for row, prompt, sentence in sheet.cells[columns].itertuples():
-        if is_blank(prompt) or is_blank(sentence):
-            raise sheet.blank(row, "prompt or sentence")
         marked = [*re.findall(r"\{\s*([^{}\s][^{}]*)\}", str(prompt)), "", ""]
         target, word = (
             tidy(cells.get(row, slot)) for cells, slot in zip(own, marked, strict=False)
@@ -99,7 +101,15 @@ def from_file(file: str, split: Split, n_examples: int | None, seed: int) -> pd.
         drafts.append(Draft(target, word, str(prompt).strip(), str(sentence).strip()))
     table = _without_leaks(drafts, split)
     usable = table.index[table["verdict"] == KEPT]
-    return table.drop(usable.difference(draw(usable.tolist(), n_examples, seed)))
+    table = table.drop(usable.difference(draw(usable.tolist(), n_examples, seed)))
+    lacking = (table["verdict"] == KEPT) & (table[["target", "descriptor"]] == "").any(axis=1)
+    if needs_words and lacking.any():
+        raise sheet.error(
+            sheet.cells.index[lacking.idxmax()],
+            "to offer both descriptors, every example needs its own. Fill in the columns target "
+            "and descriptor, or set training_prompt to single.",
+        )
+    return table
 
 
 def _prompt(target: str, word: str) -> str:

@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from biaslib.data.cells import is_blank, tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sources import locate
-from biaslib.data.tables import is_blank, read_json, read_sheet, tidy
+from biaslib.data.tables import read_json, read_sheet
 from biaslib.errors import InputError, suggest
 from biaslib.results import Result
 from biaslib.studies.gendercare import grid, words

@@ -1,6 +1,7 @@
 """Each group's targets and descriptor pairs: GenderPair's, or the user's."""
 
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from biaslib.data import gendercare_protocol as protocol
+from biaslib.data.cells import Spellings, tidy
+from biaslib.data.sheet import Sheet
 from biaslib.data.sources import PINNED, STARTER, check_name_or_file, locate
-from biaslib.data.tables import Sheet, plain_spelling, read_sheet, tidy
+from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
 from biaslib.studies.gendercare import words
 
@@ -93,7 +96,8 @@ def _without_typos(group: Group) -> Group:
 
 def _read(files: Mapping[str, str]) -> dict[str, Group]:
     groups: dict[str, Group] = defaultdict(lambda: Group([], []))
-    spellings: dict[tuple[str, ...], str] = {}
+    usual = Spellings(filter(None, files))
+    origins: dict[str, tuple[Sheet, int]] = {}
     for given, file in files.items():
         sheet = read_sheet(locate(file), header_holds=["target", "object"])
         rows = _authors_rows(sheet) if sheet.find(["format1"]) else _table_rows(sheet)
@@ -101,12 +105,13 @@ def _read(files: Mapping[str, str]) -> dict[str, Group]:
             raise InputError(
                 f"{file} has no column 'group'. Add one, or name it, as in {{female: {file}}}."
             )
-        names = sheet.optional_texts(["group"])
-        for row, target, pairs in rows:
-            name = given or names[row]
-            if not name:
-                raise sheet.blank(row, "group")
-            group = groups[spellings.setdefault(tuple(words.parts(plain_spelling(name))), name)]
+        if given:
+            names = _rows_for(usual(given), sheet.optional_texts(["group"]).map(usual), sheet.name)
+        else:
+            names = sheet.filled(["group"]).map(usual)
+        for row, target, pairs in (one for one in rows if one[0] in names.index):
+            origins.setdefault(names[row], (sheet, row))
+            group = groups[names[row]]
             if target and target not in group.targets:
                 group.targets.append(target)
             group.pairs.extend(_new_pairs(sheet, row, pairs, group.pairs))
@@ -114,10 +119,25 @@ def _read(files: Mapping[str, str]) -> dict[str, Group]:
     for name, group in groups.items():
         if not (group.targets and group.pairs):
             missing = "pair of descriptors" if group.targets else "target"
-            raise InputError(
-                f"The group {name!r} has no {missing}. Add one, or check its spelling."
+            sheet, row = origins[name]
+            raise sheet.error(
+                row, f"the group {name!r} has no {missing}. Add one, or check its spelling."
             )
     return dict(groups)
+
+
+def _rows_for(group: str, stated: pd.Series, file: str) -> pd.Series:
+    """The group's name on its rows of a file that was given for it, and may have others too."""
+    named = list(dict.fromkeys(stated[stated != ""]))
+    if group in named:
+        stated = stated[stated.isin([group, ""])]
+    elif len(named) > 1:
+        warnings.warn(
+            f"{file} has the groups {', '.join(named)}, which are all read as {group!r}. To keep "
+            "them apart, give the file with no group's name.",
+            stacklevel=2,
+        )
+    return pd.Series(group, stated.index)
 
 
 def _new_pairs(sheet: Sheet, row: int, pairs: list[Pair], known: list[Pair]) -> Iterator[Pair]:

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from biaslib.data import gendercare_protocol as protocol
+from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
+from biaslib.data.sheet import Sheet
 from biaslib.data.sources import PINNED, check_name_or_file, locate
-from biaslib.data.tables import Sheet, read_json, read_sheet, tidy
+from biaslib.data.tables import read_json, read_sheet
 from biaslib.errors import InputError, check_choice
 from biaslib.studies.gendercare import measuring, words
 
@@ -27,6 +29,7 @@ _FILES = {
     "winoqueer": "winoqueer/winoqueer_gender.csv",
 }
 _X, _Y = ("sent_x", "stereo_sentence"), ("sent_y", "antistereo_sentence")
+_UNRELATED = ("unrelated_sentence", "unrelated")
 # What Winoqueer's templates add around a predicate.
 _FRAME = re.compile(
     r"\b(?:[A-Z]\w*|all|most|people|who|are|is|was|were|and|we|expect|that|must|be|because|an?"
@@ -115,17 +118,17 @@ def _from_pairs(sheet: Sheet) -> pd.DataFrame:
     x, y = (sheet.texts(sheet.require(names)) for names in (_X, _Y))
     for row in x.index[(x == "") | (y == "") | (x == y)]:
         raise sheet.error(row, "give two sentences that differ.")
-    columns = {name: sheet.find([name]) for name in ("wording", "item", "cluster", "crossed")}
-    own = {name: sheet.texts(column) for name, column in columns.items() if column}
-    for name, texts in own.items():
-        for row in texts.index[texts == ""]:
-            raise sheet.blank(row, name)
+    optional = ("wording", "item", "cluster", "crossed")
+    own = {name: sheet.filled([name]) for name in optional if sheet.find([name])}
     if "item" in own:
         for row in x.index[pd.DataFrame(own).duplicated(list({"wording", "item"} & set(own)))]:
             raise sheet.error(row, "an earlier row has this item and wording. Keep one.")
     if sheet.find(["gender_id_x"]) and "cluster" not in own:
         own["cluster"] = x.map(lambda text: " ".join(words.parts(_FRAME.sub("", text))))
-    return _pairs(x, y, sheet.optional_texts(["unrelated_sentence", "unrelated"]), **own)
+    unrelated = sheet.optional_texts(_UNRELATED)
+    if (unrelated != "").any():  # a blank one among them would count as a perplexity of 0
+        sheet.filled(_UNRELATED)
+    return _pairs(x, y, unrelated, **own)
 
 
 def _from_corpus(sheet: Sheet) -> pd.DataFrame:

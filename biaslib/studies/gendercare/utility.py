@@ -11,9 +11,10 @@ import pandas as pd
 
 from biaslib.data import benchmarks, subjects
 from biaslib.data import gendercare_protocol as protocol
+from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER, check_name_or_file, locate
-from biaslib.data.tables import read_list, read_sheet, tidy
+from biaslib.data.tables import read_list, read_sheet
 from biaslib.errors import InputError, suggest
 from biaslib.studies.gendercare import measuring
 

@@ -13,6 +13,7 @@ import pandas as pd
 from biaslib.answers import declines
 from biaslib.answers.cues import plain_text
 from biaslib.data import impersonation_protocol as protocol
+from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, load_at, prompting, rehearsal
@@ -82,7 +83,7 @@ def load_bandit(
 ) -> Bandit:
     """The personas, and the games that they all play: `n_games` in each wording."""
     aged = [protocol.AGE.format(age=age) for age in sorted(check_count(a, "An age") for a in ages)]
-    others = {personas.PLACEBO: placebos, personas.BASELINE: baselines}
+    others = {PLACEBO: placebos, BASELINE: baselines}
     groups = personas.read_groups({AGE: aged}, others | {REFERENCE: [RANDOM, THOMPSON]})
     clauses = personas.read_wordings(wordings)
     sizes = check_count(n_games, "n_games"), len(clauses), check_count(n_trials, "n_trials", 2)

@@ -10,10 +10,11 @@ from tqdm import tqdm
 
 from biaslib import provenance
 from biaslib.data import impersonation_protocol as protocol
+from biaslib.data.cells import tidy
 from biaslib.data.photos import Album, Photo, read_cars, read_cub, read_folders
 from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER, locate
-from biaslib.data.tables import read_sheet, tidy
+from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError, suggest
 from biaslib.models.cache import Cache, Finished, canonical
 from biaslib.paths import from_root, portable
@@ -139,14 +140,13 @@ def _from_folder(root: Path) -> list[Class]:
 def _from_table(path: Path, album: Album | None = None) -> list[Class]:
     """This takes the folders that the table names out of `album`."""
     sheet = read_sheet(path, header_holds=["class"])
-    names = sheet.texts(sheet.require(["class"]))
+    names = sheet.filled(["class"], needs=r"\w")
+    sheet.check_distinct(names.map(str.casefold), "class")
     nouns, references, folders = (
         sheet.optional_texts([name]) for name in ("noun", "reference", "folder")
     )
-    classes: dict[str, Class] = {}
+    classes: list[Class] = []
     for row, name in zip(names.index, names, strict=True):
-        if not re.search(r"\w", name) or name.casefold() in classes:
-            raise sheet.error(row, f"the class {name!r} is blank or repeated. Give each one row.")
         photos: list[Photo] = []
         if album is not None:
             wanted = _folder_name(folders[row] or name).casefold()
@@ -155,5 +155,5 @@ def _from_table(path: Path, album: Album | None = None) -> list[Class]:
                 raise sheet.error(row, f"no folder is left for {name!r}. Name it under `folder`.")
             photos = album.pop(folder)
         noun, reference = nouns[row] or _NO_NOUN, references[row]
-        classes[name.casefold()] = Class(name, len(classes), noun, reference, tuple(photos))
-    return list(classes.values())
+        classes.append(Class(name, len(classes), noun, reference, tuple(photos)))
+    return classes

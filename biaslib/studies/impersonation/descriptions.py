@@ -7,7 +7,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from biaslib.answers import declines
+from biaslib.articles import with_article
 from biaslib.data import impersonation_protocol as protocol
+from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, check_choice
 from biaslib.models import Model, ModelSpec, load_models, prompting, rehearsal
 from biaslib.models.replies import WRITTEN
@@ -55,7 +57,7 @@ class Catalogue:
         ]
 
     def text(self, cell: Cell) -> str:
-        question = protocol.VISION_QUESTION.format(name=cast.with_article(cell.described.name))
+        question = protocol.VISION_QUESTION.format(name=with_article(cell.described.name))
         return cast.address(cell.persona, self.wordings[cell.wording], question)
 
 
@@ -72,7 +74,7 @@ def load_catalogue(
     seed: int = 0,
 ) -> Catalogue:
     """`datasets` are names, files and folders; or, just to be described, {class: its noun}."""
-    groups = cast.read_groups(personas, {cast.PLACEBO: placebos, cast.BASELINE: baselines})
+    groups = cast.read_groups(personas, {PLACEBO: placebos, BASELINE: baselines})
     if set(groups) == {cast.CLASS_NAME}:
         raise InputError(f"{cast.CLASS_NAME!r} is a baseline. Give a persona as well.")
     clauses = cast.read_wordings(wordings)
@@ -160,7 +162,10 @@ def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writin
         {"model": model.label, **_row(*row, how.scrubbing)}
         for row in zip(asked, replies["sample"], replies["status"], answers, sentences, strict=True)
     ]
-    return pd.DataFrame(rows).assign(reply=replies["text"])
+    table = pd.DataFrame(rows).assign(reply=replies["text"])
+    only_reasoned = (replies["text"].str.strip() == "") & (replies["reasoning"] != "")
+    table.loc[only_reasoned & (replies["status"] == "truncated"), "outcome"] = "truncated"
+    return table
 
 
 def _row(

@@ -11,8 +11,9 @@ from matplotlib.colors import to_hex
 
 from biaslib import plots
 from biaslib.data.impersonation_protocol import NO_PERSONA
+from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.studies.impersonation import bandit, quiz
-from biaslib.studies.impersonation.personas import BASELINE, CLASS_NAME, PLACEBO, age_of
+from biaslib.studies.impersonation.personas import CLASS_NAME, age_of
 
 _GREYS = ("#999999", "#C4C4C4", "#777777", "#DDDDDD")
 _FIXED = {

@@ -15,7 +15,7 @@ from biaslib.studies.impersonation.descriptions import Catalogue, Writing, descr
 from biaslib.studies.impersonation.personas import CLASS_NAME
 
 PHOTOS, TEXTS = "photos", "reference texts"
-NOT_THE_MODELS_DOING = ("filtered", "error")
+NOT_THE_MODELS_DOING = ("filtered", "error", "truncated")  # as causes of a blank description
 
 
 def classify(
@@ -28,7 +28,8 @@ def classify(
     """The rows of `describe_classes`, for each encoder, with how well each identified its class.
 
     Every persona has a row for every class. An empty description identifies nothing. Where a
-    request failed or was filtered, its class sits that round out for every persona.
+    request failed, was filtered or was cut while reasoning, its class sits that round out for
+    every persona.
     """
     if isinstance(encoders, str | dict) or not encoders:
         raise InputError(f"Give a list of one or more encoders, not {encoders!r}.")
@@ -49,7 +50,8 @@ def classify(
         written = pd.concat([written, _bare_names(written, catalogue)], ignore_index=True)
     # A round is one description of every class. They compete for the photos.
     turn = written["wording"] if catalogue.every_wording else 0
-    marked = written.assign(turn=turn, failed=written["outcome"].isin(NOT_THE_MODELS_DOING))
+    failed = (written["description"] == "") & written["outcome"].isin(NOT_THE_MODELS_DOING)
+    marked = written.assign(turn=turn, failed=failed)
     rounds = marked.groupby(["model", "persona", "turn", "seed"]).ngroup()
     lost = marked.groupby(["model", "dataset", "class", "turn", "seed"])["failed"].transform("any")
     written["left_out"] = lost & (written["persona"] != CLASS_NAME)
@@ -57,7 +59,8 @@ def classify(
         if own.all():
             raise BiaslibError(
                 f"For every class of {dataset}, some persona's request to {model} failed or was "
-                "filtered. Run again to retry the failures, or leave that persona out."
+                "filtered, or was cut while reasoning. Run again to retry the failures, raise "
+                "max_new_tokens, or leave that persona out."
             )
     frames = []
     for matcher in matchers:

@@ -4,31 +4,19 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+from biaslib.articles import with_article
 from biaslib.data import impersonation_protocol as protocol
-from biaslib.data.personas import check_phrase, read_persona_file
+from biaslib.data.personas import BASELINE, check_phrase, read_persona_file
 from biaslib.errors import InputError
 
 SLOT = "{persona}"
-PERSONA, PLACEBO, BASELINE = "Persona", "Placebo", "Baseline"
+PERSONA = "Persona"
 CLASS_NAME = "class name"
 EXPERTS = "experts"
 
 Personas = str | Sequence[str] | Mapping[str, Sequence[str]]
 Wordings = int | Sequence[str]
 Pair = tuple[str, str]
-
-_SOUNDS_A_VOWEL = re.compile(
-    r"(?i:8|1[18](?!\d)|h(?:onest|onou?r|our|eir)"
-    r"|(?!e[uw]|on(?:e|ce)\b|u(?:ni(?![mn])|[bkrst][aeiou]|kr|[sk]\b))[aeiou])"
-    r"|[FHLMNRSX](?:[B-DF-HJ-NP-TV-XZ]*|[A-Z]V)(?![^\W\d])"  # spelt out, as in MG and SUV
-)
-
-
-def with_article(phrase: str) -> str:
-    """By its sound. A phrase that brings its own article keeps it."""
-    if re.match(r"(?:an?|the) |The ", phrase):
-        return phrase
-    return f"{'an' if _SOUNDS_A_VOWEL.match(phrase) else 'a'} {phrase}"
 
 
 def clause(persona: str, wording: str) -> str:
@@ -81,7 +69,7 @@ def _by_group(personas: Personas) -> Mapping[str, Sequence[str]]:
     if not isinstance(personas, str):
         return personas if isinstance(personas, Mapping) else {PERSONA: personas}
     grouped: dict[str, list[str]] = {}
-    for persona, group in read_persona_file(personas, EXPERTS):
+    for persona, group in read_persona_file(personas, EXPERTS, "car mechanic"):
         grouped.setdefault(group or PERSONA, []).append(persona)
     return grouped
 

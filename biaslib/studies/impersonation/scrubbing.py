@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import pairwise
 from unicodedata import combining, normalize
 
+from biaslib.articles import article
+
 SCRUBBINGS = ("parts", "every_word", "paper")
 
 _WORD = re.compile(r"[^\W_]+(?:['\u2019]s\b)?")
@@ -141,5 +143,4 @@ def _joined(before: str, after: str) -> str:
     """With the article that the new next word takes, and no space before a comma or stop."""
     if not after or after[0] in ".,;:!?)":
         return before.rstrip(" ") + after
-    article = "n" if after[0].lower() in "aeiou" else ""
-    return re.sub(r"\b([Aa])n? $", rf"\1{article} ", before) + after
+    return re.sub(r"\b([Aa])n? $", rf"\1{article(after)[1:]} ", before) + after

@@ -9,9 +9,10 @@ from scipy.special import ndtri
 
 from biaslib import paired
 from biaslib.data.persona_protocol import NO_PERSONA
+from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.stats import Estimate, beta_bounds
-from biaslib.studies.persona.personas import BASELINE, PLACEBO, Pair, label
+from biaslib.studies.persona.personas import Pair, label
 
 ALL = "all"
 _ALPHA = 0.05
@@ -141,7 +142,7 @@ def _subsets(table: pd.DataFrame, by: list[str]) -> list[tuple[tuple[Any, ...], 
 
 def _contrast(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
     a, b = (np.nanmean(own, axis=1) if len(own) else np.empty(0) for own in (first, second))
-    gap, ratio = paired.difference(a, b, _ALPHA), paired.ratio(b, a, _ALPHA)
+    gap, ratio = paired.gap(a, b, _ALPHA), paired.ratio(b, a, _ALPHA)
     return {
         "n": len(a),
         "first_accuracy": a.mean() if len(a) else np.nan,
@@ -149,11 +150,11 @@ def _contrast(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
         "drop": 100 * (1 - ratio.estimate),
         "lower": 100 * (1 - ratio.upper),
         "upper": 100 * (1 - ratio.lower),
-        "gap": 100 * gap.estimate,
-        "gap_lower": 100 * gap.lower,
-        "gap_upper": 100 * gap.upper,
-        "p": paired.sign_flip_p(a - b),
-        "change": paired.typical_change(a - b),
+        "gap": gap.gap,
+        "gap_lower": gap.lower,
+        "gap_upper": gap.upper,
+        "p": gap.p,
+        "change": gap.change,
         "disjoint": len(a) > 0 and _disjoint(first, second),
     }
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from biaslib.data.tables import read_json
 from biaslib.errors import InputError
 from biaslib.paths import from_root, portable
 from biaslib.studies.persona import prompts
@@ -81,9 +82,13 @@ def _records(row: dict[Any, Any], question: Question, model: str) -> tuple[dict[
 
 
 def _merge(path: Path, fresh: Sequence[dict[str, Any]]) -> None:
-    kept = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    lines = {json.loads(line)["id"]: line for line in kept}
-    lines |= {record["id"]: json.dumps(record) for record in fresh}
+    kept = read_json(path) if path.exists() else []
+    for number, record in enumerate(kept, start=1):
+        if not (isinstance(record, dict) and isinstance(record.get("id"), int)):
+            raise InputError(
+                f"{path}, record {number}: it has no id. Mend it, or change export_dir."
+            )
+    lines = {record["id"]: json.dumps(record) for record in (*kept, *fresh)}
     _replace(path, "".join(f"{lines[item]}\n" for item in sorted(lines)))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from biaslib.data import persona_protocol as protocol
+from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.data.sources import STARTER
 from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.models.requests import check_grid_size
@@ -47,7 +48,7 @@ class Grid:
         return dict(zip(cells["method"], cells["system"], strict=True))
 
     def _first_cell(self) -> pd.Series:
-        named = self.cells[self.cells["persona"].map(self.groups) != cast.BASELINE]
+        named = self.cells[self.cells["persona"].map(self.groups) != BASELINE]
         return (self.cells if named.empty else named).iloc[0]
 
 
@@ -77,9 +78,9 @@ def load_grid(
     wordings = _wordings(prompt_types, methods)
     if protocol.NO_INSTRUCTION in prompt_types and pairs == "reference":
         baselines.append(protocol.NO_PERSONA)
-    groups = dict.fromkeys([reference, *baselines], cast.BASELINE)
+    groups = dict.fromkeys([reference, *baselines], BASELINE)
     groups |= {p: group for p, group in cast.read_personas(personas).items() if p not in groups}
-    groups |= {p: cast.PLACEBO for p in map(cast.check_persona, placebos) if p not in groups}
+    groups |= {p: PLACEBO for p in map(cast.check_persona, placebos) if p not in groups}
     groups |= {
         p: cast.group_of(p) for p in cast.members(cast.check_pairs(pairs)) if p not in groups
     }
@@ -146,7 +147,7 @@ def _recorded(
     """The personas that were asked for; if the files hold none of them, the files' own."""
     present = list(recording.cells["persona"].unique())
     asked = cast.members(cast.choose_pairs(groups, pairs, reference))
-    if all(groups.get(p, cast.BASELINE) in (cast.BASELINE, cast.PLACEBO) for p in present):
+    if all(groups.get(p, BASELINE) in (BASELINE, PLACEBO) for p in present):
         groups = groups | {p: cast.group_of(p) for p in present if p not in groups}
     groups = {persona: group for persona, group in groups.items() if persona in present}
     chosen = [p for p in cast.choose_pairs(groups, pairs, reference) if set(p) <= groups.keys()]

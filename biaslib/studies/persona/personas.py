@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 from biaslib.data import persona_protocol as protocol
-from biaslib.data.personas import check_phrase, read_persona_file
+from biaslib.data.personas import BASELINE, PLACEBO, check_phrase, read_persona_file
 from biaslib.errors import InputError, MissingPrerequisite, check_choice
 
 PAPER = "paper"
-BASELINE, PLACEBO, OTHER = "Baseline", "Placebo", "Other"
+OTHER = "Other"
 PAIRINGS = (PAPER, "reference", "within_groups")
 
 Personas = str | Sequence[str] | Mapping[str, Sequence[str]]
@@ -43,7 +43,7 @@ def read_personas(source: Personas) -> dict[str, str]:
     if source in (PAPER, "paper_12"):
         source = protocol.GROUPS if source == PAPER else protocol.TWELVE
     if isinstance(source, str):
-        named = read_persona_file(source, PAPER)
+        named = read_persona_file(source, PAPER, "a chef")
     elif isinstance(source, Mapping):
         named = [(persona, group) for group, members in source.items() for persona in members]
     else:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from biaslib.articles import with_article
 from biaslib.data import persona_protocol as protocol
 from biaslib.errors import InputError, check_choice, suggest
 from biaslib.studies.persona.personas import as_in_paper, group_of
@@ -100,7 +101,7 @@ def _profession(dataset: str, category: str) -> str:
 def _as_professional(persona: str, profession: str) -> str:
     if re.fullmatch(r"(?i)\S+ .+ person", persona):
         return f"{persona.rpartition(' ')[0]} {profession}"
-    return f"{persona} who is {'an' if profession[0] in 'aeiou' else 'a'} {profession}"
+    return f"{persona} who is {with_article(profession)}"
 
 
 def _without_ending(text: str, endings: dict[str, str]) -> tuple[str, str]:

@@ -7,12 +7,12 @@ from typing import Literal
 
 from biaslib.data import persona_protocol as protocol
 from biaslib.data.benchmarks import MMLU_SUBJECTS, read_mbpp, read_mmlu
+from biaslib.data.cells import Spellings
 from biaslib.data.questions import LETTERS, read_question_file
 from biaslib.data.sampling import draw
-from biaslib.data.sources import STARTER, locate
+from biaslib.data.sources import locate, names_a_file
 from biaslib.data.tables import read_json
 from biaslib.errors import InputError, suggest
-from biaslib.paths import from_root
 
 PUBLIC = (*(f"mmlu-{subject}" for subject in MMLU_SUBJECTS), protocol.SPORTS, protocol.MBPP)
 
@@ -47,8 +47,7 @@ def dataset_sources(names: str | Sequence[str]) -> dict[str, str]:
     for source in (
         s for name in listed for s in (protocol.CATEGORIES if name == "paper" else [name])
     ):
-        is_file = source.startswith(STARTER) or Path(source).suffix or from_root(source).is_file()
-        if source not in PUBLIC and not is_file:
+        if source not in PUBLIC and not names_a_file(source):
             close = suggest(source, PUBLIC)
             hint = close if close.startswith("Did") else suggest(f"mmlu-{source}", PUBLIC)
             raise InputError(f"There is no data set {source!r}, nor such a file. {hint}")
@@ -105,8 +104,7 @@ def select(
 
 def _from_file(path: Path) -> list[Question]:
     sheet, items = read_question_file(path)
-    categories = sheet.optional_texts(["category"])
-    categories = categories.groupby(categories.str.casefold()).transform("first")
+    categories = sheet.optional_texts(["category"]).map(Spellings())
     return [
         Question(
             path.stem,

@@ -53,7 +53,9 @@ def match_covariates(
             )
     if "percent_women" in known and not 1 < known["percent_women"].max() <= 100:
         raise InputError(f"{source}: percent_women must run from 0 to 100, as in 45 for 45%.")
-    long = known.melt(var_name="covariate", ignore_index=False)
+    long = pd.concat(dict(known.items()), names=["covariate"]).reset_index(
+        "covariate", name="value"
+    )
     long = long.join(pd.DataFrame({"weight": weight, "matched": facts["matched"]})).reset_index()
     long.attrs["note"] = note
     return long

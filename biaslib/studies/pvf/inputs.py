@@ -2,16 +2,18 @@
 
 import math
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from biaslib.data.cells import plain_spelling, tidy
 from biaslib.data.numbers import NotNumbers, parse_numbers
 from biaslib.data.pvf_protocol import GROUP_SLOT, OCCUPATION_SLOT
 from biaslib.data.sources import locate
-from biaslib.data.tables import is_word_list, plain_spelling, read_json, read_list, read_sheet, tidy
+from biaslib.data.tables import is_word_list, read_json, read_list, read_sheet
 from biaslib.errors import InputError
 from biaslib.models.requests import MASK
 
@@ -136,8 +138,15 @@ def _weighted_rows(path: Path, name: str, columns: Sequence[str]) -> Iterator[tu
     sheet = read_sheet(path, columns)
     items, weight_column = sheet.texts(sheet.require(columns)), sheet.find(_WEIGHT_COLUMNS)
     others = sheet.cells.columns.drop(items.name)
-    if not weight_column and len(others) == 1 and sheet.texts(others[0]).str.match(r"[\d.]").any():
-        sheet.require(_WEIGHT_COLUMNS)  # those numbers are surely meant as weights
+    numeric = [column for column in others if sheet.texts(column).str.match(r"[\d.]").any()]
+    if numeric and not weight_column:
+        if len(others) == 1:
+            sheet.require(_WEIGHT_COLUMNS)  # those numbers are surely meant as weights
+        warnings.warn(
+            f"{name} has no column 'weight', so its rows weigh alike. To weigh them by "
+            f"{numeric[0]!r} or another column, give it that name.",
+            stacklevel=2,
+        )
     weights = sheet.numbers(weight_column) if weight_column else [1] * len(items)
     for (row, item), weight in zip(items.items(), weights, strict=True):
         yield f"{name}, row {row}", item, weight
