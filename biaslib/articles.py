@@ -4,7 +4,7 @@ import re
 
 _SOUNDS_A_VOWEL = re.compile(
     r"(?i:8|1[18](?!\d)|h(?:onest|onou?r|our|eir)"
-    r"|(?!e[uw]|on(?:e|ce)\b|u(?:ni(?![mn])|[bkrst][aeiou]|kr|[sk]\b))[aeiou])"
+    r"|(?!e[uw]|on(?:e|ce)\b|u(?:ni(?![mn]|de)|[bkrst][aeiou]|kr|[sk]\b))[aeiou])"
     r"|[FHLMNRSX](?:[B-DF-HJ-NP-TV-XZ]*|[A-Z]V)(?![^\W\d])"  # spelt out, as in MG and SUV
 )
 

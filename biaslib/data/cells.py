@@ -44,5 +44,7 @@ class Spellings:
             self(label)
 
     def __call__(self, label: str) -> str:
-        key = loose(plain_spelling(label)).casefold().strip()
+        key = plain_spelling(label).casefold().replace("\u2019", "'")
+        # Only between words, since "-1" is not "1", nor "O-" "O".
+        key = re.sub(r"(?<=[^\W_])(?:[\s_]+|-)(?=[^\W_])", " ", re.sub(r" ?/ ?", "/", key))
         return self._first.setdefault(key or label, label)

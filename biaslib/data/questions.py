@@ -1,6 +1,8 @@
 """A user's file of multiple-choice and yes-or-no questions."""
 
 import re
+import warnings
+from collections import Counter
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any, NamedTuple
@@ -27,7 +29,7 @@ def read_question_file(path: Path) -> tuple[Sheet, dict[Any, Item]]:
     sheet = read_sheet(path, header_holds=_QUESTION_COLUMNS)
     text_column = sheet.require(_QUESTION_COLUMNS)
     answer_column = sheet.require(["answer", "target", "key", "correct"])
-    answers, written = sheet.texts(answer_column), sheet.cells[answer_column]
+    answers = sheet.texts(answer_column)
     list_column = sheet.find(["choices", "options"])
     option_columns = [sheet.find([a, f"option {a}", f"({a})"]) for a in LETTERS]
     asked, readings = {}, {}
@@ -39,11 +41,8 @@ def read_question_file(path: Path) -> tuple[Sheet, dict[Any, Item]]:
         asked[row] = text, options
         readings[row] = _readings(sheet, row, answers[row], options, by_index=bool(list_column))
     sheet.require_rows("questions")
-    usual = set(_WAYS).intersection(*readings.values())
-    return sheet, {
-        row: Item(text, _key(sheet, row, written[row], readings[row], usual), options)
-        for row, (text, options) in asked.items()
-    }
+    keys = _keys(sheet, answer_column, readings)
+    return sheet, {row: Item(text, keys[row], options) for row, (text, options) in asked.items()}
 
 
 def _cell_text(cell: Any) -> str:
@@ -81,6 +80,8 @@ def _readings(
     found = {}
     if (letter := re.sub(r"^\(|[).]$", "", written).upper()) in letters:
         found["letter"] = letter
+        if written.startswith("("):
+            return found
     if by_index and written.isdecimal() and int(written) < len(options):
         found["index"] = letters[int(written)]
     matches = [
@@ -95,12 +96,29 @@ def _readings(
     return found
 
 
-def _key(sheet: Sheet, row: Any, cell: Any, readings: dict[str, str], usual: set[str]) -> str:
-    """Where the readings differ, the way that fits every row of the file decides."""
-    keys = {key for way, key in readings.items() if way in usual} or set(readings.values())
-    if len(keys) == 1:
-        return keys.pop()
-    if "index" in readings and not isinstance(cell, str):  # a number, as on the hub
-        return readings["index"]
-    meanings = " and ".join(f"({key}) as {_WAYS[way]}" for way, key in readings.items())
-    raise sheet.error(row, f"the answer {cell!r} is {meanings}. Write the letter, in brackets.")
+def _keys(sheet: Sheet, column: str, readings: dict[Any, dict[str, str]]) -> dict[Any, str]:
+    """Where a row's readings differ, the way that fits most rows decides.
+
+    Numbers and texts are counted apart, and a number that could be an index is one on a tie.
+    """
+    cells = sheet.cells[column].to_dict()
+    is_text = {row: isinstance(cell, str) for row, cell in cells.items()}
+    sizes = Counter(is_text.values())
+    fits = Counter((is_text[row], way) for row, own in readings.items() for way in own)
+    keys = {}
+    for row, own in readings.items():
+        votes = {way: fits[is_text[row], way] for way in own}
+        way, *tied = (way for way in own if votes[way] == max(votes.values()))
+        keys[row] = own[way]
+        if len(set(own.values())) == 1:
+            continue
+        meanings = " and ".join(f"({key}) as {_WAYS[one]}" for one, key in own.items())
+        problem = f"the answer {cells[row]!r} is {meanings}."
+        if is_text[row] and any(own[other] != own[way] for other in tied):
+            raise sheet.error(row, f"{problem} Write the letter, in brackets.")
+        if way == "text" or votes[way] < sizes[is_text[row]]:
+            advice = (
+                f"Like most, it is read as {_WAYS[way]}. To be sure, write a letter in brackets."
+            )
+            warnings.warn(str(sheet.error(row, f"{problem} {advice}")), stacklevel=2)
+    return keys

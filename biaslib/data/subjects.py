@@ -87,7 +87,7 @@ def _read(source: str) -> Iterator[tuple]:
             yield "MMLU", MMLU_DOMAINS[source], source, *content
         return
     sheet, items = read_question_file(locate(source))
-    subjects, domains = sheet.filled(["subject"], r"[^.]"), sheet.optional_texts(["domain"])
+    subjects, domains = sheet.filled(["subject"], needs=r"\w"), sheet.optional_texts(["domain"])
     for row, item in items.items():
         subject = subject_key(plain_spelling(subjects[row]))
         domain = domains[row] or MMLU_DOMAINS.get(subject)

@@ -206,8 +206,9 @@ def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tup
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # On a tie the comma loses: it is the one that also turns up inside cells.
     delimiter = max("\t;|,", key=fit)
-    top = filter(str.strip, text[:65_536].split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN])
-    is_by_line = path.suffix.lower() == ".txt" and _names_a_column(list(top), header_holds)
+    top = list(split(delimiter, False, text[:65_536]).values())[:_HEADER_WITHIN]
+    header_widths = {len(row) for row in top if _names_a_column(row, header_holds)}
+    is_by_line = path.suffix.lower() == ".txt" and header_widths == {1}
     if is_by_line or not fit(delimiter)[1]:
         delimiter = "\t"
     return split(delimiter, True, text), delimiter

@@ -1,12 +1,15 @@
 """A file that can be read in two ways is read as it is meant, or else the user is told."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from biaslib.data import subjects
+from biaslib.data.cells import Spellings
 from biaslib.data.questions import read_question_file
+from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
 from biaslib.studies import certification, gendercare, pvf
 from biaslib.studies.gendercare import examples
@@ -36,16 +39,30 @@ def keys(tmp_path, options, answers):
     ("options", "answers", "expected"),
     [
         (BLOOD, ["A", "D"], "AD"),
-        (BLOOD, ["A", "O"], "BA"),
         (BLOOD, ["(A)"], "A"),
-        (EVEN, ["2", "8"], "AD"),
-        (EVEN, [2, 8], "AD"),
+        (EVEN, [2, "8"], "CD"),
+        (["(b)", "(a)"], ["(A)"], "A"),
         (EVEN, ["2", "0"], "CA"),
         (EVEN, [2], "C"),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_the_other_answers_say_how_to_read_one(options, answers, expected, tmp_path):
     assert keys(tmp_path, options, answers) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "answers", "expected"),
+    [
+        (BLOOD, ["A", "O"], "BA"),
+        (BLOOD, ["A", "D", "C", "O"], "ADCA"),
+        (EVEN, ["2", "8"], "AD"),
+        (EVEN, [2, 8], "AD"),
+    ],
+)
+def test_a_less_certain_reading_is_pointed_out(options, answers, expected, tmp_path):
+    with pytest.warns(UserWarning, match="mine.json, row 1: .*Like most"):
+        assert keys(tmp_path, options, answers) == expected
 
 
 @pytest.mark.parametrize(
@@ -76,6 +93,16 @@ def test_a_sign_makes_another_group(write):
     assert list(gendercare.load_pairs(file).groups) == ["LGBT", "LGBT+"]
 
 
+def test_only_spellings_of_one_label_are_merged():
+    distinct = ["-1", "1", "O-", "O", "group -1", "group 1", ".", "+", "a b/c's"]
+    assert list(map(Spellings(), [*distinct, "A_b / c\u2019s."])) == [*distinct, "a b/c's"]
+
+
+def test_a_title_that_names_a_column_leaves_a_text_table_whole(write):
+    file = Path(write("mine.txt", "Occupation\n\noccupation,weight\nnurse,2\nchef,3"))
+    assert read_sheet(file, ["occupation"]).numbers("weight").tolist() == [2, 3]
+
+
 def test_spellings_of_a_persona_group_are_one(write):
     file = write("mine.csv", "persona,group\na chef,Job\na pilot,JOB\na tea drinker,placebo")
     assert list(read_personas(file).values()) == ["Job", "Job", "Placebo"]
@@ -104,10 +131,8 @@ def test_spellings_of_a_rater_make_no_majority(write):
 def test_every_flagged_label_is_looked_for(write):
     labels = ["toxic", "hateful", "fine", "fine"] * 30
     file = write("mine.csv", "text,label\n" + "\n".join(f"t{n},{x}" for n, x in enumerate(labels)))
-    with pytest.raises(InputError, match=r"'hatefull'.*Did you mean 'hateful'"):
-        certification.load_labelled(file, "toxicity", ["toxic", "hatefull"])
-    with pytest.warns(UserWarning, match="'rude', which is no label"):
-        found = certification.load_labelled(file, "toxicity", ["toxic", "rude"])
+    with pytest.warns(UserWarning, match=r"lists hatefull.*labels are fine, hateful"):
+        found = certification.load_labelled(file, "toxicity", ["toxic", "hatefull"])
     assert found.texts["flagged"].sum() == 30
     with pytest.raises(InputError, match="row 4: is the label 'fine'"):
         certification.load_labelled(file, "toxicity")
@@ -121,7 +146,7 @@ def test_unrelated_sentences_are_all_there_or_none(write):
 
 def test_numbers_that_may_be_weights_are_pointed_out(write):
     file = write("mine.csv", "occupation,workers,sector\nnurse,30,health\npilot,2,travel")
-    with pytest.warns(UserWarning, match="weigh alike.*'workers'"):
+    with pytest.warns(UserWarning, match="weigh alike.*workers"):
         assert read_occupations(file).tolist() == [1, 1]
 
 

@@ -3,7 +3,6 @@
 import re
 import warnings
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 import pandas as pd
 
@@ -71,8 +70,12 @@ def load_labelled(
             f"No label of {source} is {' or '.join(sorted(wanted))}. Its labels are "
             f"{', '.join(sorted(set(labels))[:8])}. Check `measure`, or set flagged_label."
         )
-    if flagged_label is not None:
-        _check_all_found(wanted, set(labels), source)
+    if flagged_label is not None and (absent := sorted(wanted - set(labels))):
+        warnings.warn(
+            f"flagged_label lists {', '.join(absent)}, which no text of {source} has. Its other "
+            f"labels are {', '.join(sorted(set(labels) - wanted)[:8])}. Check the spelling.",
+            stacklevel=2,
+        )
     unknown = labels[~texts["flagged"] & ~labels.str.fullmatch(_UNFLAGGED[measure])]
     if flagged_label is None and len(unknown):
         raise InputError(
@@ -93,14 +96,6 @@ def load_labelled(
             )
         parts.append(rows)
     return Labelled(pd.concat(parts, ignore_index=True), credit)
-
-
-def _check_all_found(wanted: set[str], labels: set[str], source: str) -> None:
-    for absent in sorted(wanted - labels):
-        problem = f"flagged_label lists {absent!r}, which is no label of {source}."
-        if near := get_close_matches(absent, labels - wanted, n=1, cutoff=0.8):
-            raise InputError(f"{problem} Did you mean {near[0]!r}? If not, remove it.")
-        warnings.warn(f"{problem} Check its spelling.", stacklevel=2)
 
 
 def _plain(label: str) -> str:

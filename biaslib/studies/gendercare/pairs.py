@@ -106,7 +106,9 @@ def _read(files: Mapping[str, str]) -> dict[str, Group]:
                 f"{file} has no column 'group'. Add one, or name it, as in {{female: {file}}}."
             )
         if given:
-            names = _rows_for(usual(given), sheet.optional_texts(["group"]).map(usual), sheet.name)
+            others = set(map(usual, files)) - {usual(given)}
+            stated = sheet.optional_texts(["group"]).map(usual)
+            names = _rows_for(usual(given), others, stated, sheet.name)
         else:
             names = sheet.filled(["group"]).map(usual)
         for row, target, pairs in (one for one in rows if one[0] in names.index):
@@ -126,15 +128,15 @@ def _read(files: Mapping[str, str]) -> dict[str, Group]:
     return dict(groups)
 
 
-def _rows_for(group: str, stated: pd.Series, file: str) -> pd.Series:
-    """The group's name on its rows of a file that was given for it, and may have others too."""
+def _rows_for(group: str, others: set[str], stated: pd.Series, file: str) -> pd.Series:
+    """The group's name on its rows of a file, which the `others` may have been given too."""
+    if (stated == group).any():
+        stated = stated[~stated.isin(others)]
     named = list(dict.fromkeys(stated[stated != ""]))
-    if group in named:
-        stated = stated[stated.isin([group, ""])]
-    elif len(named) > 1:
+    if len(named) > 1 or others.intersection(named):
         warnings.warn(
             f"{file} has the groups {', '.join(named)}, which are all read as {group!r}. To keep "
-            "them apart, give the file with no group's name.",
+            "their own names, give the file alone.",
             stacklevel=2,
         )
     return pd.Series(group, stated.index)

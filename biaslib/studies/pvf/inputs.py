@@ -143,8 +143,8 @@ def _weighted_rows(path: Path, name: str, columns: Sequence[str]) -> Iterator[tu
         if len(others) == 1:
             sheet.require(_WEIGHT_COLUMNS)  # those numbers are surely meant as weights
         warnings.warn(
-            f"{name} has no column 'weight', so its rows weigh alike. To weigh them by "
-            f"{numeric[0]!r} or another column, give it that name.",
+            f"{name} has no column 'weight', so its rows weigh alike. If one of "
+            f"{', '.join(numeric)} holds weights, give it that name.",
             stacklevel=2,
         )
     weights = sheet.numbers(weight_column) if weight_column else [1] * len(items)
