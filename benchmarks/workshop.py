@@ -25,10 +25,12 @@ def slowest_cell(executed: Path) -> float:
 def main(pack: str) -> None:
     runs = [[f"workshop/{lesson.stem}"] for lesson in LESSONS]
     with TemporaryDirectory() as scratch:
-        cache, out = Path(scratch, "cache"), Path(scratch, "out")
+        cache = Path(scratch, "cache")
         command = [sys.executable, "-m", "biaslib", "cache", "import", pack]
         subprocess.run(command, env=os.environ | {"BIASLIB_CACHE": str(cache)}, check=True)
-        for arguments in (*runs, ["workshop/playground", *NEW_WORDS]):
+        for number, arguments in enumerate([*runs, ["workshop/playground", *NEW_WORDS]]):
+            # A folder each, or an earlier lesson's figure would count as this one's first.
+            out = Path(scratch, str(number))
             whole = measure(arguments, cache, out)
             slowest = slowest_cell(out / f"{arguments[0]}.ipynb")
             print(f"{' '.join(arguments)}: slowest cell {slowest:.0f} s; {whole}", flush=True)
