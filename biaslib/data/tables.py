@@ -195,8 +195,8 @@ def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tup
             ) from None
         return rows
 
-    def fit(delimiter: str) -> tuple[bool, float]:
-        rows = [row for row in split(delimiter, False, text[:65_536]).values() if any(row)]
+    def fit(sample: list[list[Any]]) -> tuple[bool, float]:
+        rows = [row for row in sample if any(row)]
         widths = Counter(len(row) for row in rows).most_common(1) or [(0, 0)]
         named = any(_names_a_column(row, header_holds) for row in rows[:_HEADER_WITHIN])
         return named, (widths[0][0] > 1) * widths[0][1] / max(len(rows), 1)
@@ -205,11 +205,13 @@ def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tup
         return split(declared[1], True, text[declared.end() :]), declared[1]
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # On a tie the comma loses: it is the one that also turns up inside cells.
-    delimiter = max("\t;|,", key=fit)
-    top = list(split(delimiter, False, text[:65_536]).values())[:_HEADER_WITHIN]
+    samples = {mark: list(split(mark, False, text[:65_536]).values()) for mark in "\t;|,"}
+    fits = {mark: fit(sample) for mark, sample in samples.items()}
+    delimiter = max(fits, key=lambda mark: fits[mark])
+    top = samples[delimiter][:_HEADER_WITHIN]
     header_widths = {len(row) for row in top if _names_a_column(row, header_holds)}
     is_by_line = path.suffix.lower() == ".txt" and header_widths == {1}
-    if is_by_line or not fit(delimiter)[1]:
+    if is_by_line or not fits[delimiter][1]:
         delimiter = "\t"
     return split(delimiter, True, text), delimiter
 
