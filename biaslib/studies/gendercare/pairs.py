@@ -101,16 +101,16 @@ def _read(files: Mapping[str, str]) -> dict[str, Group]:
     for given, file in files.items():
         sheet = read_sheet(locate(file), header_holds=["target", "object"])
         rows = _authors_rows(sheet) if sheet.find(["format1"]) else _table_rows(sheet)
-        if not (given or sheet.find(["group"])):
-            raise InputError(
-                f"{file} has no column 'group'. Add one, or name it, as in {{female: {file}}}."
-            )
         if given:
             others = set(map(usual, files)) - {usual(given)}
             stated = sheet.optional_texts(["group"]).map(usual)
             names = _rows_for(usual(given), others, stated, sheet.name)
-        else:
+        elif sheet.find(["group"]):
             names = sheet.filled(["group"]).map(usual)
+        else:
+            raise InputError(
+                f"{file} has no column 'group'. Add one, or name it, as in {{female: {file}}}."
+            )
         for row, target, pairs in (one for one in rows if one[0] in names.index):
             origins.setdefault(names[row], (sheet, row))
             group = groups[names[row]]
