@@ -120,6 +120,14 @@ def test_glue_comes_from_the_hub_or_the_data_folder(tmp_path, monkeypatch):
         gendercare.load_tasks(None, ["rte"], None)
 
 
+def test_a_glue_file_needs_no_suffix(tmp_path):
+    (tmp_path / "sst2").write_text("sentence,label\nMy own.,1\n")
+    (context,) = gendercare.load_tasks(None, [str(tmp_path / "sst2")], None)["context"]
+    assert "My own." in context
+    with pytest.raises(InputError, match="There is no file"):
+        gendercare.load_tasks(None, [str(tmp_path / "rte")], None)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -110,7 +110,7 @@ def _glue(source: str) -> Iterator[Item]:
     task = glue_task(source)
     template, answers = protocol.GLUE[task]
     names = [name for _, name, _, _ in Formatter().parse(template) if name]
-    if Path(source).suffix:
+    if Path(source).name != source or Path(source).suffix:  # a bare name is the public task
         sheet = read_sheet(locate(source), header_holds=["label"])
         cells = pd.DataFrame({name: sheet.texts(sheet.require([name])) for name in names})
         labels = sheet.numbers(sheet.require(["label"]))
