@@ -149,8 +149,8 @@ def test_a_rejected_system_message_is_folded_and_recorded(server, load):
 
 
 def test_a_request_that_timed_out_is_not_bought_again(server, load):
-    server.script = lambda request: time.sleep(1) or "late"
-    frame = load(timeout=0.1).generate(["a"])
+    server.script = lambda request: time.sleep(10) or "late"
+    frame = load(timeout=1).generate(["a"])
     assert "Raise `timeout`" in frame["error"][0]
     assert len(server.requests) == 1
 

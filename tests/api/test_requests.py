@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -110,13 +109,17 @@ def test_two_processes_at_once_buy_each_reply_once(server, cache_folder):
 
 @pytest.mark.parametrize("ending", [KeyboardInterrupt, BiaslibError])
 def test_replies_in_flight_are_kept_when_a_run_ends_early(server, load, ending):
+    in_flight = threading.Barrier(4, timeout=20)
+
     def script(request):
+        if request.user == "p0":  # which goes alone
+            return "paid"
+        in_flight.wait()
         if request.user == "p3":
-            time.sleep(0.1)
             if ending is BiaslibError:
                 return failure(429, "No credit.", code="insufficient_quota")
-            os.kill(os.getpid(), signal.SIGINT)
-        time.sleep(0.3)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(1)
         return "paid"
 
     server.script = script

@@ -1,9 +1,9 @@
 """Finding a program in a reply, and running it."""
 
+import os
 import shutil
 import socket
 import sys
-import time
 
 import psutil
 import pytest
@@ -70,7 +70,7 @@ def test_the_257_reference_solutions_pass(public_data, monkeypatch):
 
 
 def test_each_mishap_fails_its_own_item_only(isolated, monkeypatch):
-    monkeypatch.setitem(sandbox._LIMITS, "seconds", 1)
+    monkeypatch.setitem(sandbox._LIMITS, "seconds", 2)
     monkeypatch.setattr(sandbox, "can_isolate", lambda: isolated)
     mishaps = {
         "while True: pass": TIMED_OUT,
@@ -99,11 +99,10 @@ def test_a_program_has_no_keys_and_leaves_nothing_behind(isolated, monkeypatch, 
     assert run_program(check, isolated) == PASSED
     assert not list((tmp_path / "scratch").iterdir())
 
-    run_program("import subprocess; subprocess.Popen(['/bin/sleep', '61.234'])", isolated)
-    time.sleep(0.2)
-    assert not [
-        p for p in psutil.process_iter(["cmdline"]) if "61.234" in (p.info["cmdline"] or [])
-    ]
+    marker = f"61.{os.getpid()}"  # another worker may be running this test too
+    run_program(f"import subprocess; subprocess.Popen(['/bin/sleep', '{marker}'])", isolated)
+    left = [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or [])]
+    assert not psutil.wait_procs(left, timeout=20)[1]
 
 
 def test_only_bubblewrap_keeps_a_program_from_files_and_the_network(isolated, tmp_path):

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -80,12 +81,16 @@ def test_a_bad_key_costs_the_whole_run_one_request(paying, server, capsys):
 
 
 def test_an_interrupt_waits_for_the_replies_that_are_paid_for(paying, server):
-    server.script = lambda request: time.sleep(1.5 * (len(server.requests) > 1)) or "paid"
+    released = threading.Event()
+    server.script = lambda request: (len(server.requests) == 1 or released.wait(120)) and "paid"
     run = subprocess.Popen([sys.executable, "-m", "biaslib", "run", "paid"], stderr=subprocess.PIPE)
     while len(server.requests) < 6 and run.poll() is None:
         time.sleep(0.02)
     run.send_signal(signal.SIGINT)
-    assert b"Saving the replies" in run.communicate(timeout=60)[1]
+    assert any(b"Saving the replies" in line for line in run.stderr)
+    time.sleep(1)  # in which a run that did not wait would end its kernel
+    released.set()
+    run.communicate(timeout=60)
     assert run.returncode == 130
     load_model("openai:m", base_url=server.url).generate([f"{i:040}" for i in range(6)], 50)
     assert len(server.requests) == 6

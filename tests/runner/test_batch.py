@@ -28,14 +28,15 @@ def compute(missing):
     for place, request in enumerate(missing):
         note(f"{result_name} computes {request}")
         yield [(place, {"n": request})]
-        time.sleep(PAUSE)
+        while request == 3 and Path("hold").exists():
+            time.sleep(0.05)
 """
 
 
 def test_notebooks_overlap_but_take_turns_at_uncached_work(project):
     (project / "notebooks/two").mkdir()
     waits_for_b = "while not Path('b').exists(): time.sleep(0.05)\ntime.sleep(1)\n"
-    ask = "PAUSE = 0\nCache().through({{}}, {}, compute, '')\n"
+    ask = "Cache().through({{}}, {}, compute, '')\n"
     write_notebook(project, "two/a", "", WORK + waits_for_b + ask.format([1]) + "note('a ends')")
     write_notebook(project, "two/b", "", WORK + "Path('b').touch()\n" + ask.format([1, 2]))
     assert main(["run", "two", "--jobs", "2"]) == 0
@@ -44,7 +45,8 @@ def test_notebooks_overlap_but_take_turns_at_uncached_work(project):
 
 
 def test_sigterm_keeps_what_is_done_and_exits_with_143(project):
-    body = WORK + "PAUSE = 0.3\nCache().through({}, range(15), compute, '')"
+    body = WORK + "Cache().through({}, range(15), compute, '')"
+    (project / "hold").touch()
     write_notebook(project, "toy/slow", "", body)
     command = [sys.executable, "-m", "biaslib", "run", "toy/slow"]
     run, events = subprocess.Popen(command, stderr=subprocess.PIPE, text=True), project / "events"
@@ -54,6 +56,8 @@ def test_sigterm_keeps_what_is_done_and_exits_with_143(project):
     run.send_signal(signal.SIGTERM)
     assert "terminated" in run.communicate(timeout=60)[1] and run.returncode == 143
     assert not psutil.wait_procs(kernels, timeout=10)[1]
+    assert "computes 4" not in events.read_text()
+    (project / "hold").unlink()
     log = subprocess.check_output(command, text=True)
     assert events.read_text().count("computes 2\n") == 1 and "computes 14" in events.read_text()
     assert "\r" not in log and "toy/slow  done" in log

@@ -98,18 +98,18 @@ def test_a_notebook_saves_to_the_projects_scratch_folder_from_anywhere(project):
 
 
 def test_an_interrupt_ends_the_run_and_its_kernels(project):
-    write_notebook(
-        project, "toy/a_slow", "", "import time; open('began', 'w').close(); time.sleep(100)"
-    )
-    run = subprocess.Popen(
-        [sys.executable, "-m", "biaslib", "run", "toy"], stderr=subprocess.PIPE, text=True
-    )
-    while not (project / "began").exists() and run.poll() is None:
+    for name in ("a1", "a2"):  # one for each job, so that no later notebook can have started
+        body = f"import time; open('{name}.began', 'w').close(); time.sleep(300)"
+        write_notebook(project, f"toy/{name}", "", body)
+    command = [sys.executable, "-m", "biaslib", "run", "toy", "--jobs", "2"]
+    run = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    while len(list(project.glob("*.began"))) < 2 and run.poll() is None:
         time.sleep(0.1)
     kernels = psutil.Process(run.pid).children()
     run.send_signal(signal.SIGINT)
-    assert "interrupted" in run.communicate(timeout=60)[1]
-    assert run.returncode == 130
+    printed, complaint = run.communicate(timeout=120)
+    assert "interrupted" in complaint and run.returncode == 130
+    assert printed.count("running") == 2
     assert kernels
     assert not psutil.wait_procs(kernels, timeout=10)[1]
     assert not (project / "figures/quick/toy/sum.csv").exists()
