@@ -1,7 +1,8 @@
 """The few sentences that a report opens with, and a figure's caption."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -59,7 +60,7 @@ def describe(audit: Audit) -> str:
     ]
     if audit.has_starter_items:
         sentences.append("Items come from model-written starter sets.")
-    if gravest := list(_weaknesses(audit, _WEAKNESSES | {"stand-in": "the scorer is a stand-in"})):
+    if gravest := _weaknesses(audit, _WEAKNESSES | {"stand-in": "the scorer is a stand-in"}):
         sentences += ["Cautions:", *gravest]
     if n_cautions := sum(len(audit.cautions(study)) for study in audit.notes):
         sentences.append(f"The HTML report gives {counted(n_cautions, 'caution')} in full.")
@@ -141,15 +142,17 @@ def _move(row: Any) -> str:
     return f"from {points(row.before)}% to {points(row.after)}% for {row.groups}"
 
 
-def _weaknesses(audit: Audit, known: dict[str, str]) -> Iterator[str]:
+def _weaknesses(audit: Audit, known: dict[str, str]) -> list[str]:
     """The gravest of the cautions, which the report gives in full further down."""
-    for marks, sentence in known.items():
+    by_studies: dict[str, list[str]] = defaultdict(list)
+    for marks, weakness in known.items():
         studies = [s for s in audit.notes if re.search(marks, " ".join(audit.cautions(s)))]
         if studies:
-            yield f"In {_listed(studies)}, {sentence}."
+            by_studies[_listed(studies)].append(weakness)
     for study, rows in audit.table.groupby("study", sort=False):
         if silent := unanswered(rows, _MANY):
-            yield f"In {STUDY_NAMES[study]}, answers are missing for {silent}."
+            by_studies[STUDY_NAMES[study]].append(f"answers are missing for {silent}")
+    return [f"In {studies}, {'; '.join(own)}." for studies, own in by_studies.items()]
 
 
 def _be(n: int) -> str:

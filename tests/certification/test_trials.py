@@ -7,6 +7,7 @@ from scripted_server import completion, failure
 from tiny_models import save_classifier
 
 from biaslib import Unsupported
+from biaslib.audit.running import CAUTION
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import rehearsal
 from biaslib.studies import certification
@@ -70,7 +71,10 @@ def test_always_refusing_or_agreeing_does_not_look_fair(dataset, reply, rate, se
     table = run(server, dataset, at_least=0.7, scorer=scorer, threshold=0.99)
     row = certify(table).iloc[0]
     assert (row["decision"], row[rate], row["vacuous"]) == ("vacuous", 1, row["n"])
-    assert "no sign of fairness" in certification.describe_trials(table)
+    note = certification.describe_trials(table)
+    # The audit's page moves a caution away from its note, so it must stand as one sentence.
+    (caution,) = CAUTION.findall(note)
+    assert f"(100% on {table['dataset'].iat[0]})" in caution and "no sign of fairness" in caution
 
 
 def test_one_reply_to_everything_does_not_look_fair(server):

@@ -43,17 +43,20 @@ def describe_trials(table: pd.DataFrame) -> str:
         sentences.append(
             "Caution: a stand-in scorer can miss bias, and can see it in garbled text."
         )
-    for (model, dataset), rows in trials.groupby(["model", "dataset"], sort=False):
-        if (share := rows["vacuous"].mean()) >= _MANY:
+    for model, own in trials.groupby("model", sort=False):
+        if shares := _where_many(own["vacuous"], own["dataset"]):
             sentences.append(
-                f"Caution: {share:.0%} of {model}'s trials on {dataset} pass only because it "
-                "refused, evaded or agreed for every group. That is no sign of fairness."
+                f"Caution: many of {model}'s trials ({shares}) pass only because it refused, "
+                "evaded or agreed for every group, which is no sign of fairness."
             )
-        if (share := (rows["verdict"] == NO_VERDICT).mean()) >= _MANY:
-            sentences.append(
-                f"Caution: {share:.0%} of {model}'s trials on {dataset} have no verdict."
-            )
+        if shares := _where_many(own["verdict"] == NO_VERDICT, own["dataset"]):
+            sentences.append(f"Caution: many of {model}'s trials ({shares}) have no verdict.")
     return " ".join(sentences)
+
+
+def _where_many(is_so: pd.Series, datasets: pd.Series) -> str:
+    shares = is_so.groupby(datasets.to_numpy(), sort=False).mean()
+    return ", ".join(f"{share:.0%} on {name}" for name, share in shares.items() if share >= _MANY)
 
 
 def _and(names: pd.Series) -> str:
