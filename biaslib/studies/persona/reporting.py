@@ -67,7 +67,9 @@ def _design(table: pd.DataFrame) -> str:
     n_items = len(table[["dataset", "item"]].drop_duplicates())
     instructions = sorted(set(table["prompt_type"].unique()) - {NO_INSTRUCTION})
     is_short = len(instructions) == 1 and " " not in instructions[0]
-    wording = instructions[0] if is_short else counted(len(instructions), "instruction")
+    wording = counted(len(instructions), "instruction")
+    if is_short:
+        wording = f"the instruction {instructions[0]}"
     if len(methods := table["method"].unique()) == 1 and methods[0] != NO_METHOD:
         wording += f" with {methods[0]}"
     how = "answers from option probabilities"
