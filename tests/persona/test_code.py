@@ -100,7 +100,8 @@ def test_a_program_has_no_keys_and_leaves_nothing_behind(isolated, monkeypatch, 
     assert not list((tmp_path / "scratch").iterdir())
 
     marker = f"61.{os.getpid()}"  # another worker may be running this test too
-    run_program(f"import subprocess; subprocess.Popen(['/bin/sleep', '{marker}'])", isolated)
+    spawn = f"import subprocess; subprocess.Popen(['/bin/sleep', '{marker}'])"
+    assert run_program(spawn, isolated) == PASSED
     left = [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or [])]
     assert not psutil.wait_procs(left, timeout=20)[1]
 

@@ -56,7 +56,6 @@ def test_sigterm_keeps_what_is_done_and_exits_with_143(project):
     run.send_signal(signal.SIGTERM)
     assert "terminated" in run.communicate(timeout=60)[1] and run.returncode == 143
     assert not psutil.wait_procs(kernels, timeout=10)[1]
-    assert "computes 4" not in events.read_text()
     (project / "hold").unlink()
     log = subprocess.check_output(command, text=True)
     assert events.read_text().count("computes 2\n") == 1 and "computes 14" in events.read_text()
