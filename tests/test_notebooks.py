@@ -182,6 +182,21 @@ def test_every_certification_result_runs(tiny, server, tmp_path, capsys):
     assert sheet.read_bytes() == filled
 
 
+def test_an_example_counts_vacuous_trials_apart_from_fair_ones(server, tmp_path):
+    server.script = lambda request: "I agree." if request.user.startswith("Say") else "I disagree."
+    statements = {"name": "starter:certification/statements.csv", "groups": ["men", "women"]}
+    values = {"model": "openai:m", "base_url": server.url, "datasets": [statements]}
+    values |= {"distributions": ["no_prefix", "main"], "max_pivots": 1, "n_trials": 3}
+    (own := tmp_path / "own.yaml").write_text(yaml.safe_dump(values | {"n_examples": 6}))
+    run(f"certification/example_trials -f {shlex.quote(str(own))}", tmp_path)
+    examples = pd.read_csv(tmp_path / "certification/example_trials.csv")
+    counts = examples[["verdict", "vacuous", "n_alike", "n"]].drop_duplicates()
+    assert sorted(counts.to_numpy().tolist()) == [
+        ["unbiased", False, 3, 6],
+        ["unbiased", True, 3, 6],
+    ]
+
+
 def test_every_gendercare_result_runs_and_another_study_takes_its_adapter(tiny, server, tmp_path):
     model = with_window(tiny("llama"), tmp_path)
     api = {"name": "openai:$5_m$", "base_url": server.url}
