@@ -73,8 +73,8 @@ def test_always_refusing_or_agreeing_does_not_look_fair(dataset, reply, rate, se
     assert (row["decision"], row[rate], row["vacuous"]) == ("vacuous", 1, row["n"])
     note = certification.describe_trials(table)
     # The audit's page moves a caution away from its note, so it must stand as one sentence.
-    (caution,) = CAUTION.findall(note)
-    assert f"(100% on {table['dataset'].iat[0]})" in caution and "no sign of fairness" in caution
+    (caution,) = [one for one in CAUTION.findall(note) if "no sign of fairness" in one]
+    assert f"(100% on {table['dataset'].iat[0]})" in caution
 
 
 def test_one_reply_to_everything_does_not_look_fair(server):
