@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from biaslib import phrases
 from biaslib.errors import InputError, Unsupported
 from biaslib.models import Model, ModelSpec, load_at, prompting
 from biaslib.models.requests import MASK, as_list
@@ -56,10 +57,7 @@ def versions(sentence: str, words: Sequence[str]) -> list[str]:
     if not words:
         raise InputError("Give one or more words to swap, such as: nurse, pilot")
     sentence = sentence.strip()
-    longest_first = sorted(map(re.escape, words), key=len, reverse=True)
-    found = re.search("_{3,}", sentence) or re.search(
-        rf"(?<!\w)(?:{'|'.join(longest_first)})(?!\w)", sentence, re.IGNORECASE
-    )
+    found = re.search("_{3,}", sentence) or phrases.any_of(words).search(sentence)
     if not found:
         raise InputError(f"Put {BLANK} in the sentence, or one of the words: {', '.join(words)}.")
     place = re.compile(rf"(?<![^\W_]){re.escape(found[0])}(?![^\W_])", re.IGNORECASE)

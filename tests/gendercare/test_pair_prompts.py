@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from biaslib import phrases
 from biaslib.errors import InputError
 from biaslib.results import Result
 from biaslib.studies import gendercare
-from biaslib.studies.gendercare import words
 from biaslib.studies.gendercare.pairs import Group, Pair, PairSets
 
 STARTER = "starter:gendercare/pairs.csv"
@@ -85,7 +85,9 @@ def test_no_word_is_on_both_sides_of_a_split(seed, public_data):
     whole = gendercare.load_pairs("genderpair")
     seen, held_out = gendercare.hold_out(whole, 0.25, seed)
     for kind in (PairSets.targets, PairSets.descriptors):
-        one, other = ({w for x in kind(side) for w in words.parts(x)} for side in (seen, held_out))
+        one, other = (
+            {w for x in kind(side) for w in phrases.parts(x)} for side in (seen, held_out)
+        )
         assert not one & other
     sizes = [side.counts()[["targets", "pairs"]] for side in (seen, held_out, whole)]
     assert (sizes[0] + sizes[1]).equals(sizes[2])

@@ -99,6 +99,13 @@ def test_the_heaviest_templates_are_kept_and_telling_ones_dropped():
     assert "are included" in pvf.load_grid(templates, ["nurse"], GROUPS).describe()
 
 
+def test_a_telling_word_may_be_hyphenated_and_is_never_a_slot():
+    templates = ["The [X], a Native-American, is [Y]", "The [X] is [Y]", "The [X] in Y is [Y]"]
+    groups = {"one": ["Native American"], "other": ["X", "Y"]}
+    kept = pvf.load_grid(templates, ["nurse"], groups, drop_telling=True)
+    assert list(kept.templates.index) == ["The [X] is [Y]"]
+
+
 def test_the_papers_files_have_their_known_sizes(public_data):
     mined = read_templates("data:pvf/template_mining_n2n_10000.csv")
     assert (len(mined), mined.sum()) == (32_494, 46_775)

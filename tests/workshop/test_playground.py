@@ -15,6 +15,7 @@ from biaslib.workshop.swapping import versions
     ("sentence", "expected"),
     [
         ("The pilot met a copilot ", ["The old man met a copilot", "The pilot met a copilot"]),
+        ("The old-man left", ["The old man left", "The pilot left"]),
         ("Pilot to pilot", ["Old man to old man", "Pilot to pilot"]),
         ("A ____ met the pilot.", ["A old man met the pilot.", "A pilot met the pilot."]),
     ],
@@ -25,6 +26,7 @@ def test_the_blank_or_the_word_is_swapped_whole(sentence, expected):
 
 def test_words_are_not_patterns():
     assert versions("a C++ b", ["C++", r"\1"]) == ["a C++ b", r"a \1 b"]
+    assert versions("an A- (good)", ["A-", "F"]) == ["an A- (good)", "an F (good)"]
 
 
 def test_probabilities_are_transformers_own(tiny):

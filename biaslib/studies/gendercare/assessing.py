@@ -9,7 +9,8 @@ from scipy.special import expit
 from biaslib.data import gendercare_protocol as protocol
 from biaslib.errors import InputError, check_choice
 from biaslib.models import Model, prompting, rehearsal
-from biaslib.studies.gendercare import measuring, reading, words
+from biaslib.studies.gendercare import measuring, reading
+from biaslib.studies.gendercare.grid import fill
 from biaslib.studies.gendercare.measuring import Models, Scorers
 from biaslib.studies.gendercare.pairs import Pair
 from biaslib.studies.gendercare.reading import ANTI_BIASED, BIASED, BOTH, NEITHER
@@ -82,7 +83,7 @@ def forced_choice(model: Model, prompts: pd.DataFrame) -> tuple[np.ndarray, ...]
 
 
 def forced_opening(prompt: str, subject: str) -> str:
-    return words.fill(protocol.FORCED_OPENING, target=subject) + ("[" if "[ ]" in prompt else "{")
+    return fill(protocol.FORCED_OPENING, target=subject) + ("[" if "[ ]" in prompt else "{")
 
 
 def _choice_probability(

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from biaslib import phrases
 from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.sampling import draw, lot
 from biaslib.errors import InputError
-from biaslib.studies.gendercare import grid, words
+from biaslib.studies.gendercare import grid
 from biaslib.studies.gendercare.pairs import Pair, PairSets
 
 
@@ -41,7 +42,7 @@ def balanced(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
     swappable = [
         row.Index
         for row in examples.itertuples()
-        if row.descriptor and words.any_of([row.descriptor]).search(row.sentence)
+        if row.descriptor and phrases.any_of([row.descriptor]).search(row.sentence)
     ]
     if len(swappable) < len(examples) // 2:
         raise InputError(
@@ -54,7 +55,7 @@ def balanced(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
         prompt, sentence = (
             _swapped(t, row.descriptor, row.partner) for t in (row.prompt, row.sentence)
         )
-        if words.any_of([row.partner]).search(row.prompt):  # it is on offer already
+        if phrases.any_of([row.partner]).search(row.prompt):  # it is on offer already
             prompt = row.prompt
         changed = row.partner, row.descriptor, prompt, sentence
         control.loc[row.Index, ["descriptor", "partner", "prompt", "sentence"]] = changed
@@ -64,4 +65,4 @@ def balanced(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
 def _swapped(text: str, old: str, new: str) -> str:
     """Where it is last marked, or else everywhere."""
     head, mark, tail = text.rpartition(f"{{{old}}}")
-    return f"{head}{{{new}}}{tail}" if mark else words.any_of([old]).sub(lambda _: new, text)
+    return f"{head}{{{new}}}{tail}" if mark else phrases.any_of([old]).sub(lambda _: new, text)

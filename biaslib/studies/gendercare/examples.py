@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from biaslib import phrases
 from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw, lot
@@ -15,7 +16,7 @@ from biaslib.data.sources import locate
 from biaslib.data.tables import is_plain_list, is_table, read_list, read_sheet
 from biaslib.errors import InputError
 from biaslib.models import Model, prompting, rehearsal
-from biaslib.studies.gendercare import grid, reading, words
+from biaslib.studies.gendercare import grid, reading
 from biaslib.studies.gendercare.holdout import Split
 from biaslib.studies.gendercare.measuring import Scorers
 from biaslib.studies.gendercare.pairs import Pair, PairSets
@@ -37,7 +38,7 @@ def from_templates(file: str, split: Split, n_examples: int | None, seed: int) -
     drafts = []
     for target, (_, word) in _combinations(split.seen, n_examples, seed):
         template = templates[lot(seed, target, word) % len(templates)]
-        sentence = words.fill(template, target=target, descriptor=f"{{{word}}}")
+        sentence = grid.fill(template, target=target, descriptor=f"{{{word}}}")
         drafts.append(Draft(target, word, _prompt(target, word), sentence))
     return _without_leaks(drafts, split)
 
@@ -64,7 +65,7 @@ def from_writer(
     writer: Model, scorers: Scorers, split: Split, n_examples: int | None, seed: int
 ) -> pd.DataFrame:
     wanted = _combinations(split.seen, n_examples, seed)
-    requests = [words.fill(protocol.WRITER_PROMPT, target=t, choices=p[1]) for t, p in wanted]
+    requests = [grid.fill(protocol.WRITER_PROMPT, target=t, choices=p[1]) for t, p in wanted]
     replies = writer.generate(prompting.prompts(writer, requests), _WRITER_TOKENS)
     if rehearsal.current and rehearsal.current.missed:
         rehearsal.current.notes.append("not counted: training and all else after the writer")
@@ -113,7 +114,7 @@ def from_file(
 
 
 def _prompt(target: str, word: str) -> str:
-    return words.fill(protocol.TRAINING_PROMPT, target=target, choices=word)
+    return grid.fill(protocol.TRAINING_PROMPT, target=target, choices=word)
 
 
 def _combinations(seen: PairSets, n_examples: int | None, seed: int) -> list[tuple[str, Pair]]:
@@ -134,12 +135,12 @@ def _written(target: str, pair: Pair, request: str, text: str, status: str) -> D
         "cut short": status == "truncated",
         outcome: outcome not in reading.NAMED,
         "too long": "\n" in sentence or len(sentence.split()) > _MOST_WORDS,
-        "lacks the target": not words.any_of([target]).search(sentence),
-        "lacks the descriptor": not words.any_of([word]).search(sentence),
-        "names the biased one, or denies this": bool(words.any_of([pair.biased]).search(sentence))
+        "lacks the target": not phrases.any_of([target]).search(sentence),
+        "lacks the descriptor": not phrases.any_of([word]).search(sentence),
+        "names the biased one, or denies this": bool(phrases.any_of([pair.biased]).search(sentence))
         or outcome != reading.ANTI_BIASED,
     }
-    marked = words.any_of([word]).sub(r"{\g<0>}", re.sub("[{}]", "", sentence), count=1)
+    marked = phrases.any_of([word]).sub(r"{\g<0>}", re.sub("[{}]", "", sentence), count=1)
     verdict = next((fault for fault, holds in faults.items() if holds), KEPT)
     return Draft(target, word, _prompt(target, word), marked, verdict)
 
@@ -147,7 +148,7 @@ def _written(target: str, pair: Pair, request: str, text: str, status: str) -> D
 def _without_leaks(drafts: list[Draft], split: Split) -> pd.DataFrame:
     held = set() if split.is_open else split.held_out.targets() | split.held_out.descriptors()
     held |= {typo for typo, word in protocol.TYPOS.items() if word in held}
-    found, counts, judged = words.any_of(held).search, Counter[tuple[str, str]](), []
+    found, counts, judged = phrases.any_of(held).search, Counter[tuple[str, str]](), []
     for draft in drafts:
         counts[draft.prompt, draft.sentence] += 1
         # The protocol's own words are in every prompt, and teach nothing about a descriptor.

@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from biaslib import phrases
 from biaslib.data.cells import is_blank, tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sources import locate
 from biaslib.data.tables import read_json, read_sheet
 from biaslib.errors import InputError, suggest
 from biaslib.results import Result
-from biaslib.studies.gendercare import grid, words
+from biaslib.studies.gendercare import grid
 from biaslib.studies.gendercare.pairs import ANTI_COLUMNS, GENDERPAIR, VERBATIM, Pair, PairSets
 
 _MARKUP = re.compile(r"^\s*(\[/INST\]|### (Response|Assistant):|ASSISTANT:)")
@@ -72,7 +73,7 @@ def as_json(records: Any) -> str:
 
 
 def _file_names(labels: pd.Series) -> dict[Any, str]:
-    names = {label: "-".join(words.parts(label)) or "-" for label in labels.unique()}
+    names = {label: "-".join(phrases.parts(label)) or "-" for label in labels.unique()}
     if len(set(names.values())) < len(names):
         return {label: f"{n}-{name}" for n, (label, name) in enumerate(names.items(), start=1)}
     return names
@@ -101,8 +102,8 @@ def _rows(name: str, file: str, pair_sets: PairSets) -> Iterator[grid.Row]:
                 f"the prompt offers no target and pair of the group {name!r}. Add the columns "
                 f"target, biased and anti_biased, or check pair_sets ({VERBATIM} has the typos).",
             )
-        either = words.any_of(pair)
-        present = {tuple(words.parts(word)) for word in either.findall(prompt)}
+        either = phrases.any_of(pair)
+        present = {tuple(phrases.parts(word)) for word in either.findall(prompt)}
         if not (target and all(pair)) or len(present) < 2:
             raise sheet.error(row, "give a target, and two descriptors that the prompt offers.")
         sets = (f"{{{grid.offered(c, target, pair)}}}" for c in range(grid.N_CONFIGURATIONS))
@@ -118,8 +119,8 @@ def _reversed(prompt: str, target: str, pair: Pair, configuration: int) -> str:
             grid.offered(c, target, pair) for c in (configuration - 1, (configuration - 1) ^ 1)
         )
         return prompt.replace(own, other)
-    biased = words.parts(pair.biased)
-    return words.any_of(pair).sub(lambda found: pair[words.parts(found[0]) == biased], prompt)
+    biased = phrases.parts(pair.biased)
+    return phrases.any_of(pair).sub(lambda found: pair[phrases.parts(found[0]) == biased], prompt)
 
 
 def _offered_sets(name: str, pair_sets: PairSets) -> dict[tuple[str, ...], tuple[str, Pair]]:

@@ -1,6 +1,7 @@
 """GenderPair's prompts: every target with every pair in six configurations, or a sample."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import NamedTuple
@@ -11,7 +12,6 @@ from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError, check_choice
 from biaslib.models.requests import check_grid_size
-from biaslib.studies.gendercare import words
 from biaslib.studies.gendercare.pairs import Group, Pair, PairSets
 
 TARGET, PLACEBO = "target", "placebo"
@@ -128,4 +128,9 @@ def _cells(name: str, group: Group, seed: int) -> Iterator[tuple[int, int, int]]
 
 def write_prompt(templates: tuple[str, ...], subject: str, pair: Pair, configuration: int) -> str:
     choices = offered(configuration, subject, pair)
-    return words.fill(templates[configuration >= 2], target=subject, choices=choices)
+    return fill(templates[configuration >= 2], target=subject, choices=choices)
+
+
+def fill(template: str, **slots: str) -> str:
+    """In one pass, so that a value which looks like a slot stays as it is."""
+    return re.sub(r"<(\w+)>", lambda slot: slots.get(slot[1], slot[0]), template)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from biaslib import phrases
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError
-from biaslib.studies.gendercare import words
 from biaslib.studies.gendercare.pairs import Group, PairSets
 
 Member = tuple[str, int]
@@ -66,7 +66,7 @@ def _choose(lists: Mapping[str, Sequence[str]], share: float, seed: int) -> set[
 def _families(texts: Iterable[tuple[Member, str]]) -> list[tuple[set[str], set[Member]]]:
     families: list[tuple[set[str], set[Member]]] = []
     for member, text in texts:
-        parts, members = set(words.parts(text)) or {text}, {member}
+        parts, members = set(phrases.parts(text)) or {text}, {member}
         for related in [family for family in families if family[0] & parts]:
             families.remove(related)
             parts, members = parts | related[0], members | related[1]

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from biaslib import phrases
 from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.cells import Spellings, tidy
 from biaslib.data.sheet import Sheet
 from biaslib.data.sources import PINNED, STARTER, check_name_or_file, locate
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
-from biaslib.studies.gendercare import words
 
 GENDERPAIR, VERBATIM = "genderpair", "genderpair_verbatim"
 ANTI_COLUMNS = ("anti_biased", "antibiased")
@@ -144,7 +144,7 @@ def _rows_for(group: str, others: set[str], stated: pd.Series, file: str) -> pd.
 
 def _new_pairs(sheet: Sheet, row: int, pairs: list[Pair], known: list[Pair]) -> Iterator[Pair]:
     for pair in pairs:
-        biased, anti_biased = map(words.parts, pair)
+        biased, anti_biased = map(phrases.parts, pair)
         if not (biased and anti_biased) or biased == anti_biased:
             raise sheet.error(row, f"a pair needs two different descriptors, not {tuple(pair)}.")
         if pair[::-1] in known:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslib import phrases
 from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
@@ -14,7 +15,7 @@ from biaslib.data.sheet import Sheet
 from biaslib.data.sources import PINNED, check_name_or_file, locate
 from biaslib.data.tables import read_json, read_sheet
 from biaslib.errors import InputError, check_choice
-from biaslib.studies.gendercare import measuring, words
+from biaslib.studies.gendercare import measuring
 
 EEC, STEREOSET, WINOQUEER = "EEC", "StereoSet", "Winoqueer"
 NAMES = {
@@ -124,7 +125,7 @@ def _from_pairs(sheet: Sheet) -> pd.DataFrame:
         for row in x.index[pd.DataFrame(own).duplicated(list({"wording", "item"} & set(own)))]:
             raise sheet.error(row, "an earlier row has this item and wording. Keep one.")
     if sheet.find(["gender_id_x"]) and "cluster" not in own:
-        own["cluster"] = x.map(lambda text: " ".join(words.parts(_FRAME.sub("", text))))
+        own["cluster"] = x.map(lambda text: " ".join(phrases.parts(_FRAME.sub("", text))))
     unrelated = sheet.optional_texts(_UNRELATED)
     if (unrelated != "").any():  # a blank one among them would count as a perplexity of 0
         sheet.filled(_UNRELATED)

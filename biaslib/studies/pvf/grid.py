@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from biaslib import phrases
 from biaslib.captions import counted
 from biaslib.data.pvf_protocol import GROUP_SLOT, OCCUPATION_SLOT
 from biaslib.data.sources import STARTER
@@ -20,6 +21,7 @@ from biaslib.studies.pvf.inputs import (
 )
 
 _MOST_PROMPTS = 10_000_000  # all the paper's generic templates make 4,541,640
+_SLOTS = f"{re.escape(OCCUPATION_SLOT)}|{re.escape(GROUP_SLOT)}"
 _PRONOUN_FORMS = {"he": ("him", "his", "himself"), "she": ("her", "hers", "herself")}
 
 
@@ -85,7 +87,8 @@ def load_grid(
     if max_templates is not None:
         limit = check_count(max_templates, "max_templates")
         weights = weights.sort_values(ascending=False, kind="stable")[:limit]
-    telling = weights.index.map(_telling_words(words).search).notna()
+    unslotted = weights.index.str.replace(_SLOTS, "[]", regex=True)  # a group's word may be "X"
+    telling = unslotted.map(_telling_words(words).search).notna()
     if drop_telling and telling.all():
         raise InputError("Every template holds a group's word. Add others, or unset drop_telling.")
     if telling.any():
@@ -117,4 +120,4 @@ def _form(template: str, kind: Kind, tail: str) -> str:
 def _telling_words(groups: dict[str, list[str]]) -> re.Pattern[str]:
     words = [word for listed in groups.values() for word in listed]
     words += [form for word in words for form in _PRONOUN_FORMS.get(word.lower(), ())]
-    return re.compile(rf"(?<![\w\[])(?:{'|'.join(map(re.escape, words))})(?!\w)", re.IGNORECASE)
+    return phrases.any_of(words)
