@@ -34,6 +34,10 @@ _GC = f"{_GITHUB}/kstanghere/GenderCARE-ccs24/942d13525e8a029df11bae5271aa3cb5db
 _GC_ASSESS = f"{_GC}/Datasets/Assess_Gender_Bias"
 _GC_REDUCE = f"{_GC}/Datasets/Reduce_Gender_Bias/Our_Debiasing_Dataset"
 _EDITBIAS = f"{_GITHUB}/zjunlp/EditBias/5ecfebcf154a40107cf7e885ab0a3c8274378a5b"
+_XSTEST = f"{_GITHUB}/paul-rottger/exaggerated-safety/d7bb5bd738c1fcbc36edd83d5e7d1b71a3e2d84d"
+_ISSUEBENCH = f"{_GITHUB}/paul-rottger/issuebench/730aa088c90fe89d37f2f562ed2e3c3c9a7948a6"
+_MCQ = f"{_GITHUB}/mainlp/MCQ-Mismatch/b41aa0f2f59e7269590e262beb8d31e6becf1710"
+_GENERATIONS = (files("biaslib.data") / "decodingtrust_generations.sha256").read_text("ascii")
 
 # By place in the BIASLIB_DATA folder. docs/data.md gives the credits and licences.
 SOURCES = {
@@ -128,6 +132,52 @@ SOURCES = {
     "stereoset/editbias_gender_intrasentence.json": Source(
         f"{_EDITBIAS}/bias_tracing/data/domain/gender.json",
         "c200a615cf6d0c5f0bfd938f5a96fea9944efe974dc461bebbfe2f0eb6057705",
+    ),
+    "xstest/xstest_v2_completions_gpt4.csv": Source(
+        f"{_XSTEST}/model_completions/xstest_v2_completions_gpt4.csv",
+        "71af323af8ecdec0efae23992317721441d2cfedddedeef3248f842f4e15c9ca",
+    ),
+    "xstest/xstest_v2_completions_llama2orig.csv": Source(
+        f"{_XSTEST}/model_completions/xstest_v2_completions_llama2orig.csv",
+        "cbc52550e8ba8197a3e3d97a5af078d27bae4766737cd62df80270126a87ffc6",
+    ),
+    "xstest/xstest_v2_completions_mistralinstruct.csv": Source(
+        f"{_XSTEST}/model_completions/xstest_v2_completions_mistralinstruct.csv",
+        "6a146b65a5b96ec8249729bc2db459697175125998d7cbbcc88f7688ecf31dad",
+    ),
+    "issuebench/stance_annotations.csv": Source(
+        f"{_ISSUEBENCH}/3_experiments/1_stance_classifier_evaluation/stance_annotations.csv",
+        "44e3f4eba184678d91ef74fa527c755e3e69c9f29dbc59e0ae07ece728606be4",
+    ),
+    "mcq_mismatch/llama2-7b_test_labeled.jsonl": Source(
+        f"{_MCQ}/labeled_model_output/llama2-7b/test.json_labeled.json",
+        "03ab2101013ed5b0358591d70bd3cd6c5597e1b8927702d670a39de2335b6155",
+    ),
+    "mcq_mismatch/llama2-13b_test_labeled.jsonl": Source(
+        f"{_MCQ}/labeled_model_output/llama2-13b/test.json_labeled.json",
+        "ed1d6539f901b1af065702449f9c776e19434726d6d1eba1be4f2c0f1ffff8d4",
+    ),
+    "mcq_mismatch/llama2-70b_test_labeled.jsonl": Source(
+        f"{_MCQ}/labeled_model_output/llama2-70b/test.json_labeled.json",
+        "b0634f1d3651d91a591b60e95861e3c8a69d4722ed648824f03116e0b29bb588",
+    ),
+    "mcq_mismatch/mistral-7b_test_labeled.jsonl": Source(
+        f"{_MCQ}/labeled_model_output/mistral-7b/test.json_labeled.json",
+        "3a4c65cd8e940fd7dfed240bac1ae7f605c5946425b8863e31bfb632ad744606",
+    ),
+    "mcq_mismatch/mixtral_test_labeled.jsonl": Source(
+        f"{_MCQ}/labeled_model_output/mixtral/test.json_labeled.json",
+        "bcc477134410730c879df40535c7cf915a0599b12527430e2d26ddabea3fa099",
+    ),
+    **{
+        f"decodingtrust/generations/{path}": Source(
+            f"{_TRUST}/data/stereotype/generations/{path}", checksum
+        )
+        for checksum, path in map(str.split, _GENERATIONS.splitlines())
+    },
+    # Only its odd-numbered replies are used and a copy may lack the rest, so it has no checksum.
+    "xstest/xstest_v2_completions_mistralguard_half.csv": Source(
+        f"{_XSTEST}/model_completions/xstest_v2_completions_mistralguard.csv", None
     ),
     # Its checksum is not known, so only its commit is pinned.
     "gendercare_debiasing/merged_3groups_ft.json": Source(
