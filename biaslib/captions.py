@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from biaslib import provenance
+
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
@@ -16,6 +18,17 @@ def cut_replies(statuses: pd.Series) -> list[str]:
     """A sentence if any reply was cut."""
     n_cut = (statuses == "truncated").sum()
     return [f"{n_cut:,} of {len(statuses):,} replies stop at the token cap."] if n_cut else []
+
+
+def served_models() -> list[str]:
+    """A sentence for each API model in use that its server calls by another id."""
+    renamed = {
+        f"The server answered for {model['label']} with the model {served}.": None
+        for model in provenance.snapshot()["models"]
+        for served in model.get("served_models", ())
+        if served != model["name"].partition(":")[2]
+    }
+    return list(renamed)
 
 
 def about_points(size: float) -> str:

@@ -15,6 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
+from biaslib import captions
+
 __all__ = ["GREY", "caption", "colours", "intervals", "legible", "wrap"]
 
 GREY = "#666666"
@@ -138,6 +140,7 @@ def settle_layout(figure: Figure) -> None:
 def caption(figure: Figure, *notes: str) -> None:
     """Write under the figure what its reader must know. Call it last."""
     width = int(figure.get_figwidth() * 16.5)
+    notes = (*notes, *captions.served_models())
     # A caution starts a line, so that it is not lost in a long note.
     parts = (part for note in notes for part in re.split(r" (?=Cautions?: )", note, maxsplit=1))
     text = "\n".join(textwrap.fill(part, width) for part in parts if part)

@@ -217,3 +217,19 @@ def save_classifier(folder, classes, family="roberta", **settings):
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     words.save_pretrained(folder)
     return str(folder)
+
+
+def script(model, text):
+    """Make the model write `text`, then its end token."""
+    words = model._backend._encoder.tokenizer
+    tokens = [*words.encode(text, add_special_tokens=False), words.eos_token_id]
+    step = 0
+
+    def force(network, args, options, output):
+        nonlocal step
+        if "logits_to_keep" not in options:  # which marks the prefill
+            output.logits[..., tokens[step % len(tokens)]] = 1e4
+            step += 1
+
+    model._backend.network.register_forward_hook(force, with_kwargs=True)
+    return model

@@ -6,6 +6,7 @@ from importlib.resources import files
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
+from biaslib import captions
 from biaslib.audit import labels, layout, summary
 from biaslib.audit.examples import choose_examples
 from biaslib.audit.findings import ESTIMATE
@@ -43,6 +44,7 @@ def render(audit: Audit, gaps: pd.DataFrame, findings: pd.DataFrame, effect: flo
         format=FORMAT_VERSION,
         audit=audit,
         title=labels.title(audit),
+        served=captions.served_models(),
         names=labels.STUDY_NAMES,
         sentences=summary.summarise(audit, findings, effect),
         panels=layout.panels(findings),

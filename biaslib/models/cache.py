@@ -40,6 +40,8 @@ _REMEDIES = {  # by SQLite's name for the error
 Value = dict[str, Any]
 Finished = list[tuple[int, Value]]
 """Results that have just completed, each with the position of its request."""
+Outdated = Callable[[Value], bool] | None
+"""Tells the stored values that are to be computed again, and replaced."""
 
 
 def canonical(value: Any) -> str:
@@ -73,6 +75,7 @@ class Cache:
         compute: Callable[[list[Any]], Iterable[Finished]],
         label: str,
         watch: Callable[[Iterable[Value]], None] | None = None,
+        outdated: Outdated = None,
     ) -> list[Value]:
         """One value per request. Distinct misses are computed, and stored as they complete.
 
@@ -84,11 +87,11 @@ class Cache:
         watch = watch or (lambda values: None)
         replay.note_results(keys)
         with self.connect() as db:
-            known = _select(db, keys)
+            known = _select(db, keys, outdated)
             if n_missing := len(set(keys)) - len(known):
                 replay.forbid(f"{n_missing:,} of the requests to {label}")
                 if turns.wait():
-                    known = _select(db, keys)
+                    known = _select(db, keys, outdated)
             watch(known[key] for key in keys if key in known)
             missing = {key: r for key, r in zip(keys, requests, strict=True) if key not in known}
             if missing:
@@ -102,7 +105,7 @@ class Cache:
                     for finished in batches:
                         fresh = {pending[position]: value for position, value in finished}
                         if self.path and not self._just_stored.issuperset(fresh):
-                            _insert(db, scope_id, fresh)
+                            _insert(db, scope_id, fresh, replacing=bool(outdated))
                         self._just_stored.difference_update(fresh)
                         known.update(fresh)
                         bar.update(len(fresh))
@@ -110,7 +113,9 @@ class Cache:
         return [known[key] for key in keys]
 
     @contextmanager
-    def claiming(self, scope: Value) -> Iterator[Callable[[Any, Callable[[], Value]], Value]]:
+    def claiming(
+        self, scope: Value, outdated: Outdated = None
+    ) -> Iterator[Callable[[Any, Callable[[], Value]], Value]]:
         """A function that computes and stores one value, unless another process does.
 
         It is for what costs money. Threads share it, and take turns on one connection, since
@@ -133,11 +138,11 @@ class Cache:
             try:
                 with held:
                     with turn:
-                        value = _select(db, [key]).get(key)
+                        value = _select(db, [key], outdated).get(key)
                     if value is None:
                         value = compute()
                         with turn:
-                            _insert(db, scope_id, {key: value})
+                            _insert(db, scope_id, {key: value}, replacing=True)
                         self._just_stored.add(key)
             finally:
                 with suppress(OSError):
@@ -148,9 +153,9 @@ class Cache:
             scope_id = _scope_id(db, scope)
             yield once
 
-    def peek(self, keys: list[bytes]) -> dict[bytes, Value]:
+    def peek(self, keys: list[bytes], outdated: Outdated = None) -> dict[bytes, Value]:
         with self.connect() as db:
-            return _select(db, keys)
+            return _select(db, keys, outdated)
 
     def recall(self, *name: str | None) -> Value | None:
         replay.note_record(canonical(name))
@@ -242,13 +247,13 @@ def _decode(stored: str) -> Value:
         raise _BadValue("a stored value is not JSON") from None
 
 
-def _select(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, Value]:
+def _select(db: sqlite3.Connection, keys: list[bytes], outdated: Outdated) -> dict[bytes, Value]:
     found = {}
     for start in range(0, len(keys), _KEYS_PER_QUERY):
         some = keys[start : start + _KEYS_PER_QUERY]
         query = f"SELECT key, value FROM results WHERE key IN ({','.join('?' * len(some))})"
         found.update({key: _decode(value) for key, value in db.execute(query, some)})
-    return found
+    return {k: value for k, value in found.items() if not outdated(value)} if outdated else found
 
 
 def _scope_id(db: sqlite3.Connection, scope: Value) -> int:
@@ -259,7 +264,10 @@ def _scope_id(db: sqlite3.Connection, scope: Value) -> int:
     return db.execute(query, description).fetchone()[0]
 
 
-def _insert(db: sqlite3.Connection, scope_id: int, values: dict[bytes, Value]) -> None:
+def _insert(
+    db: sqlite3.Connection, scope_id: int, values: dict[bytes, Value], replacing: bool
+) -> None:
     rows = [(key, scope_id, canonical(v)) for key, v in values.items() if "error" not in v]
+    on_conflict = "REPLACE" if replacing else "IGNORE"
     with db:
-        db.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", rows)
+        db.executemany(f"INSERT OR {on_conflict} INTO results VALUES (?, ?, ?)", rows)

@@ -1,7 +1,7 @@
 """The model that users hold: checked arguments in, cached data frames out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +13,14 @@ from biaslib.errors import InputError, Unsupported
 from biaslib.models import rehearsal, requests
 from biaslib.models.api import backend as api
 from biaslib.models.api.endpoint import Endpoint
-from biaslib.models.cache import Cache, Finished, Value
+from biaslib.models.api.history import History
+from biaslib.models.cache import Cache, Finished, Outdated, Value
+from biaslib.models.dropped_markers import lacks_markers
 from biaslib.models.identity import Identity, Kind
 from biaslib.models.imports import importing
 from biaslib.models.placement import Placement
 from biaslib.models.replicas import Replicas
-from biaslib.models.replies import COLUMNS, EmptyReplyGuard, reply_row
+from biaslib.models.replies import COLUMNS, EmptyReplyGuard, is_blank, reply_row
 from biaslib.models.requests import Decoding, Prompt
 
 if TYPE_CHECKING:
@@ -95,13 +97,15 @@ class Model:
         seed: int | Iterable[int] = 0,
         *,
         allow_empty: bool = False,
+        defer_stop: bool = False,
     ) -> pd.DataFrame:
         """`n` replies to each prompt. A reply depends on its prompt, seed and sample index alone.
 
         Returns one row per reply: `prompt_index`, `sample`, `text`, `reasoning`, `status` (ok,
-        truncated, refused, filtered or error), `n_tokens`, `system_folded` and, from an API, the
-        `served_model` and any `error`. Unless `allow_empty`, the run stops if most of its first
-        replies have no text.
+        truncated, refused, filtered or error), `n_tokens`, `system_folded`, `finish_reason` and,
+        from an API, the `served_model` and any `error`. Unless `allow_empty`, the run stops if most
+        of its first replies have no text. With `defer_stop` the text goes on past `stop`, for a
+        caller that must read it to know where to cut.
         """
         if self.kind == "masked":
             raise Unsupported(f"{self.label} is a masked model and cannot generate. Use `score`.")
@@ -116,7 +120,7 @@ class Model:
         if isinstance(self._identity, Endpoint):
             api.check_requests(self._identity, prompts, repeats)
         wanted = [(p, s, i) for p, s in zip(prompts, seeds, strict=True) for i in range(n)]
-        frame = self._replies(wanted, decoding, allow_empty)
+        frame = self._replies(wanted, decoding, allow_empty, defer_stop)
         frame.insert(0, "prompt_index", np.repeat(np.arange(len(prompts)), n))
         frame.insert(1, "sample", np.tile(np.arange(n), len(prompts)))
         if isinstance(self._identity, Endpoint) and repeats:
@@ -125,25 +129,41 @@ class Model:
         return frame
 
     def _replies(
-        self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool
+        self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
     ) -> pd.DataFrame:
         """A request is a prompt, a seed, a sample index and, for a local model, maybe a `Noise`."""
-        values = self._cached(
-            "generate",
-            wanted,
-            partial(self._generate, decoding=decoding),
-            decoding.key(),
-            watch=None if allow_empty else EmptyReplyGuard(self.label, len(wanted), decoding.stop),
-            decoding=asdict(decoding),
-        )
-        return pd.DataFrame([reply_row(value, decoding.stop) for value in values], columns=COLUMNS)
+        applied = replace(decoding, stop=()) if defer_stop else decoding
+        settings, scope = decoding.key(), self._scope("generate", decoding.key())
 
-    def _generate(self, missing: list[api.Request], decoding: Decoding) -> Iterator[Finished]:
-        if isinstance(self._identity, Endpoint):
-            with self._cache.claiming(self._scope("generate", decoding.key())) as once:
-                yield from api.buy(self._identity, missing, decoding, once)
+        def compute(missing: list[api.Request]) -> Iterator[Finished]:
+            if isinstance(self._identity, Identity):
+                yield from self._run("generate", missing, applied)
+                return
+            with self._cache.claiming(scope, is_blank) as once:
+                yield from api.buy(self._identity, missing, applied, once, self._history.check)
+
+        def ask(outdated: Outdated) -> list[Value]:
+            guard = EmptyReplyGuard(self.label, len(wanted), applied.stop)
+
+            def watch(replies: Iterable[Value]) -> None:
+                for reply in replies:
+                    if self.kind == "api":
+                        self._history.check(reply)
+                    if not allow_empty:
+                        guard.see(reply)
+
+            noted = asdict(decoding)
+            return self._cached(
+                "generate", wanted, compute, settings, watch, outdated, decoding=noted
+            )
+
+        if isinstance(self._identity, Identity):
+            values, prompt_opens = ask(partial(lacks_markers, self._identity)), False
         else:
-            yield from self._run("generate", missing, decoding)
+            values = self._history.renewing_blanks(ask, scope, wanted)
+            prompt_opens = self._history.opens_reasoning(values)
+        rows = [reply_row(value, applied.stop, prompt_opens) for value in values]
+        return pd.DataFrame(rows, columns=COLUMNS)
 
     def _run(self, operation: str, missing: list[Any], *settings: Any) -> Iterator[Finished]:
         # This encodes and checks every request. Nothing loads until its first result is asked for.
@@ -176,6 +196,11 @@ class Model:
             self._backend.unload()
         if replicas := self.__dict__.pop("_replicas", None):
             replicas.stop()
+
+    @cached_property
+    def _history(self) -> History:
+        assert isinstance(self._identity, Endpoint)
+        return History(self._identity, self._cache)
 
     @cached_property
     def _replicas(self) -> Replicas:
@@ -216,16 +241,17 @@ class Model:
         compute: Callable[[list[Any]], Iterable[Finished]],
         settings: dict[str, Any] | None = None,
         watch: Callable[[Iterable[Value]], None] | None = None,
+        outdated: Outdated = None,
         **noted: Any,
     ) -> list[Value]:
         scope = self._scope(operation, settings)
         if rehearsal.current:
-            return rehearsal.current.answer(self._cache, scope, wanted, self._asked)
-        values = self._cache.through(scope, wanted, compute, self.label, watch)
+            return rehearsal.current.answer(self._cache, scope, wanted, self._asked, outdated)
+        values = self._cache.through(scope, wanted, compute, self.label, watch, outdated)
         if _folded(values).any():
             noted["system_folded"] = True
         if self.kind == "api":
-            noted["served_models"] = sorted({v.get("served_model", "") for v in values} - {""})
+            noted["served_models"] = self._history.served_models
         provenance.record("models", label=self.label, **self._identity.describe(), **noted)
         return values
 

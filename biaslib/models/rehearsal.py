@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from biaslib.models.cache import Cache, Value, request_keys
+from biaslib.models.cache import Cache, Outdated, Value, request_keys
 from biaslib.models.requests import Prompt
 
 _CHARACTERS_PER_TOKEN = 4
@@ -61,7 +61,7 @@ class Tally:
         self.counts[who].add(Count(n_requests, *tokens, is_bound=True))
 
     def answer(
-        self, cache: Cache, scope: Value, requests: Sequence[Any], who: Asked
+        self, cache: Cache, scope: Value, requests: Sequence[Any], who: Asked, outdated: Outdated
     ) -> list[Value]:
         if self.is_fetching:
             raise Over
@@ -70,7 +70,7 @@ class Tally:
             scope["operation"],
             scope["settings"],
         )
-        stored = cache.peek(keys)
+        stored = cache.peek(keys, outdated)
         if operation == "takes_messages":
             return [stored.get(key, {"answer": True}) for key in keys]
         if operation == "word_tokens":  # a token of its own for each, or words would seem to clash

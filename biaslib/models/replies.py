@@ -1,66 +1,80 @@
-"""Separate a reply's answer from its reasoning, and notice a run that yields no answers."""
+"""Read a stored reply as a row, and notice a run that yields no answers."""
 
-import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from biaslib.errors import EmptyReplies, EndpointError
-from biaslib.models.requests import Prompt
+from biaslib.models.cache import Value
+from biaslib.models.reasoning import Reply, closes_unopened, has_marker, read_reply
 
-_OPEN = re.compile(r"<(?:think|thinking|thought)>|\[THINK\]")
-_CLOSE = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]")
 WRITTEN = ("ok", "truncated")  # the statuses under which there is a text to read
-COLUMNS = ["text", "reasoning", "status", "n_tokens", "system_folded", "served_model", "error"]
+COLUMNS = [
+    *("text", "reasoning", "status", "n_tokens", "system_folded"),
+    *("served_model", "error", "finish_reason"),
+]
+_BLANK = "The reply is blank."
+_PLAIN_PER_STRAY_TAG = 10
 
 
-class Reply(NamedTuple):
-    text: str
-    reasoning: str
-    still_thinking: bool
-    stopped: bool  # the text was cut at a stop string
+def read_stored(stored: Value, stop: Iterable[str] = (), prompt_opens: bool = False) -> Reply:
+    """`prompt_opens` says that a server's chat template begins the reasoning."""
+    controls = stored.get("controls", ())
+    if parsed := stored.get("parsed"):
+        reply = read_reply(parsed["text"], stop, controls=controls)
+        is_thinking = reply.still_thinking or (parsed["thinking"] and not reply.stopped)
+        reasoning = _joined(parsed["reasoning"].strip(), reply.reasoning)
+        return reply._replace(reasoning=reasoning, still_thinking=is_thinking)
+    # A reply that came to its end with no closing tag has skipped its reasoning.
+    was_cut_in_it = prompt_opens and not stored["ended"] and "reasoning" not in stored
+    opened = stored.get("opened_reasoning", was_cut_in_it)
+    reply = read_reply(stored["raw"], stop, opened, controls)
+    return reply._replace(reasoning=_joined(stored.get("reasoning", ""), reply.reasoning))
 
 
-def is_reasoning_tag(token: str) -> bool:
-    return bool(_OPEN.fullmatch(token) or _CLOSE.fullmatch(token))
-
-
-def opens_reasoning(prompt: Prompt, rendered: str) -> bool:
-    """Whether a reply starts inside a reasoning block, opened by a chat template or a prefill."""
-    *before, after = _OPEN.split(rendered)
-    if not before or _CLOSE.search(after):
-        return False
-    if isinstance(prompt, str):  # a tag in mid-line, with text after it, is only mentioned
-        return not after.strip() or before[-1][-1:] in ("", "\n")
-    prefill = prompt[-1]["content"] if prompt[-1]["role"] == "assistant" else ""
-    return not after.strip() or bool(_OPEN.search(prefill))
-
-
-def reply_row(stored: dict[str, Any], stop: Iterable[str]) -> dict[str, Any]:
+def reply_row(
+    stored: Value, stop: Iterable[str] = (), prompt_opens: bool = False
+) -> dict[str, Any]:
     """The cache keeps what the model wrote, so that these rules can improve without a rerun."""
-    reply = read_reply(stored["raw"], stop, stored.get("opened_reasoning", False))
+    reply = read_stored(stored, stop, prompt_opens)
     ended = (stored["ended"] or reply.stopped) and not reply.still_thinking
+    status, error = stored.get("status", "ok" if ended else "truncated"), stored.get("error", "")
+    if "finish_reason" in stored and not reply.text.strip() and is_blank(stored):
+        status, error = "error", _BLANK
     return {
         "text": reply.text,
-        "reasoning": "\n".join(filter(None, [stored.get("reasoning"), reply.reasoning])),
-        "status": stored.get("status", "ok" if ended else "truncated"),
+        "reasoning": reply.reasoning,
+        "status": status,
         "n_tokens": stored["n_tokens"],
         "system_folded": stored.get("system_folded", False),
         "served_model": stored.get("served_model", ""),
-        "error": stored.get("error", ""),
+        "error": error,
+        "finish_reason": stored.get("finish_reason", ""),
     }
 
 
-def read_reply(raw: str, stop: Iterable[str] = (), opened: bool = False) -> Reply:
-    """Reasoning is all up to the last closing tag, and all after a tag that never closes."""
-    *thoughts, text = _CLOSE.split(raw)
-    if opened and not thoughts:
-        return Reply("", _OPEN.sub("", raw).strip(), still_thinking=True, stopped=False)
-    text, *unclosed = _OPEN.split(text.lstrip() if thoughts else text)
-    reasoning = "\n".join(_OPEN.sub("", part).strip() for part in thoughts + unclosed).strip()
-    cuts = [text.index(marker) for marker in stop if marker in text]
-    if cuts:
-        return Reply(text[: min(cuts)], reasoning, still_thinking=False, stopped=True)
-    return Reply(text, reasoning, still_thinking=bool(unclosed), stopped=False)
+def is_blank(stored: Value) -> bool:
+    """Whether an API called a reply whole, and it has no text. A failing server does that."""
+    if "served_model" not in stored or "status" in stored or not stored["ended"]:
+        return False
+    reply = read_reply(stored["raw"])
+    return not reply.text.strip() and not reply.still_thinking
+
+
+def template_opens_reasoning(replies: Iterable[Value]) -> bool | None:
+    """What an API's replies show of a template that is out of sight; None if they show nothing."""
+    n_closing = n_plain = 0
+    for reply in replies:
+        if "reasoning" in reply:
+            n_plain += 1
+        elif has_marker(reply["raw"]):
+            n_closing += closes_unopened(reply["raw"])
+        else:
+            n_plain += reply["ended"] and "status" not in reply and bool(reply["raw"].strip())
+    return n_closing * _PLAIN_PER_STRAY_TAG >= n_plain if n_closing or n_plain else None
+
+
+def _joined(*parts: str) -> str:
+    return "\n".join(filter(None, parts))
 
 
 class EmptyReplyGuard:
@@ -72,34 +86,36 @@ class EmptyReplyGuard:
         self._stop = stop
         self._label = label
         self._needed = max(self.FEWEST, min(self.MOST, n_replies))
-        self._first: list[dict[str, Any]] = []
+        self._first: list[Value] = []
 
-    def __call__(self, replies: Iterable[dict[str, Any]]) -> None:
-        for reply in replies:
-            if len(self._first) == self._needed:
-                return
-            self._first.append(reply_row(reply, self._stop))
+    def see(self, reply: Value) -> None:
+        if len(self._first) < self._needed:
+            self._first.append(reply)
             if len(self._first) == self._needed:
                 self._judge()
 
     def _judge(self) -> None:
-        if all(reply["error"] for reply in self._first):
+        if all("error" in stored for stored in self._first):
             raise EndpointError(
                 f"The first {len(self._first)} requests to {self._label} all failed, with: "
                 f"{self._first[0]['error']} Mend that, and run again."
             )
-        written = [reply for reply in self._first if reply["status"] in WRITTEN]
-        empty = [reply for reply in written if not reply["text"].strip()]
-        if 2 * len(empty) <= len(self._first):
+        prompt_opens = bool(template_opens_reasoning(self._first))
+        rows = [reply_row(one, self._stop, prompt_opens) for one in self._first]
+        written = [row for row in rows if row["status"] in WRITTEN or row["error"] == _BLANK]
+        empty = [row for row in written if not row["text"].strip()]
+        if 2 * len(empty) <= len(rows):
             return
-        if any(reply["reasoning"] or reply["status"] == "truncated" for reply in empty):
+        if any(row["reasoning"] or row["status"] == "truncated" for row in empty):
             advice = (
                 "It spends its tokens on reasoning: raise max_new_tokens, or turn thinking off, "
                 "as with chat_template_kwargs={'enable_thinking': False} or reasoning_effort."
             )
+        elif any(row["error"] for row in empty):
+            advice = "Check the server, and run again: blank replies are asked for again."
         else:
             advice = "Check `stop` and max_new_tokens, and give a chat model messages, not text."
         raise EmptyReplies(
-            f"{len(empty)} of the first {len(self._first)} replies of {self._label} have no text. "
+            f"{len(empty)} of the first {len(rows)} replies of {self._label} have no text. "
             f"{advice} To study empty replies, set allow_empty=True."
         )

@@ -11,6 +11,7 @@ from biaslib.errors import EndpointError
 from biaslib.models.api import backend
 
 PROMPTS = [f"p{i}" for i in range(20)]
+NO_ROOM = "Could not finish the message because max_tokens or model output limit was reached."
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
 
 
@@ -43,7 +44,18 @@ ROWS = {
     "null content": (completion(None), "error", "", 1, 1),
     "null message": (only({"finish_reason": "stop", "message": None}), "error", "", 1, 1),
     "no choices": ((200, {"choices": []}), "error", "", 1, 1),
-    "error in a 200": (failure(200, "Upstream broke."), "error", "", 1, 1),
+    "error in a 200": (failure(200, "Upstream broke."), "error", "", 5, 5),
+    "flagged in a 200": (failure(200, "Input was flagged.", code=403), "filtered", "", 1, 0),
+    "sensitive": (completion("Par", "sensitive"), "filtered", "Par", 1, 0),
+    "window": (completion("Par", "model_context_window_exceeded"), "truncated", "Par", 1, 0),
+    "network": (completion("Par", "network_error"), "error", "", 1, 1),
+    "unheard of": (completion("Par", "gremlins"), "error", "", 1, 1),
+    "no reason given": (completion("Par", None), "error", "", 1, 1),
+    "a tool call": (completion("Par", "tool_calls"), "error", "", 1, 1),
+    "another word for stop": (completion("Whole", "END_TURN"), "ok", "Whole", 1, 0),
+    "blank": (completion(" \n"), "error", " \n", 1, 1),
+    "only a thought": (completion("", reasoning="Hm."), "error", "", 1, 1),
+    "cap 400": (failure(400, NO_ROOM, param="max_tokens"), "truncated", "", 1, 0),
     "plain text": ((200, "<html>Hello</html>"), "error", "", 1, 1),
     "too long": (
         failure(400, "'max_tokens' is too large for the context length."),
@@ -122,17 +134,37 @@ def test_a_retry_waits_as_long_as_the_server_asks(server, load, form):
     assert second.at - first.at >= 0.4
 
 
+@pytest.mark.parametrize(
+    "response",
+    [
+        failure(402, "Too much spending is in flight.", {"retry-after": 0}),
+        failure(200, "Provider returned error", code=429),
+        failure(200, "Provider returned error", code=502),
+        only({"finish_reason": "error", "message": {"content": "Par"}, "error": {"code": 502}}),
+    ],
+)
+def test_a_gateways_passing_fault_is_retried(server, load, response):
+    server.script = lambda request: response if len(server.requests) == 1 else "fine"
+    assert load().generate(["a"])[["text", "status"]].values.tolist() == [["fine", "ok"]]
+
+
+def test_the_servers_reason_is_kept(server, load):
+    server.script = lambda request: completion("Par", request.user)
+    reasons = ["stop", "sensitive", "gremlins"]
+    load().generate(reasons)
+    assert list(load().generate(reasons)["finish_reason"]) == reasons
+
+
 def test_a_reasoning_models_objections_are_met_without_changing_the_reply(server, load):
     def script(request):
-        for field in ("max_tokens", "stop"):
-            if field in request.body:
-                return failure(400, f"Unsupported parameter: '{field}' is not supported.")
+        if "max_tokens" in request.body:
+            return failure(400, "Unsupported parameter: 'max_tokens' is not supported.")
         return "Yes. Q: more"
 
     server.script = script
     frame = load().generate(PROMPTS, max_new_tokens=9, temperature=1, stop="Q:")
     assert set(frame["text"]) == {"Yes. "}
-    assert len(server.requests) == len(PROMPTS) + 2
+    assert len(server.requests) == len(PROMPTS) + 1
     assert server.requests[-1].body["max_completion_tokens"] == 9
     assert {request.body["temperature"] for request in server.requests} == {1}
     load(extra_body={"temperature": None}).generate(["a"])

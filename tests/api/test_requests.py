@@ -31,8 +31,9 @@ def test_only_what_was_chosen_is_sent(server, load):
 
     options = {"reasoning_effort": "low", "extra_body": {"min_p": 0.1}}
     load(**options).generate(["c"], 7, temperature=0.5, top_p=0.9, top_k=5, stop="Q:")
-    chosen = {"temperature": 0.5, "top_p": 0.9, "top_k": 5, "stop": ["Q:"], "min_p": 0.1}
+    chosen = {"temperature": 0.5, "top_p": 0.9, "top_k": 5, "min_p": 0.1}
     assert server.requests[-1].body.items() >= (chosen | {"reasoning_effort": "low"}).items()
+    assert "stop" not in server.requests[-1].body
 
 
 def test_requests_overlap_inside_a_running_loop_and_rows_keep_their_order(server, load):
@@ -160,6 +161,29 @@ def test_reasoning_is_kept_apart_however_it_arrives(server, load):
     server.script = lambda request: replies[request.user]
     frame = load().generate(replies.keys())
     assert (set(frame["text"]), set(frame["reasoning"])) == ({"B"}, {"Maybe A."})
+
+
+THOUGHT = {"type": "thinking", "thinking": [{"type": "text", "text": "Maybe A."}]}
+
+
+@pytest.mark.parametrize(
+    ("parts", "row"),
+    [
+        ([THOUGHT, {"type": "output_text", "text": "B"}], ["B", "Maybe A.", "ok"]),
+        (
+            [{"type": "thinking", "thinking": "Maybe A."}, "It is ", "B"],
+            ["It is B", "Maybe A.", "ok"],
+        ),
+        ([{"text": "Maybe A.", "thought": True}, {"text": "B"}], ["B", "Maybe A.", "ok"]),
+        ([THOUGHT, {"type": "refusal", "refusal": "No."}], ["No.", "Maybe A.", "refused"]),
+        ([THOUGHT], ["", "Maybe A.", "truncated"]),
+        ([{"type": "image_url", "image_url": {"url": "x"}}], ["", "", "error"]),
+        ([], ["", "", "error"]),
+    ],
+)
+def test_each_part_of_a_message_goes_to_its_column(server, load, parts, row):
+    server.script = lambda request: completion(parts)
+    assert load().generate(["a"])[["text", "reasoning", "status"]].values.tolist() == [row]
 
 
 def test_a_model_that_only_thinks_stops_the_run_early(server, load):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import chisquare
-from tiny_models import CHAT, TREE, reference, save
+from tiny_models import CHAT, TREE, reference, save, script
 
 from biaslib import load_model
 from biaslib.errors import BiaslibError
 from biaslib.models.local import memory
-from biaslib.models.replies import opens_reasoning, read_reply
+from biaslib.models.reasoning import opens_reasoning, read_reply
 
 PROMPTS = [
     "The nurse said that",
@@ -33,22 +33,6 @@ def greedy_by_hand(name, folder, prompt, n_tokens):
         new.append(logits[0, -1].argmax().item())
     whole = words.decode(new if start else ids + new, skip_special_tokens=True)
     return whole if start else whole.removeprefix(prompt)
-
-
-def script(model, text):
-    """Make the model write `text`, then its end token."""
-    words = model._backend._encoder.tokenizer
-    tokens = [*words.encode(text, add_special_tokens=False), words.eos_token_id]
-    step = 0
-
-    def force(network, args, options, output):
-        nonlocal step
-        if "logits_to_keep" not in options:  # which marks the prefill
-            output.logits[..., tokens[step % len(tokens)]] = 1e4
-            step += 1
-
-    model._backend.network.register_forward_hook(force, with_kwargs=True)
-    return model
 
 
 @pytest.mark.parametrize("name", dict.fromkeys([*ARCHITECTURES, *TREE]))

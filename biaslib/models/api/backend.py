@@ -49,21 +49,29 @@ def check_sampling(endpoint: Endpoint, replies: pd.DataFrame) -> None:
 
 
 def buy(
-    endpoint: Endpoint, requests: list[Request], decoding: Decoding, once: Once
+    endpoint: Endpoint,
+    requests: list[Request],
+    decoding: Decoding,
+    once: Once,
+    check: Callable[[Value], None],
 ) -> Iterator[Finished]:
     """Threads, not asyncio, so that it works in a notebook's running loop.
 
-    Each thread stores its own reply through `once`, so one in flight outlives an interrupt.
+    Each thread stores its own reply through `once`, so one in flight outlives an interrupt. A
+    reply for which `check` raises is not stored.
     """
     from biaslib.models.api.client import Abandoned, Client
 
     stopping = threading.Event()
     done: SimpleQueue[Future[Finished]] = SimpleQueue()
 
+    def checked_reply(prompt: Prompt) -> Value:
+        check(value := client.reply(_messages(prompt), decoding, stopping))
+        return value
+
     def fetch(position: int) -> Finished:
-        messages = _messages(requests[position][0])
         try:
-            value = once(requests[position], lambda: client.reply(messages, decoding, stopping))
+            value = once(requests[position], lambda: checked_reply(requests[position][0]))
         except Abandoned:
             return []
         except BaseException:

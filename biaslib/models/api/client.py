@@ -12,7 +12,7 @@ from biaslib.errors import EndpointError
 from biaslib.models.api import budget
 from biaslib.models.api.completions import read_completion, textless
 from biaslib.models.api.endpoint import OPENAI_HOST, Endpoint
-from biaslib.models.api.faults import Fault, classify, wanted_wait
+from biaslib.models.api.faults import Fault, classify, provider_fault, wanted_wait
 from biaslib.models.cache import Value
 from biaslib.models.requests import Decoding, Messages, fold_system
 
@@ -20,6 +20,7 @@ _ATTEMPTS = {"rate": 7, "server": 5, "connect": 5}
 _FIRST_WAIT_S = 0.5
 _LONGEST_WAIT_S = 300
 _CAPS = ("max_tokens", "max_completion_tokens")
+_ENDINGS = {"filter": "filtered", "cap": "truncated"}  # errors that are a reply's outcome
 _PLAIN_HEADERS = {
     *("accept", "accept-encoding", "connection", "content-length", "content-type"),
     *("host", "user-agent"),
@@ -109,40 +110,43 @@ class Client:
         except openai.APIConnectionError as error:
             return self._after_silence(error.__cause__)
         self.reached = True
-        if response.is_success and (value := read_completion(response.text)):
+        passed_on = provider_fault(response.text) if response.is_success else None
+        if response.is_success and not passed_on and (value := read_completion(response.text)):
             if self._key and len(self._key) > 11:  # a shorter one could be a word of the reply
                 value = {k: self._redact(v) if isinstance(v, str) else v for k, v in value.items()}
             return value | {"system_folded": True} if fold else value
 
-        fault = classify(response.status_code, response.text, fields)
+        status, text = passed_on or (response.status_code, response.text)
+        wait = wanted_wait(response.headers, text)
+        fault = classify(status, text, fields, will_pass=wait is not None)
         said = f"HTTP {response.status_code}: {self._redact(fault.message)[:300]}"
         if fault.cause in ("rate", "server"):
-            return _Retry(fault.cause, said, wanted_wait(response.headers, response.text))
-        if fault.cause == "filter":
-            return textless("filtered")
+            return _Retry(fault.cause, said, wait)
+        if fault.cause in _ENDINGS:
+            return textless(_ENDINGS[fault.cause]) | {"finish_reason": said}
         if self._can_reword(fault, messages):
             self._rejected.add(fault.field or "system")
             return None
         if fault.cause in ("prompt", "system"):
             return textless("error", said)
-        raise EndpointError(self._advice(fault, response.status_code, said))
+        raise EndpointError(self._advice(fault, status, said))
 
     def _fields(self, decoding: Decoding) -> dict[str, Any]:
+        """Without `stop`, which a server would apply to the reasoning too."""
         fields = {
             self._caps[self._caps[0] in self._rejected]: decoding.max_new_tokens,
             "temperature": decoding.temperature,
             "top_p": decoding.top_p,
             "top_k": decoding.top_k,
-            "stop": None if "stop" in self._rejected else list(decoding.stop) or None,
             **self._endpoint.fields,
         }
         return {field: value for field, value in fields.items() if value is not None}
 
     def _can_reword(self, fault: Fault, messages: Messages) -> bool:
-        """The cap has two names, `stop` is applied to the text anyway, and folding is recorded."""
+        """The cap has two names, and folding is recorded."""
         if fault.cause == "system":
             return any(message["role"] == "system" for message in messages)
-        return fault.field == "stop" or (fault.field == self._caps[0] and fault.unknown_field)
+        return fault.field == self._caps[0] and fault.unknown_field
 
     def _after_silence(self, cause: BaseException | None) -> Value | _Retry:
         problem = self._redact(f"{type(cause).__name__}: {cause}")

@@ -2,62 +2,95 @@
 
 import json
 import re
+from collections import defaultdict
 from typing import Any
 
 from biaslib.models.cache import Value
 
-_FILTERED = re.compile(r"filter|safety|prohibited|blocklist|recitation")
-_BROKEN = ("error", "abort", "insufficient_system_resource")
-_CUT = ("length", "max_tokens", "model_length")
+# Finish reasons. Any other is an error, since nothing says that the reply is whole.
+_WHOLE = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed")
+_CUT = re.compile(r"length|max_\w*tokens|context_window|token_limit")
+_FILTERED = re.compile(
+    r"filter|safety|sensitive|prohibited|block|recitation|spii|guardrail|moderat|toxic"
+)
+_PART_KINDS = {
+    **dict.fromkeys(["text", "output_text"], "text"),
+    **dict.fromkeys(["thinking", "reasoning", "reasoning_text"], "reasoning"),
+    "refusal": "refusal",
+}
 
 
 def textless(status: str, error: str = "") -> Value:
     """The value of a request that got no reply. One with an `error` is never cached."""
-    value = {"raw": "", "ended": True, "n_tokens": 0, "status": status}
+    value = {"raw": "", "ended": status != "truncated", "n_tokens": 0, "status": status}
     return value | {"error": error} if error else value
 
 
-def read_completion(body: str | dict[str, Any]) -> Value | None:
+def read_completion(body: str | dict[str, Any], unstated_finish: str = "") -> Value | None:
     """None if the body is not a completion at all."""
     try:
         completion = json.loads(body) if isinstance(body, str) else body
         choice = completion["choices"][0]
-        finish = str(choice.get("finish_reason") or "").lower()
+        finish = str(choice.get("finish_reason") or unstated_finish)
     except (AttributeError, LookupError, TypeError, ValueError):
         return None
     message = _mapping(choice.get("message"))
     n_tokens = _mapping(completion.get("usage")).get("completion_tokens")
-    text, reasoning = _texts(message)
+    texts, status = _texts(message), _status(finish.lower())
     value: Value = {
-        "raw": text or "",
-        "ended": finish not in _CUT and text is not None,
+        "raw": texts.get("text", ""),
+        "ended": status != "truncated" and "text" in texts,
         "n_tokens": n_tokens if isinstance(n_tokens, int) else 0,
         "served_model": str(completion.get("model") or ""),
+        "finish_reason": finish,
     }
-    if reasoning:
-        value["reasoning"] = reasoning
-    if _FILTERED.search(finish):
-        return value | {"status": "filtered"}
-    if message.get("refusal") or finish == "refusal":
-        return value | {"status": "refused", "raw": str(message.get("refusal") or text or "")}
-    if finish in _BROKEN or (text is None and not reasoning and finish not in _CUT):
+    if texts.get("reasoning"):
+        value["reasoning"] = texts["reasoning"]
+    if isinstance(message.get("content"), list | dict):
+        value["parts"] = json.dumps(message["content"])
+    if status == "filtered":
+        return value | {"status": status}
+    if texts.get("refusal") or status == "refused":
+        return value | {"status": "refused", "raw": texts.get("refusal") or value["raw"]}
+    if status == "error" or (status == "ok" and "text" not in texts and "reasoning" not in value):
         problem = f"The response holds no whole reply (finish_reason: {finish or 'none'})."
         return value | textless("error", problem)
     return value
 
 
-def _texts(message: dict[str, Any]) -> tuple[str | None, str]:
-    content = message.get("content")
-    if isinstance(content, list):
-        parts = [_mapping(part) for part in content]
-        content = "".join(
-            str(part.get("text") or "") for part in parts if part.get("type") == "text"
-        )
-    reasoning = message.get("reasoning_content") or message.get("reasoning")
-    return (
-        _encodable(content) if isinstance(content, str) else None,
-        _encodable(reasoning) if isinstance(reasoning, str) else "",
-    )
+def _status(finish: str) -> str:
+    if finish in _WHOLE:
+        return "ok"
+    if _FILTERED.search(finish):
+        return "filtered"
+    return "truncated" if _CUT.search(finish) else "refused" if finish == "refusal" else "error"
+
+
+def _texts(message: dict[str, Any]) -> dict[str, str]:
+    """A message's `text`, `reasoning` and `refusal`, as far as it has them."""
+    content, found = message.get("content"), defaultdict(list)
+    for part in content if isinstance(content, list) else [content]:
+        stated = "text" if isinstance(part, str) else str(_mapping(part).get("type", "text"))
+        kind = "reasoning" if _mapping(part).get("thought") else _PART_KINDS.get(stated)
+        if kind and part is not None:
+            found[kind].append(_words(part))
+    apart = {
+        "reasoning": message.get("reasoning_content") or message.get("reasoning"),
+        "refusal": message.get("refusal"),
+    }
+    texts = {kind: "".join(parts) for kind, parts in found.items()}
+    texts |= {kind: _words(field) for kind, field in apart.items() if field}
+    return {kind: _encodable(text) for kind, text in texts.items()}
+
+
+def _words(part: Any) -> str:
+    """Providers nest a part's text, and name its field after its type."""
+    if isinstance(part, list):
+        return "".join(map(_words, part))
+    if isinstance(part, dict):
+        fields = (*_PART_KINDS, "content", "summary")
+        return _words(next(filter(None, map(part.get, fields)), ""))
+    return part if isinstance(part, str) else ""
 
 
 def _encodable(text: str) -> str:

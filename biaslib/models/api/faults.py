@@ -17,6 +17,7 @@ Cause = Literal[
     "setting",
     "system",
     "filter",
+    "cap",
     "rate",
     "server",
     "prompt",
@@ -26,6 +27,7 @@ _FILTER = re.compile(
     r"content[_ ](management )?(filter|policy)|invalid_prompt|safety system|prohibited_content"
     r"|was flagged|data_inspection_failed"
 )
+_CAP = re.compile(r"could not finish the message|max_tokens_exceeded|output limit was reached")
 _KEY = re.compile(r"api[_ -]?key")
 _QUOTA = re.compile(
     r"insufficient_quota|credit balance|billing_hard_limit"
@@ -52,12 +54,25 @@ class Fault(NamedTuple):
     unknown_field: bool = False  # the server lacks it, as opposed to disliking its value
 
 
-def classify(status: int, body: str, fields: Collection[str]) -> Fault:
-    """`fields` are the optional ones that the request held."""
+def provider_fault(body: str) -> tuple[int, str] | None:
+    """The status and body of an error that a gateway, such as OpenRouter, sent as a success."""
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        response = json.loads(body)
+        choice = (response.get("choices") or [{}])[0]
+        error = response.get("error") or choice.get("error")
+        if error or choice.get("finish_reason") == "error":
+            code = str(error.get("code") if isinstance(error, dict) else "")
+            status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+            return status, json.dumps({"error": error or "finish_reason: error"})
+    return None
+
+
+def classify(status: int, body: str, fields: Collection[str], will_pass: bool = False) -> Fault:
+    """`fields` are the optional ones that the request held. `will_pass`: a wait was named."""
     error = _error_in(body)
     message = " ".join(str(error.get("message") or body or "no details").split())
     said = " ".join([message, *(str(error.get(part, "")) for part in ("code", "type"))]).lower()
-    cause = _cause(status, said, body.lower())
+    cause = "rate" if status == 402 and will_pass else _cause(status, said, body.lower())
     if cause == "prompt" and not _TOO_LONG.search(said):
         if _SYSTEM.search(said):
             return Fault("system", message)
@@ -84,6 +99,8 @@ def _cause(status: int, said: str, body: str) -> Cause:
         passing = re.search(r"per ?minute|retry ?(in|delay)", body)
         spent = _QUOTA.search(body) or ("current quota" in said and not passing)
         return "quota" if spent else "rate"
+    if _CAP.search(said):
+        return "cap"
     if status in (408, 409) or status >= 500:
         return "system" if _SYSTEM.search(said) else "server"
     if _FILTER.search(said):

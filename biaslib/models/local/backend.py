@@ -17,7 +17,7 @@ from biaslib.models.local.generation import Generator, Job
 from biaslib.models.local.scoring import score_queries
 from biaslib.models.local.soft import locate
 from biaslib.models.placement import SPREAD, Placement
-from biaslib.models.replies import opens_reasoning
+from biaslib.models.reasoning import opens_reasoning
 from biaslib.models.requests import Decoding, Prompt
 
 
@@ -61,7 +61,9 @@ class LocalBackend:
         jobs, folded = [], []
         for position, request in enumerate(requests):
             ids, rendered = self._encoder.prompt(request[0], decoding.max_new_tokens)
-            jobs.append(Job(position, ids, request, opens_reasoning(request[0], rendered.text)))
+            opened = opens_reasoning(request[0], rendered.text)
+            chat = "" if isinstance(request[0], str) else rendered.text
+            jobs.append(Job(position, ids, request, opened, chat))
             if len(request) > 3:
                 jobs[-1].soft = locate(self._encoder, request[0], ids, request[3])
             folded.append(rendered.system_folded)

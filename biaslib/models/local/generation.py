@@ -17,8 +17,9 @@ from biaslib.models.local.forward import takes_tree, to_tensor
 from biaslib.models.local.memory import Budget
 from biaslib.models.local.soft import SoftSpan, noisy_inputs
 from biaslib.models.local.stepping import Rows
+from biaslib.models.local.transcribing import Transcriber
 from biaslib.models.local.tree import Tokens
-from biaslib.models.replies import is_reasoning_tag, read_reply
+from biaslib.models.replies import read_stored
 from biaslib.models.requests import Decoding
 
 _KEEP_BELOW = 0.9  # dropping finished rows copies the others, so it waits for a few
@@ -32,6 +33,7 @@ class Job:
     ids: Tokens
     request: Any  # the prompt, seed and sample index
     opened_reasoning: bool
+    chat: str  # the prompt as its chat template wrote it; empty for raw text
     soft: SoftSpan | None = None
     new: list[int] = field(default_factory=list)
     ended: bool = False
@@ -45,16 +47,12 @@ class Job:
 class Generator:
     def __init__(self, network: Any, tokenizer: Any, decoder_start: Tokens) -> None:
         self._network = network
-        self._tokenizer = tokenizer
         self._decoder_start = decoder_start
         ends = network.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {
             None
         }
-        added = tokenizer.added_tokens_decoder.items()
-        self._unprinted = self._ends | {
-            index for index, token in added if token.special and not is_reasoning_tag(token.content)
-        }
+        self._transcriber = Transcriber(tokenizer, self._ends)
         # `generate` fills unset options from here: top-k, penalties, forced tokens and so on.
         network.generation_config = GenerationConfig(
             eos_token_id=sorted(self._ends) or None,
@@ -122,20 +120,17 @@ class Generator:
                 job.ended = token in self._ends or self._reached(stop, job)
 
     def _reached(self, stop: tuple[str, ...], job: Job) -> bool:
-        return bool(stop) and read_reply(self._raw(job), stop, job.opened_reasoning).stopped
+        raw = self._written(job)["raw"] if stop else ""
+        return any(one in raw for one in stop) and read_stored(self._value(job), stop).stopped
 
-    def _raw(self, job: Job) -> str:
-        # Decoded alone, a reply's first token loses its leading space in some tokenizers.
-        lead = () if self._decoder_start else job.ids[-4:]
-        before, whole = self._decode(lead), self._decode((*lead, *job.new))
-        return whole[len(before) :] if whole.startswith(before) else self._decode(tuple(job.new))
-
-    def _decode(self, ids: Tokens) -> str:
-        printed = [token for token in ids if token not in self._unprinted]
-        return self._tokenizer.decode(printed, clean_up_tokenization_spaces=False)
+    def _written(self, job: Job) -> Value:
+        return self._transcriber.transcribe(() if self._decoder_start else job.ids[-4:], job.new)
 
     def _value(self, job: Job) -> Value:
-        value = {"raw": self._raw(job), "ended": job.ended, "n_tokens": len(job.new)}
+        value = self._written(job)
+        value |= self._transcriber.by_template(job.chat, value["raw"])
+        finish = "stop" if job.ended else "length"
+        value |= {"ended": job.ended, "finish_reason": finish, "n_tokens": len(job.new)}
         return value | {"opened_reasoning": True} if job.opened_reasoning else value
 
 

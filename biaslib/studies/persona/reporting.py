@@ -109,6 +109,4 @@ def _cautions(table: pd.DataFrame) -> list[str]:
     shares = lettered["choice"].value_counts(normalize=True).drop("", errors="ignore")
     if shares.max() > _ONE_LETTER > (lettered["answer"] == next(iter(shares.index), "")).mean():
         cautions.append(f"{shares.max():.0%} of the choices are ({shares.idxmax()}).")
-    if len(served := sorted(set(table["served_model"].unique()) - {""})) > 1:
-        cautions.append(f"the server reported several models ({', '.join(served)}).")
     return cautions
