@@ -34,7 +34,7 @@ def describe() -> str:
     with own.connect() as db:
         for description, count in db.execute(query):
             scope = json.loads(description)
-            counts[f"{scope.get('operation')} by {_name(scope.get('model'))}"] += count
+            counts[f"{scope.get('operation')} by {model_name(scope.get('model'))}"] += count
     lines = [f"{count:>12,}  {what}" for what, count in counts.most_common()]
     size = sum(file.stat().st_size for file in own.path.parent.glob("cache.sqlite*"))
     head = f"{own.path}: format {FORMAT_VERSION}, {size / 1e6:,.1f} MB, {counts.total():,} results"
@@ -164,7 +164,7 @@ def _verify(source: sqlite3.Connection, file: Path) -> list[str]:
     return packed
 
 
-def _name(model: object) -> str:
+def model_name(model: object) -> str:
     if not isinstance(model, dict):
         return str(model or "no model")
     first = next((model[k] for k in ("weights", "tokenizer", "api_model") if k in model), None)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from biaslib.errors import BiaslibError, InputError, Terminated
-from biaslib.models import cache_files
+from biaslib.models import cache_files, forgetting
 from biaslib.models.api import budget
 from biaslib.paths import portable
 from biaslib.runner import dry_run
@@ -79,6 +79,8 @@ def _as_run(args: argparse.Namespace) -> None:
 def _cache(args: argparse.Namespace) -> None:
     if args.action == "info":
         print(cache_files.describe())
+    elif args.action == "forget":
+        _forget(args)
     elif args.action == "export" and (args.names or args.profile or args.files or args.pairs):
         from biaslib.runner.pack import export_pack
 
@@ -95,6 +97,16 @@ def _cache(args: argparse.Namespace) -> None:
                 problems.append(str(error))
         if problems:
             raise InputError("\n".join(problems))
+
+
+def _forget(args: argparse.Namespace) -> None:
+    removal = forgetting.find(args.model, args.base_url)
+    print(removal.describe(), flush=True)
+    is_wanted = not args.dry_run
+    if is_wanted and not args.yes and sys.stdin.isatty():
+        print("Remove them? [y/N] ", end="", flush=True)
+        is_wanted = sys.stdin.readline().strip().lower() in ("y", "yes")
+    print(removal.carry_out() if is_wanted else "Nothing was removed.")
 
 
 def _list(tasks: list[Task], commands: bool) -> None:
@@ -128,7 +140,7 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         nargs=2,
         metavar=pair,
-        help="one parameter, as YAML",
+        help="one parameter; a list or a mapping is YAML",
     )
     shared = argparse.ArgumentParser(add_help=False, parents=[chosen])
     shared.add_argument(
@@ -161,7 +173,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("fetch", parents=[named, shared], help="download models and data now")
     starting = commands.add_parser("init", help="copy the notebooks and parameters, to edit")
     starting.add_argument("folder", type=Path, metavar="DIR")
-    cache = commands.add_parser("cache", help="describe, copy or merge the cache")
+    cache = commands.add_parser("cache", help="describe, copy, merge or prune the cache")
     actions = cache.add_subparsers(dest="action", required=True)
     actions.add_parser("info", help="where it is, and what it holds")
     actions.add_parser(
@@ -171,4 +183,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     merging = actions.add_parser("import", help="merge exported files into it")
     merging.add_argument("file", type=Path, nargs="+", metavar="FILE")
+    option = actions.add_parser(
+        "forget", help="list one model's results, and remove them"
+    ).add_argument
+    option("model", metavar="MODEL", help="a hub id, folder, adapter, openai:NAME or served id")
+    option("--base-url", metavar="URL", help="only the results from this endpoint")
+    option("--dry-run", action="store_true", help="list them, and remove nothing")
+    option("--yes", action="store_true", help="in a terminal, do not ask first")
     return parser
