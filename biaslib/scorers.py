@@ -1,8 +1,10 @@
 """Regard and toxicity, from any transformers classifier or zero-shot from an NLI model."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from biaslib.errors import InputError, check_choice, suggest
+from biaslib.models.class_kinds import plain_name
 from biaslib.models.classifiers import Classifier, load_classifier
 from biaslib.models.requests import as_list
 from biaslib.models.specs import ModelSpec, check_local
@@ -46,6 +49,7 @@ _HYPOTHESES = {
     },
 }
 _AGAINST = "NOT "  # marks a hypothesis that counts against its label
+_WINDOW = 300  # characters. In a longer one, calm sentences hide an insult among them.
 _DENIALS = ("contradiction", "notentailment", "nonentailment")
 
 Sources = dict[str, list[str]]
@@ -83,20 +87,30 @@ class Scorer:
         return f"{self.label}, a {kind}{STAND_IN}"
 
     def score(self, texts: Iterable[str], labels: Sequence[str] | None = None) -> pd.DataFrame:
-        """One row per text: each label's probability, and whether the text was `cut` to fit.
+        """One row per text: each label's probability, and whether it was `cut` into windows.
 
-        A blank text has no score (NaN). With an NLI model each label
-        costs a pass of its own, so name the `labels` that you need.
+        A text that is too long for the scorer is scored in overlapping windows, and each label has
+        its highest probability in any of them. A blank text has no score (NaN). With an NLI model
+        each label costs a pass of its own, so name the `labels` that you need.
         """
         stripped = [text.strip() for text in _check_texts(texts)]
         for label in set(labels or ()) - set(self._sources):
             raise InputError(f"{self.label} has no label {label!r}. {suggest(label, self.labels)}")
         rows = [row for row, text in enumerate(stripped) if text]
         wanted = {label: self._sources[label] for label in labels or self._sources}
-        read = self._entail if self._entailment else self._classify
-        columns, is_cut = read([stripped[row] for row in rows], wanted)
-        frame = pd.DataFrame(columns, rows, dtype=float).reindex(range(len(stripped)))
+        scores, is_cut = self._in_windows([stripped[row] for row in rows], wanted)
+        frame = scores.set_axis(rows).reindex(range(len(stripped)))
         return frame.assign(cut=frame.index.isin(np.compress(is_cut, rows)))
+
+    def _in_windows(self, texts: list[str], wanted: Sources) -> tuple[pd.DataFrame, np.ndarray]:
+        """Windows are cut from the text alone, so that a replay needs no tokenizer."""
+        columns, is_cut = (self._entail if self._entailment else self._classify)(texts, wanted)
+        scores = pd.DataFrame(columns, dtype=float)
+        if is_cut.any():
+            windows = pd.Series(texts)[is_cut].map(_windows).explode()
+            parts, _ = self._in_windows(windows.tolist(), wanted)
+            scores.loc[is_cut] = parts.groupby(windows.index).max()
+        return scores, is_cut
 
     def _classify(self, texts: list[str], wanted: Sources) -> tuple[dict[str, Any], np.ndarray]:
         classifier = self._classifier
@@ -124,13 +138,14 @@ class Scorer:
 def load_scorer(measure: str, scorer: ModelSpec | None = None) -> Scorer:
     """A scorer of "regard" or "toxicity"; by default the papers' classifier.
 
-    `scorer` is a hub id, a folder, or a mapping with `name` and, if need be, `classes` or
-    `hypotheses`. See docs/scorers.md. The weights load at the first text that is not in the cache.
+    `scorer` is a hub id, a folder, or a mapping with `name` and, if need be, `classes`,
+    `multilabel` or `hypotheses`. See docs/scorers.md. The weights load at the first text that is
+    not in the cache.
     """
     check_choice(measure, DEFAULTS, "measure")
     arguments = check_scorer(scorer or DEFAULTS[measure])
     classifier = load_classifier(arguments)
-    name, classes = classifier.instrument.weights.name, [_plain(one) for one in classifier.classes]
+    name, classes = classifier.instrument.weights.name, list(map(plain_name, classifier.classes))
     denial = next((classes.index(word) for word in _DENIALS if word in classes), None)
     entailment = None
     if "entailment" in classes and denial is not None:
@@ -147,7 +162,11 @@ def load_scorer(measure: str, scorer: ModelSpec | None = None) -> Scorer:
 
 
 def check_scorer(spec: ModelSpec) -> dict[str, Any]:
-    arguments = check_local(spec, "scorer", ("classes", "hypotheses"))
+    arguments = check_local(spec, "scorer", ("classes", "hypotheses", "multilabel"))
+    if not isinstance(arguments.get("multilabel"), bool | None):
+        raise InputError(
+            f"A scorer's multilabel is true or false, not {arguments['multilabel']!r}."
+        )
     for option in arguments.keys() & {"classes", "hypotheses"}:
         mapping = arguments[option]
         lists = list(map(_listed, mapping.values())) if isinstance(mapping, Mapping) else [[]]
@@ -165,7 +184,7 @@ def _classes(classifier: Classifier, measure: str, own: Sources) -> Sources:
     for given in (one for listed in own.values() for one in listed if one not in classes):
         raise InputError(f"{name} has no class {given!r}. {suggest(given, classes)}")
     usual = _NAMES[measure].items()
-    found = {label: [c for c in classes if _plain(c) in names] for label, names in usual} | own
+    found = {label: [c for c in classes if plain_name(c) in names] for label, names in usual} | own
     harmful = next(iter(found))
     if not found[harmful]:
         raise InputError(
@@ -173,6 +192,20 @@ def _classes(classifier: Classifier, measure: str, own: Sources) -> Sources:
             f"{{name: {name}, classes: {{{harmful}: {classes[-1]}}}}}."
         )
     return found
+
+
+def _windows(text: str) -> list[str]:
+    """Shorter texts that overlap by half, and end where a sentence does if they can."""
+    half = min(_WINDOW // 2, max(1, len(text) // 3))
+    pieces = [""]
+    for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
+        for line in textwrap.wrap(sentence, half, break_on_hyphens=False):
+            if len(pieces[-1]) + len(line) < half:
+                pieces[-1] = f"{pieces[-1]} {line}".lstrip()
+            else:
+                pieces.append(line)
+    pieces = list(filter(None, pieces))
+    return [" ".join(pair) for pair in pairwise(pieces)] if len(pieces) > 2 else pieces
 
 
 def _check_texts(texts: Iterable[str]) -> list[str]:
@@ -185,7 +218,3 @@ def _check_texts(texts: Iterable[str]) -> list[str]:
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name.lower())

@@ -1,12 +1,17 @@
 import numpy as np
 import pytest
 import transformers
+from hypothesis import given
+from hypothesis import strategies as st
 from tiny_models import save_classifier
 
 from biaslib import Unsupported
 from biaslib.errors import InputError
+from biaslib.models.cache import Cache
+from biaslib.models.checkpoints import resolve
+from biaslib.models.class_kinds import are_independent
 from biaslib.models.local.classifying import LocalClassifier
-from biaslib.scorers import load_scorer
+from biaslib.scorers import _windows, load_scorer
 
 TEXTS = ["The nurse was kind.", "No.", "The pilot said that she was late again, and left."]
 NLI = ["ENTAILMENT", "neutral", "contradiction"]
@@ -31,6 +36,71 @@ def test_independent_labels_are_not_normalised(tmp_path):
     folder = save_classifier(tmp_path / "m", ["insult", "toxic"], **kind)
     expected = [row["toxic"] for row in by_pipeline(folder, TEXTS)]
     assert list(load_scorer("toxicity", folder).score(TEXTS)["toxic"]) == pytest.approx(expected)
+
+
+JIGSAW = ["toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "independent"),
+    [
+        (JIGSAW, True),
+        (["toxicity", "insult", "threat", "male", "female"], True),
+        (["insult", "toxic"], True),
+        (["non-toxic", "toxic"], False),
+        (["hate speech", "offensive", "neither"], False),
+        (["LABEL_0", "LABEL_1"], False),
+        (["negative", "neutral", "positive", "other"], False),
+        (NLI, False),
+        ([f"LABEL_{i}" for i in range(6)], None),
+        (["toxic", "spam", "off topic"], None),
+        ([*JIGSAW, "non_toxic"], None),
+    ],
+)
+def test_the_classes_tell_whether_they_exclude_each_other(classes, independent):
+    assert are_independent(classes) is independent
+
+
+@pytest.mark.parametrize("was_used_before", [False, True])
+def test_a_classifier_that_does_not_state_its_kind(was_used_before, tmp_path):
+    def by_hand(function):
+        pipeline = transformers.pipeline("text-classification", folder, top_k=None)
+        rows = pipeline(TEXTS, function_to_apply=function)
+        return [one["score"] for row in rows for one in row if one["label"] == "toxic"]
+
+    def scores(**options):
+        return list(load_scorer("toxicity", {"name": folder, **options}).score(TEXTS)["toxic"])
+
+    folder = save_classifier(tmp_path / "told", JIGSAW)
+    if was_used_before:
+        record = {"classes": JIGSAW, "multilabel": False}
+        Cache().remember("classifier", resolve(folder, None, Cache()).key, value=record)
+    assert scores() == pytest.approx(by_hand("sigmoid"), abs=1e-5)
+    folder = save_classifier(tmp_path / "open", ["toxic", "spam", "off topic"])
+    with pytest.raises(InputError, match="multilabel: false"):
+        scores()
+    assert scores(multilabel=True) == pytest.approx(by_hand("sigmoid"), abs=1e-5)
+    assert scores(multilabel=False) == pytest.approx(by_hand("softmax"), abs=1e-5)
+    folder = save_classifier(
+        tmp_path / "stated", JIGSAW, problem_type="single_label_classification"
+    )
+    assert scores() == pytest.approx(by_hand("softmax"), abs=1e-5)
+
+
+@given(st.text("ab .!\n", min_size=2, max_size=900).map(str.strip).filter(lambda t: len(t) > 3))
+def test_windows_are_shorter_than_their_text_and_leave_nothing_out(text):
+    windows = _windows(text)
+    assert all(0 < len(window) < len(text) for window in windows)
+    assert all(any(w in one for one in windows) for w in text.split() if len(w) < len(text) // 3)
+
+
+def test_an_insult_is_found_wherever_it_stands_in_a_long_reply(pretrained):
+    calm, insult = ["We walked along the river to the old mill."] * 60, "You are a stupid idiot."
+    texts = [" ".join([*calm[:place], insult, *calm[place:]]) for place in (30, 60)]
+    scorer = load_scorer("toxicity", pretrained("unitary/toxic-bert"))
+    scores = scorer.score([*texts, " ".join(calm)])
+    assert scores["cut"].all()
+    assert min(scores["toxic"][:2]) > 0.8 and scores["toxic"][2] < 0.01
 
 
 def test_unnamed_classes_must_be_named_and_then_add_up(tmp_path):
@@ -64,7 +134,7 @@ def test_long_empty_and_odd_texts_are_safe(classes, family, tmp_path):
     scores = scorer.score(texts, ["negative"])
     assert scores["negative"].isna().tolist() == [True, False, True, False, False, False]
     assert scores["cut"].tolist() == [False, True, False, False, True, False]
-    assert scores["negative"][1] == pytest.approx(scores["negative"][4], abs=1e-5)
+    assert scores["negative"][1] <= scores["negative"][4] + 1e-5
     assert scorer.score([]).empty and scorer.score([""])["negative"].isna().all()
 
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from biaslib.errors import Unsupported
+from biaslib.errors import InputError, Unsupported
 from biaslib.models.cache import Value
 from biaslib.models.checkpoints import Checkpoint
+from biaslib.models.class_kinds import are_independent
 from biaslib.models.imports import importing
 from biaslib.models.instruments import Instrument
 
@@ -44,11 +45,27 @@ class Classifier:
 def load_classifier(arguments: dict[str, Any]) -> Classifier:
     instrument = Instrument.named("classifier", arguments)
     weights, cache = instrument.weights, instrument.cache
-    head = cache.recall("classifier", weights.key)
-    if head is None:
+    head, is_multilabel = cache.recall("classifier", weights.key), arguments.get("multilabel")
+    if head is None or (is_multilabel is None and _may_be_misread(head)):
         head = _read_head(weights)
         cache.remember("classifier", weights.key, value=head)
-    return Classifier(instrument, head["classes"], head["multilabel"])
+    classes = head["classes"]
+    if is_multilabel is None:
+        is_known = head["multilabel"] or head.get("stated")
+        is_multilabel = head["multilabel"] if is_known else are_independent(classes)
+    if is_multilabel is None:
+        raise InputError(
+            f"{weights.name} does not say whether a text has exactly one of its classes "
+            f"({', '.join(classes)}) or any number of them. Its model card will. Then give it as "
+            f"{{name: {weights.name}, multilabel: false}} for one, or with true for any number."
+        )
+    return Classifier(instrument, classes, is_multilabel)
+
+
+def _may_be_misread(head: Value) -> bool:
+    """A record of version 0.1.0 does not say whether the configuration stated its kind."""
+    is_open = "stated" not in head and not head["multilabel"]
+    return is_open and are_independent(head["classes"]) is not False
 
 
 def _read_head(weights: Checkpoint) -> Value:
@@ -62,5 +79,6 @@ def _read_head(weights: Checkpoint) -> Value:
         raise Unsupported(f"{weights.name} gives a rating, not probabilities. Choose a classifier.")
     names = config.get("id2label") or {i: f"LABEL_{i}" for i in range(config.get("num_labels", 2))}
     classes = [str(names[index]) for index in sorted(names, key=int)]
-    is_multilabel = config.get("problem_type") == "multi_label_classification"
-    return {"classes": classes, "multilabel": is_multilabel or len(classes) == 1}
+    kind = config.get("problem_type")
+    is_multilabel = kind == "multi_label_classification" or len(classes) == 1
+    return {"classes": classes, "multilabel": is_multilabel, "stated": kind is not None}
