@@ -11,13 +11,16 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
-from biaslib.errors import InputError, suggest
+from biaslib.errors import InputError, MissingPrerequisite, suggest
 from biaslib.models.api.endpoint import check_url
+from biaslib.models.secrets import holds_secret, shown
 from biaslib.models.specs import ModelSpec, check_spec
 
 STUDIES = ("pvf", "persona", "impersonation", "certification", "gendercare")
 EXTRAS = ("audit", "workshop")  # folders of notebooks that run only by name
 REQUIRED = ("out_dir", "result_name")
+_WRONG_TYPE = re.compile(r"_type$|literal_error|none_required|is_instance_of")  # in pydantic
+_NO_VALUE = ("null", "Null", "NULL", "~", "None")
 
 
 def checked(kind: Any, check: Callable[[Any], object]) -> Any:
@@ -99,7 +102,7 @@ class Declaration:
         if isinstance(value, str) and value.strip():
             with suppress(InputError):
                 parsed = read_yaml(value, name)
-                if value.lstrip().startswith(("[", "{")) and self.types[name] is not str:
+                if value.lstrip().startswith(("[", "{")) and self._takes(name, parsed):
                     readings = [parsed]
                 elif not isinstance(parsed, str | dict):
                     readings.append(parsed)
@@ -110,6 +113,37 @@ class Declaration:
             except ValidationError as error:
                 problem = _describe(error, reading)
         raise InputError(f"Parameter {name!r}{problem}")
+
+    def read(self, name: str, typed: str) -> Any:
+        """A value from the command line. Text stays as it was typed, unless all of it is quoted."""
+        bare = typed.strip()
+        if bare in _NO_VALUE and self._takes(name, None):
+            return None
+        try:
+            parsed = read_yaml(typed, f"-p {name}")
+        except InputError:
+            begun = {"[": list, "{": dict}.get(bare[:1])
+            if not self._takes(name, "") or (begun and self._takes(name, begun())):
+                raise
+            return typed
+        if isinstance(parsed, str):
+            return parsed if bare[0] in "'\"" and bare[0] == bare[-1] else typed
+        is_text = parsed in (None, {bare[:-1]: None})  # YAML's reading of "###" and "Answer:"
+        is_other = not is_text and (self._takes(name, parsed) or not self._takes(name, ""))
+        return parsed if is_other else typed
+
+    def _takes(self, name: str, example: Any) -> bool:
+        """Whether the parameter can be a value of this one's type."""
+        try:
+            TypeAdapter(self.types[name]).validate_python(example, strict=True)
+        except ValidationError as error:
+            return any(
+                problem["input"] is not example or not _WRONG_TYPE.search(problem["type"])
+                for problem in error.errors()
+            )
+        except MissingPrerequisite:
+            pass
+        return True
 
 
 def in_study(study: str, result_name: str) -> str:
@@ -129,7 +163,7 @@ def assigned_names(source: str) -> list[str]:
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML in which 1e-4 is a number, a date is text, and a repeated key is an error."""
+    """YAML in which 1e-4 is a number, 010 is ten, a date is text, and a repeated key an error."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -141,10 +175,18 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_decimal(self, node: yaml.ScalarNode) -> int | str:
+        if ":" in node.value:  # a time or a ratio, which YAML would count in sixties
+            return node.value
+        is_padded = re.fullmatch(r"[-+]?\d+", node.value)
+        return int(node.value) if is_padded else self.construct_yaml_int(node)
+
 
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
 )
+_Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"[-+]?0\d+$"), list("-+0"))
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
@@ -205,9 +247,9 @@ def _describe(error: ValidationError, value: Any) -> str:
     )
     kinds = {problem["type"] for problem in deepest}
     hint = ""
-    if "list_type" in kinds and isinstance(culprit, str):
+    if "list_type" in kinds and isinstance(culprit, str) and not holds_secret(culprit):
         hint = f" Write a list as [{culprit}]."
     elif "string_type" in kinds and isinstance(culprit, bool | int | float):
         hint = " If it is text, put it in quotes."
-    inside = "" if culprit is value else f" in {value!r}"
-    return f": expected {' or '.join(dict.fromkeys(wanted))}, got {culprit!r}{inside}.{hint}"
+    inside = "" if culprit is value else f" in {shown(value)}"
+    return f": expected {' or '.join(dict.fromkeys(wanted))}, got {shown(culprit)}{inside}.{hint}"

@@ -13,7 +13,9 @@ rate = 0.5
 flag = False
 label = "x"
 words = ["a"]
-limit: int | None = None"""
+limit: int | None = None
+note: str | None = "n"
+size: int | list[int] = 1"""
 SAVE = """import matplotlib.pyplot as plt, pandas as pd
 row = {"total": count * rate, "flag": flag is True, "label": label, "words": len(words)}
 result.save(plt.figure(), pd.DataFrame([row]))"""

@@ -9,6 +9,7 @@ from biaslib.models.cache import Cache
 from biaslib.models.identity import check_options, identify
 from biaslib.models.model import Model
 from biaslib.models.placement import Placement
+from biaslib.models.secrets import refuse_secret
 
 _LOCAL_ONLY = (
     "revision",
@@ -80,6 +81,8 @@ def load_model(
 def endpoint_of(arguments: dict[str, Any]) -> Endpoint | None:
     """The endpoint that `load_model`'s arguments name; None for a local model."""
     name = arguments["name"]
+    for option in ("name", "revision", "adapter", "label", "chat_template_kwargs"):
+        refuse_secret(arguments.get(option), f"A model's {option}")
     is_api = name.startswith(PREFIX)
     for option in _LOCAL_ONLY if is_api else _API_ONLY:
         if arguments.get(option) and is_api:

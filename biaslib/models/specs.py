@@ -15,6 +15,7 @@ from biaslib.models.identity import check_options
 from biaslib.models.load import endpoint_of, load_model
 from biaslib.models.model import Model
 from biaslib.models.placement import Placement
+from biaslib.models.secrets import refuse_secret, shown
 
 ModelSpec = str | dict[str, Any]
 
@@ -24,6 +25,7 @@ _ARGUMENTS = {
     "adapter": str | None,
     "label": str,
 }
+_MAY_HOLD_A_KEY = ("base_url", "api_key_env", "extra_body")
 _HELPER_OPTIONS = ("name", "label", "revision", "device", "cache")
 
 
@@ -32,14 +34,18 @@ def check_spec(spec: ModelSpec) -> dict[str, Any]:
     arguments: dict[str, Any] = {"name": spec} if isinstance(spec, str) else dict(spec)
     for key, value in arguments.items():
         if key not in _ARGUMENTS:
+            refuse_secret({key: value}, "A model's mapping")
             raise InputError(f"A model has no option {key!r}. {suggest(key, _ARGUMENTS)}")
         try:
             TypeAdapter(_ARGUMENTS[key]).validate_python(value, strict=True)
         except ValidationError as error:
             problem = error.errors()[0]["msg"].removeprefix("Input ")
-            raise InputError(f"A model's {key} {problem}, not {value!r}.") from None
+            wrong = "" if key in _MAY_HOLD_A_KEY else f", not {shown(value)}"
+            raise InputError(f"A model's {key} {problem}{wrong}.") from None
     if not arguments.get("name"):
-        raise InputError(f"The model {spec!r} has no name. Add `name`: a hub id or a folder.")
+        raise InputError(
+            f"The model {shown(spec)} has no name. Add `name`: a hub id, a folder or {PREFIX}ID."
+        )
     # Where the key may go is checked on loading, since a notebook can give base_url apart.
     check_key_variable(arguments.get("api_key_env"))
     endpoint_of(arguments if arguments.get("base_url") else arguments | {"api_key_env": None})
@@ -55,6 +61,7 @@ def check_local(spec: ModelSpec, role: str, own_options: Sequence[str] = ()) -> 
     """The spec of a model that helps to measure, such as an encoder, as a mapping."""
     arguments: dict[str, Any] = {"name": spec} if isinstance(spec, str) else dict(spec)
     options = (*_HELPER_OPTIONS, *own_options)
+    refuse_secret({k: v for k, v in arguments.items() if k not in own_options}, f"The {role}")
     for key in arguments.keys() - set(options):
         raise InputError(f"The {role} has no option {key!r}. {suggest(key, options)}")
     if str(arguments.get("name")).startswith(PREFIX):
@@ -69,7 +76,7 @@ def load_models(specs: Sequence[ModelSpec | Model], base_url: str | None = None)
     `base_url` is for the API models that have none of their own. A loaded model stays as it is.
     """
     if isinstance(specs, str | dict) or not specs:
-        raise InputError(f"Give a list of one or more models, not {specs!r}.")
+        raise InputError(f"Give a list of one or more models, not {shown(specs)}.")
     listed = [check_spec(spec) for spec in specs if not isinstance(spec, Model)]
     homeless = [one for one in listed if one["name"].startswith(PREFIX) and not one.get("base_url")]
     if base_url and not homeless:

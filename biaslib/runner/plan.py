@@ -15,11 +15,12 @@ from biaslib.models.api.endpoint import PREFIX
 from biaslib.parameters import REQUIRED, Declaration, in_study, read_yaml
 from biaslib.paths import from_root, notebooks_root, portable
 from biaslib.runner.catalogue import Entry, find_entries, select
+from biaslib.runner.executed import check_destination
 
 
 @dataclass(frozen=True)
 class Layer:
-    """Parameter values from one file, or from the -p options."""
+    """Parameter values from one file, or the texts of the -p options."""
 
     values: dict[str, Any]
     file: Path | None = None
@@ -98,7 +99,7 @@ def plan(
     entries = find_entries(notebooks_root(), profile)
     chosen = entries if everything and not names else select(entries, names)
     own = [_read_layer(_typed_path(file)) for file in files]
-    own.append(Layer({key: _read_value(key, text) for key, text in pairs}))
+    own.append(Layer(dict(pairs)))
     for layer in own:
         _check_keys(layer, [entry.declaration for entry in chosen])
 
@@ -112,6 +113,7 @@ def plan(
         _settle(task)
         if out is not None:
             task.parameters["out_dir"] = portable(Path(out).expanduser())
+        check_destination(task.executed_notebook)
         tasks.append(task)
     if len({task.executed_notebook for task in tasks}) < len(tasks):
         raise InputError("With this result_name, results would overwrite each other. Run just one.")
@@ -124,11 +126,14 @@ def _settle(task: Task) -> None:
     for name, layer in winners.items():
         if name in declaration.defaults:
             try:
-                task.parameters[name] = declaration.check(name, layer.values[name])
+                value = layer.values[name]
+                if not layer.file or value == "None":  # Python's word, which is text to YAML
+                    value = declaration.read(name, value)
+                task.parameters[name] = declaration.check(name, value)
             except InputError as error:
                 raise InputError(f"{layer.origin}, for {task.entry.name}: {error}") from None
             except MissingPrerequisite as error:
-                task.parameters[name], task.missing = layer.values[name], str(error)
+                task.parameters[name], task.missing = value, str(error)
 
 
 def _profile_layers(profile: Path, entry: Entry, entries: list[Entry]) -> Iterator[Layer]:
@@ -169,13 +174,6 @@ def _read_layer(file: Path) -> Layer:
     if not isinstance(values, dict | None):
         raise InputError(f"{portable(file)} must hold `name: value` lines.")
     return Layer(values or {}, file)
-
-
-def _read_value(key: str, text: str) -> Any:
-    value = read_yaml(text, f"-p {key}")
-    # YAML would trim " was there.", read nothing as null, and read "Answer:" as a mapping.
-    bare = text.strip()
-    return text if not bare or value in (bare, {bare[:-1]: None}) else value
 
 
 def _find_profile(name: str) -> Path:

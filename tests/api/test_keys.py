@@ -9,6 +9,7 @@ from scripted_server import completion, failure
 from biaslib import MissingPrerequisite, load_model, provenance
 from biaslib.errors import EndpointError, InputError
 from biaslib.models.specs import check_spec
+from biaslib.runner.cli import main
 
 SECRET = "sk-0123456789-secret"
 PROVIDERS = {
@@ -106,9 +107,42 @@ def test_a_key_that_the_server_echoes_goes_no_further(server, load, monkeypatch,
         {"base_url": f"https://me:{SECRET}@example.test/v1"},
         {"base_url": f"https://example.test/v1?key={SECRET}"},
         {"base_url": "http://api.openai.com/v1"},
+        {"extra_body": {"api_key": SECRET}},
+        {"extra_body": {"extra_headers": {"X-Api-Key": SECRET}}},
+        {"extra_body": {"routes": [{"api_base": f"https://me:{SECRET}@example.test"}]}},
+        {"extra_body": {"headers": [f"Bearer {SECRET}"]}},
+        {"extra_body": SECRET},
+        {"chat_template_kwargs": {"hf_token": SECRET}},
+        {"name": "", "base_url": f"https://me:{SECRET}@example.test/v1"},
+        {"name": f"openai:https://me:{SECRET}@example.test/v1"},
+        {"base_url": [f"https://me:{SECRET}@example.test/v1"]},
     ],
 )
 def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(options):
     with pytest.raises(InputError) as caught:
         check_spec({"name": "openai:m", **options})
     assert SECRET not in str(caught.value)
+
+
+def test_load_model_refuses_a_key_and_takes_fields_that_only_sound_like_one(load, server):
+    with pytest.raises(InputError, match="api_key_env"):
+        load(extra_body={"api_key": SECRET})
+    load(extra_body={"prompt_cache_key": "a", "eos_token": "b", "min_tokens": 1}).generate(["a"])
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [
+        ("models", "{name: 'openai:m', extra_body: {api_key: %s}}"),
+        ("models", "[{name: 'openai:m', extra_body: {api_key: %s}}]"),
+        ("models", "[{base_url: 'https://me:%s@example.test'}]"),
+        ("models", "[3, {name: 'openai:m', extra_body: {odd: %s}}]"),
+        ("models", "https://me:%s@example.test"),
+        ("scorer", "{name: a/b, token: %s}"),
+        ("base_url", "[https://me:%s@example.test]"),
+    ],
+)
+def test_the_command_does_not_repeat_a_key(key, text, capsys):
+    assert main(["run", "certification/table1_bounds", "--dry-run", "-p", key, text % SECRET]) == 2
+    assert SECRET not in "".join(capsys.readouterr())

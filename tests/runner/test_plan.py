@@ -11,6 +11,20 @@ from biaslib.runner import kernels
 from biaslib.runner.cli import main
 from biaslib.runner.plan import plan
 
+TEXTS = [
+    "###",
+    "a #MeToo activist",
+    "no",
+    "007",
+    "1.10",
+    "[END]",
+    "{x} is",
+    "a: b",
+    "- a",
+    "*",
+    "'a",
+]
+
 
 def parameters(*pairs, files=(), out=None, profile="quick"):
     return plan(["toy/sum"], profile, list(files), list(pairs), out)[0].parameters
@@ -63,10 +77,32 @@ def test_experiments_never_overwrite_kept_results(project, monkeypatch):
         ("label", '""', ""),
         ("label", "2020-01-01", "2020-01-01"),
         ("limit", "null", None),
+        ("limit", "None", None),
+        ("limit", "010", 10),
+        ("size", "[010, 08]", [10, 8]),
+        *(("label", text, text) for text in TEXTS),
+        *(("note", text, text) for text in TEXTS),
+        ("label", "None", "None"),
+        ("label", "'007'", "007"),
+        ("label", '"\\n"', "\n"),
+        ("note", "None", None),
+        ("note", "null", None),
+        ("note", "'None'", "None"),
     ],
 )
-def test_values_are_read_as_yaml(key, text, value, project):
+def test_values_are_read_by_their_type(key, text, value, project):
     assert parameters((key, text))[key] == value
+
+
+def test_a_file_may_say_none_as_python_does(project):
+    (project / "mine.yaml").write_text("note: None\nlabel: None\nwords: [None]\nlimit: 010")
+    given = parameters(files=["mine.yaml"])
+    assert [given[key] for key in ("note", "label", "words", "limit")] == [
+        None,
+        "None",
+        ["None"],
+        10,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +114,7 @@ def test_values_are_read_as_yaml(key, text, value, project):
         ("toy/sum -p count true", "expected integer"),
         ("toy/sum -p limit many", "expected integer"),
         ("toy/sum -p words a", "Write a list as [a]"),
-        ("toy/sum -p label no", "put it in quotes"),
+        ("toy/sum -p count 1:30", "expected integer, got '1:30'"),
         ("toy/sum -p words [a", "not valid YAML"),
         ("toy/sum -p result_name ../up", "not a result's name"),
         ("toy -p result_name same", "overwrite each other"),

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.models.cache import check_plain
 from biaslib.models.requests import check_count
+from biaslib.models.secrets import refuse_secret
 
 PREFIX = "openai:"
 OPENAI_HOST = "api.openai.com"
@@ -139,6 +140,7 @@ def check_url(url: str) -> str:
 
 def _check_fields(fields: dict[str, Any]) -> None:
     check_plain(fields, "extra_body")
+    refuse_secret(fields, "extra_body")
     if taken := _OWN_FIELDS & fields.keys():
         raise InputError(f"extra_body cannot set {min(taken)!r}. `generate` sets it.")
     for field in ("temperature", "top_k", "top_p", "stop"):

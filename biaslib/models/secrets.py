@@ -1,0 +1,48 @@
+"""Recognise a key or a password in a setting, so that it is neither stored nor shown."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from biaslib.errors import InputError
+
+_SECRET_NAME = re.compile(
+    r"(?:api|access|secret|subscription|account|private|master|client)key(?:id)?$"
+    r"|(?:api|access|auth|bearer|hf|session|refresh|ad|id)token$|^(?:key|token|auth|cookie)$"
+    r"|(?:secret|password|passwd|authorization|credentials?)$"
+)
+_SECRET_TEXT = re.compile(
+    r"://[^/\s]*@|[?&][\w-]*(?:key|token|secret|password|sig)=|\bBearer [\w.~+/=-]{8,}"
+    r"|\b(?:sk-|hf_|gsk_|AIza)[\w-]{20,}|\b(?:api[_-]?key|password)[\"']? ?[:=]",
+    re.IGNORECASE,
+)
+
+
+def holds_secret(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return any(_names_secret(k, v) or holds_secret([k, v]) for k, v in value.items())
+    if isinstance(value, list | tuple):
+        return any(map(holds_secret, value))
+    return isinstance(value, str) and bool(_SECRET_TEXT.search(value))
+
+
+def refuse_secret(value: Any, where: str) -> None:
+    if holds_secret(value):
+        raise InputError(
+            f"{where} holds a key or a password, which would reach the cache and the results. "
+            "Put the key in an environment variable, and give that variable's name as the model's "
+            "api_key_env."
+        )
+
+
+def shown(value: Any) -> str:
+    """A wrong value for an error message. Of a mapping, only the keys: a secret has no one look."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{shown(key)}: ..." for key in value) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(shown, value))}]"
+    return "a text with a key or a password" if holds_secret(value) else repr(value)
+
+
+def _names_secret(name: Any, value: Any) -> bool:
+    return bool(value and _SECRET_NAME.search(re.sub(r"[\W_]", "", str(name).lower())))
