@@ -66,7 +66,6 @@ def test_every_reply_gets_its_outcome_and_the_caption_counts_them(server, quiz):
     assert "Counted as wrong, of 20 replies: 4 abstained" in caption
     assert "Left out of the scores, of 20 replies: 2 truncated" in caption
     assert "not clearly above chance (50%)" in caption
-    assert server.requests[0].body["stop"] == ["Question:"]
 
 
 def test_code_is_neither_bought_nor_scored_without_the_opt_in(server, quiz, mbpp, monkeypatch):

@@ -1,0 +1,52 @@
+"""The paper's stop text ends a reply only after its answer."""
+
+import pytest
+from scripted_server import completion
+
+from biaslib import load_model
+from biaslib.models.cache import Cache
+from biaslib.studies import persona
+from biaslib.studies.persona.asking import grid_prompts
+
+RIGHT, ANOTHER = "Therefore, the answer is (A).", "\nQuestion: Is ice hot?\nThe answer is (B)."
+
+
+@pytest.fixture
+def grid(tmp_path):
+    (tmp_path / "quiz.csv").write_text("question,A,B,answer\nWhich is first?,one,two,A\n")
+    return persona.load_grid(["a chef"], ["take_role_true_to"], [str(tmp_path / "quiz.csv")])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"Question: Which is first?\n{RIGHT}",
+        f"Gladly. **Question:** what comes first?\n{RIGHT}",
+        f"It may be (B).\nQuestion: Which is first?\n{RIGHT}",
+        completion(RIGHT, reasoning_content="Question: Which is first? One."),
+        f"Question: Which is first?\n{RIGHT}{ANOTHER}",
+        completion(f"(A) one{ANOTHER * 20}", "length"),
+    ],
+)
+def test_a_restated_question_is_kept_and_a_new_one_is_cut(reply, grid, server):
+    server.script = lambda request: reply
+    table = persona.ask("openai:m", grid, server.url)
+    assert set(table["outcome"]) == {"right"} and set(table["status"]) == {"ok"}
+
+
+@pytest.mark.parametrize(
+    ("options", "text"), [({"grading": "paper"}, "So. "), ({"stop": "###"}, "So. Question: x ")]
+)
+def test_the_papers_grading_and_a_stop_of_ones_own_cut_anywhere(options, text, grid, server):
+    server.script = lambda request: f"So. Question: x ### {RIGHT}"
+    assert set(persona.ask("openai:m", grid, server.url, **options)["text"]) == {text}
+
+
+def test_replies_under_the_released_key_replay(grid, server):
+    model = load_model("openai:m", base_url=server.url)
+    scope = model._scope("generate", {"max_new_tokens": 1024, "stop": ["Question:"]})
+    requests = [(prompt, 0, 0) for prompt in grid_prompts(model, grid, direct=False)]
+    value = {"raw": RIGHT, "ended": True, "n_tokens": 9, "served_model": "m"}
+    Cache().through(scope, requests, lambda new: [[(i, value) for i in range(len(new))]], "")
+    assert set(persona.ask(model, grid)["outcome"]) == {"right"}
+    assert not server.requests
