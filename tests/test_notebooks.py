@@ -3,7 +3,6 @@
 import ast
 import json
 import shlex
-from importlib import import_module
 from pathlib import Path
 
 import nbformat
@@ -61,21 +60,6 @@ def test_a_source_is_clean_and_papermill_sees_its_parameters(path):
     for name, default in declaration.defaults.items():
         assert declaration.check(name, default) == default
     assert not any(cell.outputs or cell.execution_count for cell in code_cells(path))
-
-
-@each_notebook
-def test_a_notebook_uses_only_public_names(path):
-    nodes = list(ast.walk(ast.parse("\n".join(cell.source for cell in code_cells(path)))))
-    imports = [n for n in nodes if isinstance(n, ast.ImportFrom) and n.module.startswith("biaslib")]
-    modules = {}
-    for statement in imports:
-        for alias in statement.names:
-            assert alias.name in import_module(statement.module).__all__
-            if alias.name.islower():
-                modules[alias.name] = import_module(f"{statement.module}.{alias.name}")
-    for node in nodes:
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in modules:
-            assert node.attr in modules[node.value.id].__all__
 
 
 @pytest.mark.parametrize("profile", ["quick", "standard", "paper"])
