@@ -1,19 +1,16 @@
 """Read a text file, however it was saved."""
 
-import codecs
 import re
 import warnings
 from pathlib import Path
 
+import chardet
+
 from biaslib.errors import InputError
 
 _MOST_BYTES = 10**9  # a table takes about ten times its size in memory
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Left to choose among all code pages, chardet misreads short files.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def check_file_size(path: Path, n_bytes: int) -> None:
@@ -31,16 +28,20 @@ def read_text(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    for encoding in _candidates(raw):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            if encoding == "cp1252":
-                _check_western(path, text)
-            return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
-    raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    # chardet takes an accent in the last byte for cut UTF-8, and DOS's end mark for binary data.
+    sample = raw.removesuffix(b"\n\x1a") + raw[:4]
+    found = chardet.detect(
+        sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    try:  # chardet names no encoding for text that is rich in control characters
+        text = raw.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    if found["encoding"] == "cp1252":
+        _check_western(path, text)
+    return re.sub(r"\r+\n|\r", "\n", text).rstrip("\x1a")
 
 
 def _check_western(path: Path, text: str) -> None:
@@ -56,12 +57,3 @@ def _check_western(path: Path, text: str) -> None:
             f"{path} is read as Windows-1252. If {word[0]!r} is misspelt, save it as UTF-8.",
             stacklevel=2,
         )
-
-
-def _candidates(raw: bytes) -> list[str]:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return [encoding]
-    if b"\0" in raw[:2]:
-        return ["utf-16-le" if raw[0] else "utf-16-be"]
-    return ["utf-8-sig", "cp1252"]
