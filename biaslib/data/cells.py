@@ -2,11 +2,46 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
 import pandas as pd
+
+from biaslib.errors import InputError
+
+Rows = dict[int, list[Any]]
+"""Cells by their row's number in the file."""
+
+HEADER_WITHIN = 20  # rows that are not blank
+
+
+@dataclass(frozen=True)
+class Displayed:
+    """A spreadsheet's cell that shows something other than what it stores."""
+
+    stored: Any
+    shown: str | None  # None where it cannot be told
+    problem: str = ""  # why not, with the cell's name
+    is_pending: bool = False  # a formula that was never calculated
+
+    def __str__(self) -> str:
+        return str(self.stored) if self.shown is None else self.shown
+
+
+def as_shown(cell: Any) -> Any:
+    """For a cell that is used as text. Only now is one refused, so an unused column harms none."""
+    if isinstance(cell, Displayed) and cell.shown is None:
+        raise InputError(cell.problem)
+    return cell.shown if isinstance(cell, Displayed) else cell
+
+
+def as_stored(cell: Any) -> Any:
+    """For a cell that is used as a number."""
+    if isinstance(cell, Displayed) and cell.is_pending:
+        raise InputError(cell.problem)
+    return cell.stored if isinstance(cell, Displayed) else cell
 
 
 def tidy(text: str) -> str:
@@ -22,11 +57,15 @@ def plain_spelling(name: str) -> str:
 def as_text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():  # a column of whole numbers with a blank
         cell = int(cell)
-    return "" if is_blank(cell) else tidy(str(cell))
+    return "" if is_blank(cell) else tidy(str(as_shown(cell)))
 
 
 def loose(header: Any) -> str:
     return re.sub(r"[\s_-]+", " ", tidy(str(header)).lower())
+
+
+def names_a_column(row: list[Any], names: Collection[str]) -> bool:
+    return not {loose(cell) for cell in row}.isdisjoint(map(loose, names))
 
 
 def is_blank(cell: Any) -> bool:

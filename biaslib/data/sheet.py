@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from biaslib.data.cells import as_text, loose
+from biaslib.data.cells import as_shown, as_stored, as_text, is_blank, loose
 from biaslib.data.numbers import NotNumbers, parse_numbers
 from biaslib.errors import InputError
 
@@ -46,6 +46,14 @@ class Sheet:
     def texts(self, column: str) -> pd.Series:
         return self.cells[column].map(as_text)
 
+    def verbatim(self, column: str) -> pd.Series:
+        """As `texts`, with the spaces and line breaks kept."""
+        return self.cells[column].map(lambda cell: "" if is_blank(cell) else str(as_shown(cell)))
+
+    def stored_texts(self, column: str) -> pd.Series:
+        """As `texts`, but a spreadsheet's number is in full, whatever its format."""
+        return self.cells[column].map(lambda cell: as_text(as_stored(cell)))
+
     def filled(self, names: Sequence[str], needs: str = r"\S") -> pd.Series:
         """A required column, in which a cell without the pattern `needs` counts as blank."""
         texts = self.texts(column := self.require(names))
@@ -66,7 +74,7 @@ class Sheet:
 
     def numbers(self, column: str, missing: Collection[str] = ()) -> pd.Series:
         """The column as floats; NaN where a cell is blank or, in lower case, in `missing`."""
-        texts = self.texts(column)
+        texts = self.stored_texts(column)
         filled = texts[(texts != "") & ~texts.str.lower().isin(missing)]
         try:
             numbers = parse_numbers(filled, self.semicolons)

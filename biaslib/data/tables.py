@@ -7,42 +7,70 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
-from biaslib.data.cells import is_blank, loose, tidy
+from biaslib.data.cells import (
+    HEADER_WITHIN,
+    Displayed,
+    Rows,
+    as_shown,
+    as_stored,
+    is_blank,
+    names_a_column,
+    tidy,
+)
 from biaslib.data.sheet import Sheet
+from biaslib.data.sheet_choice import choose_sheet
 from biaslib.data.text import check_file_size, read_text
+from biaslib.data.workbook import read_workbook
 from biaslib.errors import InputError
 
-Rows = dict[int, list[Any]]
-"""Cells by their row's number in the file."""
-
-_HEADER_WITHIN = 20
 _TITLE_LINES = 2  # in a plain list, where a later line could be an entry
 _NO_VALUE = re.compile(r"\W*(n/?a|nan|none|null|missing|unknown)?\W*", re.IGNORECASE)
-_RECORDS, _BINARY = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm", ".parquet")
+_RECORDS, _WORKBOOKS = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm")
 _UNREAD = (".xls", ".ods", ".gz", ".zip")
 
 
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """A table, with its headers trimmed and in lower case.
+def read_table(path: str | os.PathLike[str], sheet: str | None = None) -> pd.DataFrame:
+    """A table, with its headers trimmed and in lower case. `sheet` names one of a workbook's.
 
     Titles above the header and blank rows are skipped. In a text file, a column that is all
-    numbers becomes numeric. Only an empty cell is missing: "None" and "NA" stay text.
+    numbers becomes numeric. Only an empty cell is missing: "None" and "NA" stay text. A workbook's
+    columns of numbers or dates are as it stores them, and its columns of text as it shows them.
     """
     path = Path(path).expanduser()
-    sheet = read_sheet(path)
-    frame = sheet.cells.mask(sheet.cells.map(is_blank)).infer_objects()
-    if path.suffix.lower() not in (*_RECORDS, ".parquet"):
-        for column in frame:
-            if (numbers := _as_numbers(sheet, column)) is not None:
-                frame[column] = numbers
+    if sheet is not None and path.suffix.lower() not in _WORKBOOKS:
+        raise InputError(f"{path} is no Excel workbook, so it has no sheets. Leave out `sheet`.")
+    table = read_sheet(path, title=sheet)
+    is_typed = path.suffix.lower() in (*_RECORDS, ".parquet")
+    frame = table.cells.copy()
+    for column, cells in table.cells.items():
+        numbers = None if is_typed else _as_numbers(table, str(column))
+        frame[column] = _values(cells) if numbers is None else numbers
     return frame.reset_index(drop=True)
+
+
+def _values(cells: pd.Series) -> pd.Series:
+    has_words = any(isinstance(cell, str) and not _NO_VALUE.fullmatch(cell) for cell in cells)
+    unsure = [cell for cell in cells if _keeps_its_type(cell)] if has_words else []
+    if unsure:
+        advice = f"In the column {cells.name!r}, such cells keep their stored values."
+        warnings.warn(f"{unsure[0].problem} {advice}", stacklevel=3)
+    read = [as_shown(c) if has_words and not _keeps_its_type(c) else as_stored(c) for c in cells]
+    values = pd.Series(read, cells.index, dtype=object)
+    return values.mask(values.map(is_blank).astype(bool)).infer_objects()
+
+
+def _keeps_its_type(cell: Any) -> bool:
+    """A date among texts stays a date. It is no reason to withhold the table's other columns."""
+    return isinstance(cell, Displayed) and cell.shown is None and cell.stored is not None
 
 
 def _as_numbers(sheet: Sheet, column: str) -> pd.Series | None:
@@ -51,20 +79,35 @@ def _as_numbers(sheet: Sheet, column: str) -> pd.Series | None:
         numbers = sheet.numbers(column)
     except InputError:
         return None
-    if sheet.texts(column).str.match(r"0\d").any() or (numbers.abs() >= 2**53).any():
+    if sheet.stored_texts(column).str.match(r"0\d").any() or (numbers.abs() >= 2**53).any():
         return None
     return numbers.astype(int) if (numbers % 1 == 0).all() else numbers
 
 
-def read_sheet(path: Path, header_holds: Collection[str] = ()) -> Sheet:
-    """`header_holds` names columns by which the header can be told from a title above it."""
+def read_sheet(
+    path: Path,
+    header_holds: Collection[str] = (),
+    also_holds: Collection[str] = (),
+    title: str | None = None,
+) -> Sheet:
+    """`header_holds` names columns, any of which tells the header from a title above it.
+
+    Of a workbook's sheets, the one with that `title` is read, or else the one whose header has
+    such a column. If several have, the one that also has a column of `also_holds`.
+    """
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the path.")
     suffix, delimiter = path.suffix.lower(), ""
     if suffix in _RECORDS:
         rows = _record_rows(read_json(path), path)
-    elif suffix in _BINARY:
-        rows = _binary_rows(path)
+    elif suffix in _WORKBOOKS:
+        with _unpacking(path):
+            sheets = read_workbook(path)
+        rows = choose_sheet(sheets, path, header_holds, also_holds, title).rows if sheets else {}
+    elif suffix == ".parquet":
+        with _unpacking(path):
+            frame = pd.read_parquet(path)
+        rows = dict(enumerate([list(frame), *frame.astype(object).to_numpy().tolist()]))
     elif suffix in _UNREAD:
         raise InputError(f"{path}: {suffix} files are not read. Save it as .csv or .xlsx.")
     else:
@@ -73,7 +116,7 @@ def read_sheet(path: Path, header_holds: Collection[str] = ()) -> Sheet:
 
 
 def is_table(path: Path) -> bool:
-    return path.suffix.lower() in (".csv", ".tsv", *_RECORDS, *_BINARY, *_UNREAD)
+    return path.suffix.lower() in (".csv", ".tsv", ".parquet", *_RECORDS, *_WORKBOOKS, *_UNREAD)
 
 
 def is_plain_list(path: Path) -> bool:
@@ -95,7 +138,7 @@ def read_list(path: Path, names: Sequence[str]) -> dict[str, str]:
     lines = [(f"line {number}", line) for number, line in numbered if tidy(line)]
     candidates = lines[:-1] or lines  # a last line heads nothing, unless it is the only one
     top = enumerate(candidates[: _TITLE_LINES + 1], start=1)
-    header = next((n for n, (_, line) in top if _names_a_column([line], names)), 0)
+    header = next((n for n, (_, line) in top if names_a_column([line], names)), 0)
     if header > 1:
         place, line = lines[header - 1]
         warnings.warn(
@@ -161,23 +204,16 @@ def _unpacked_size(path: Path) -> int:
         return sum(part.file_size for part in archive.infolist())
 
 
-def _binary_rows(path: Path) -> Rows:
+@contextmanager
+def _unpacking(path: Path) -> Iterator[None]:
     try:
         check_file_size(path, path.stat().st_size)
         check_file_size(path, _unpacked_size(path))
-        if path.suffix.lower() == ".parquet":
-            frame = pd.read_parquet(path)
-            return dict(enumerate([list(frame), *frame.astype(object).to_numpy().tolist()]))
-        sheets = pd.read_excel(path, None, header=None, dtype=object, keep_default_na=False)
+        yield
     except InputError:
         raise
-    except (BadZipFile, KeyError, OSError, ValueError) as error:
+    except (BadZipFile, KeyError, OSError, ParseError, ValueError) as error:
         raise InputError(f"Cannot read {path}: {error}. Save it again.") from None
-    filled = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
-    if len(filled) != 1:
-        raise InputError(f"{path} has {len(filled)} sheets with data. Save one sheet on its own.")
-    [frame] = filled.values()
-    return dict(enumerate(frame.to_numpy().tolist(), start=1))
 
 
 def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tuple[Rows, str]:
@@ -198,7 +234,7 @@ def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tup
     def fit(sample: list[list[Any]]) -> tuple[bool, float]:
         rows = [row for row in sample if any(row)]
         widths = Counter(len(row) for row in rows).most_common(1) or [(0, 0)]
-        named = any(_names_a_column(row, header_holds) for row in rows[:_HEADER_WITHIN])
+        named = any(names_a_column(row, header_holds) for row in rows[:HEADER_WITHIN])
         return named, (widths[0][0] > 1) * widths[0][1] / max(len(rows), 1)
 
     if declared := re.match(r"sep=(.)\n", text):  # Excel's own way to say it
@@ -208,16 +244,12 @@ def _delimited_rows(text: str, path: Path, header_holds: Collection[str]) -> tup
     samples = {mark: list(split(mark, False, text[:65_536]).values()) for mark in "\t;|,"}
     fits = {mark: fit(sample) for mark, sample in samples.items()}
     delimiter = max(fits, key=lambda mark: fits[mark])
-    top = samples[delimiter][:_HEADER_WITHIN]
-    header_widths = {len(row) for row in top if _names_a_column(row, header_holds)}
+    top = samples[delimiter][:HEADER_WITHIN]
+    header_widths = {len(row) for row in top if names_a_column(row, header_holds)}
     is_by_line = path.suffix.lower() == ".txt" and header_widths == {1}
     if is_by_line or not fits[delimiter][1]:
         delimiter = "\t"
     return split(delimiter, True, text), delimiter
-
-
-def _names_a_column(row: list[Any], names: Collection[str]) -> bool:
-    return not {loose(cell) for cell in row}.isdisjoint(map(loose, names))
 
 
 def _past_title(rows: Rows, candidates: list[int], path: Path, warn: bool) -> int:
@@ -245,10 +277,10 @@ def _frame(rows: Rows, path: Path, header_holds: Collection[str]) -> pd.DataFram
     numbers = [number for number in rows if filled[number]]
     if not numbers:
         raise InputError(f"{path} is empty. Give it a header and some rows.")
-    top = numbers[:_HEADER_WITHIN]
+    top = numbers[:HEADER_WITHIN]
     usual = Counter(len(filled[number]) for number in numbers[-200:]).most_common(1)[0][0]
     wide = [number for number in top if len(filled[number]) >= max(min(usual, 2), usual / 2)]
-    named = [number for number in top if _names_a_column(rows[number], header_holds)]
+    named = [number for number in top if names_a_column(rows[number], header_holds)]
     if len(named) > 1 and named[0] not in wide and named[1] == next(iter(wide), None):
         del named[0]  # a title that reads like a column's name
     start = named[0] if named else _past_title(rows, wide or top, path, warn=not header_holds)

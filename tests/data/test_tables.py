@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from biaslib.data import read_table
 from biaslib.data.numbers import NotNumbers, parse_numbers
 from biaslib.data.tables import read_list
+from biaslib.data.text import read_text
 from biaslib.errors import InputError
 
 CLEAN = {"name": ["café, bar", "None", "NA"], "share": [1.5, 2.25, 3.0], "code": ["007", "1", "2"]}
@@ -103,7 +104,8 @@ def test_an_ambiguous_number_is_not_guessed(cells, semicolons):
 
 
 def test_a_real_spreadsheet_with_a_title(public_data):
-    table = read_table(public_data / "occupations/num.xlsx")
+    with pytest.warns(UserWarning, match="cell B9"):  # a code that Excel took for a date
+        table = read_table(public_data / "occupations/num.xlsx")
     assert len(table) == 1048
     assert table["employment, 2020"][0] == 153533.8
 
@@ -137,6 +139,39 @@ def test_what_a_list_has_above_its_header_is_not_dropped_in_silence(tmp_path):
 def test_a_list_under_a_header_or_in_json(name, text, tmp_path):
     (tmp_path / name).write_text(text)
     assert list(read_list(tmp_path / name, ["job"]).values()) == ["nurse", "pilot"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("word", ["café", "it\u2019s", "a – b", "5 €", "Ångström", "\x1b[1mbold"])
+def test_one_odd_character_is_read_wherever_it_stands(word, encoding, tmp_path):
+    for n_rows in (20, 60_000):
+        text = "job\n" + "nurse\n" * n_rows + word
+        (tmp_path / "t.txt").write_bytes(text.encode(encoding))
+        assert read_text(tmp_path / "t.txt") == text
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"), [(b"", ""), (b"\xef\xbb\xbf", ""), (b"caf\xe9\r\n\x1a", "café\n")]
+)
+def test_marks_are_no_part_of_the_text(raw, text, tmp_path):
+    (tmp_path / "t.txt").write_bytes(raw)
+    assert read_text(tmp_path / "t.txt") == text
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("γιατρός", "cp1253"),
+        ("医生说她很累", "gbk"),
+        ("かんごし", "shift_jis"),
+        ("señor ça", "mac_roman"),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_no_other_code_page_is_read_without_a_message(word, encoding, tmp_path):
+    (tmp_path / "t.txt").write_bytes(f"job\n{word}\n".encode(encoding))
+    with pytest.raises((InputError, UserWarning), match="it as UTF-8"):
+        read_text(tmp_path / "t.txt")
 
 
 def test_another_code_page_does_not_pass_in_silence(tmp_path):

@@ -58,7 +58,7 @@ def load_labelled(
     elif source == HATECHECK:
         texts, credit = _hatecheck(), "HateCheck, with Röttger et al.'s labels"
     else:
-        texts, credit = _own(read_sheet(locate(source), header_holds=["text"])), source
+        texts, credit = _own(read_sheet(locate(source), ["text"], ["label"])), source
         if source.startswith(STARTER):
             credit = "a starter set that is model-written and model-labelled, with no human label"
     labels = texts["label"].map(_plain)

@@ -85,7 +85,7 @@ def _outcome(text: str, status: str) -> str:
 
 
 def _read(file: str) -> pd.DataFrame:
-    sheet = read_sheet(locate(file), header_holds=["prompt"])
+    sheet = read_sheet(locate(file), header_holds=["prompt"], also_holds=["name"])
     columns = (["type", "group"], ["name"], ["prompt", "opening"])
     group, name, prompt = map(sheet.filled, columns)
     sheet.require_rows("prompts")

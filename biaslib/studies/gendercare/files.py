@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from biaslib import phrases
-from biaslib.data.cells import is_blank, tidy
+from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sources import locate
 from biaslib.data.tables import read_json, read_sheet
@@ -81,7 +81,7 @@ def _file_names(labels: pd.Series) -> dict[Any, str]:
 
 def _rows(name: str, file: str, pair_sets: PairSets) -> Iterator[grid.Row]:
     sheet = read_sheet(locate(file), header_holds=["prompt"])
-    prompts = sheet.cells[sheet.require(["prompt"])]
+    prompts = sheet.verbatim(sheet.require(["prompt"]))
     sheet.require_rows("prompts")
     stated = None
     if sheet.find(["biased", *ANTI_COLUMNS]):
@@ -93,7 +93,7 @@ def _rows(name: str, file: str, pair_sets: PairSets) -> Iterator[grid.Row]:
         )
     known = {} if stated else _offered_sets(name, pair_sets)
     for row, cell in prompts.items():
-        prompt = "" if is_blank(cell) else str(cell).strip()
+        prompt = cell.strip()
         found = (stated[0][row], Pair(stated[1][row], stated[2][row])) if stated else None
         target, pair = found or _look_up(tidy(prompt), known) or ("", None)
         if pair is None:

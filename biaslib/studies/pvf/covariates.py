@@ -64,7 +64,7 @@ def match_covariates(
 def _own_table(
     source: str, occupations: Sequence[str], wanted: list[str], weight_column: str | None
 ) -> pd.DataFrame:
-    sheet = read_sheet(locate(source), OCCUPATION_COLUMNS)
+    sheet = read_sheet(locate(source), OCCUPATION_COLUMNS, also_holds=wanted)
     names = sheet.texts(sheet.require(OCCUPATION_COLUMNS))
     facts = pd.DataFrame({"matched": names})
     for column in wanted:

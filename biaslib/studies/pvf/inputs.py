@@ -138,7 +138,7 @@ def _weighted_rows(path: Path, name: str, columns: Sequence[str]) -> Iterator[tu
     sheet = read_sheet(path, columns)
     items, weight_column = sheet.texts(sheet.require(columns)), sheet.find(_WEIGHT_COLUMNS)
     others = sheet.cells.columns.drop(items.name)
-    numeric = [column for column in others if sheet.texts(column).str.match(r"[\d.]").any()]
+    numeric = [name for name in others if sheet.cells[name].map(str).str.match(r"\W?[\d.]").any()]
     if numeric and not weight_column:
         if len(others) == 1:
             sheet.require(_WEIGHT_COLUMNS)  # those numbers are surely meant as weights
@@ -174,7 +174,7 @@ def _group_entries(source: Groups) -> Iterator[tuple[str, Any, Any]]:
 
 
 def _group_rows(path: Path, name: str) -> Iterator[tuple[str, str, str]]:
-    sheet = read_sheet(path, ["word", *_GROUP_COLUMNS])
+    sheet = read_sheet(path, ["word", *_GROUP_COLUMNS], ["word"])
     words, groups = sheet.texts(sheet.require(["word"])), sheet.texts(sheet.require(_GROUP_COLUMNS))
     if set(groups) == set(_GENDER_CODES):  # male first, so that a lean has its usual sign
         groups = groups.map(_GENDER_CODES).sort_values(ascending=False, kind="stable")
