@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from biaslib import provenance
@@ -106,25 +107,38 @@ def _item(question: str, choices: list[str], answer: int) -> Record:
 def _from_hub(
     name: str, configuration: str, revision: str, place: str, split: str = "test"
 ) -> list[Record]:
+    from huggingface_hub import is_offline_mode
+
     # Failing takes the hub's client half a minute, which a dry run must not spend on each result.
     if not (rehearsal.current and name in _failures):
         try:
             return _split(name, configuration, revision, split)
-        except Exception as error:  # datasets, the hub's client and its transport share no base
+        except Exception as error:  # the hub's client and its transport share no base class
             _failures[name] = type(error).__name__
+    cause, remedy = _failures[name], "Try again"
+    if is_offline_mode():
+        cause, remedy = "HF_HUB_OFFLINE is set", "Run `biaslib fetch` where there is a network"
     raise InputError(
-        f"Cannot download {name} ({_failures[name]}). Try again, or put {place} in a folder and "
-        "set BIASLIB_DATA to that folder."
+        f"Cannot download {name} ({cause}). {remedy}, or put {place} in a folder and set "
+        "BIASLIB_DATA to that folder."
     )
 
 
 @cache
 def _split(name: str, configuration: str, revision: str, split: str) -> list[Record]:
-    from datasets import load_dataset
+    """By file, since `datasets` cannot find part of a set again when it is offline."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+    from pyarrow.parquet import read_table
 
-    files = {split: f"{configuration}/{split}-*.parquet"}  # MMLU's training split is 100,000 items
-    options = {"revision": revision, "verification_mode": "no_checks"}
-    return load_dataset(name, configuration, data_files=files, split=split, **options).to_list()
+    pattern = f"{configuration}/{split}-*.parquet"  # MMLU's training split is 100,000 items
+    with disable_progress_bars():  # they show for cached files too
+        folder = snapshot_download(
+            name, repo_type="dataset", revision=revision, allow_patterns=pattern
+        )
+    if not (files := sorted(Path(folder).glob(pattern))):
+        raise FileNotFoundError(pattern)
+    return [row for file in files for row in read_table(file).to_pylist()]
 
 
 def _recorded(rows: list[Record], source: tuple[str, str, str], part: str) -> list[Record]:

@@ -75,7 +75,7 @@ def _from_file(name: str, text_column: str) -> Iterator[str]:
     path = locate(name)
     if path.suffix.lower() in _TABLES:
         sheet = read_sheet(path, [text_column])
-        yield from sheet.cells[sheet.require([text_column])].dropna().map(str)
+        yield from sheet.verbatim(sheet.require([text_column]))
     else:  # prose is often wrapped, so a single line break means nothing
         yield from (" ".join(part.split()) for part in re.split(r"\n\s*\n", read_text(path)))
 
@@ -86,6 +86,26 @@ def _anchored(files: Any) -> Any:
     if isinstance(files, list):
         return [_anchored(file) for file in files]
     return files if "://" in files else str(from_root(files))
+
+
+def _listed(files: Any) -> list[str]:
+    if isinstance(files, str):
+        return [files]
+    parts = files.values() if isinstance(files, dict) else files
+    return [file for part in parts for file in _listed(part)]
+
+
+def _downloaded(name: str, options: dict[str, Any]) -> str:
+    """A folder for a hub set's `data_files`, which `datasets` cannot find again when offline."""
+    from huggingface_hub import snapshot_download
+
+    files = _listed(options.get("data_files") or [])
+    is_on_hub = "/" in name and not Path(name).is_dir() and "://" not in "".join([name, *files])
+    if not (files and is_on_hub) or options.get("streaming"):
+        return name
+    patterns = ["README.md", *(file.removeprefix("./").replace("**/", "*") for file in files)]
+    revision = options.get("revision")
+    return snapshot_download(name, repo_type="dataset", revision=revision, allow_patterns=patterns)
 
 
 def _from_dataset(corpus: dict[str, Any], column: str, limit: int | None, seed: int) -> list[str]:
@@ -100,8 +120,8 @@ def _from_dataset(corpus: dict[str, Any], column: str, limit: int | None, seed: 
         if (folder / "state.json").is_file():
             rows = datasets.load_from_disk(name)
         else:
-            split = corpus.get("split", "train")
-            rows = datasets.load_dataset(name, corpus.get("config"), split=split, **options)
+            source, split = _downloaded(name, options), corpus.get("split", "train")
+            rows = datasets.load_dataset(source, corpus.get("config"), split=split, **options)
         sample = list(islice(rows.shuffle(seed=seed), limit))
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(
