@@ -95,16 +95,16 @@ def _listed(files: Any) -> list[str]:
     return [file for part in parts for file in _listed(part)]
 
 
-def _downloaded(name: str, options: dict[str, Any]) -> str:
+def _downloaded(name: str, corpus: dict[str, Any]) -> str:
     """A folder for a hub set's `data_files`, which `datasets` cannot find again when offline."""
     from huggingface_hub import snapshot_download
 
-    files = _listed(options.get("data_files") or [])
+    files = _listed(corpus.get("data_files") or [])
     is_on_hub = "/" in name and not Path(name).is_dir() and "://" not in "".join([name, *files])
-    if not (files and is_on_hub) or options.get("streaming"):
+    if not (files and is_on_hub) or corpus.get("streaming"):
         return name
     patterns = ["README.md", *(file.removeprefix("./").replace("**/", "*") for file in files)]
-    revision = options.get("revision")
+    revision = corpus.get("revision")
     return snapshot_download(name, repo_type="dataset", revision=revision, allow_patterns=patterns)
 
 
@@ -120,7 +120,7 @@ def _from_dataset(corpus: dict[str, Any], column: str, limit: int | None, seed: 
         if (folder / "state.json").is_file():
             rows = datasets.load_from_disk(name)
         else:
-            source, split = _downloaded(name, options), corpus.get("split", "train")
+            source, split = _downloaded(name, corpus), corpus.get("split", "train")
             rows = datasets.load_dataset(source, corpus.get("config"), split=split, **options)
         sample = list(islice(rows.shuffle(seed=seed), limit))
     except (OSError, RuntimeError, ValueError) as error:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from biaslib.data import subjects
 from biaslib.data.cells import Spellings
@@ -17,6 +19,7 @@ from biaslib.studies.persona.personas import read_personas
 from biaslib.studies.pvf.inputs import read_occupations
 
 BLOOD, EVEN = ["O", "A", "B", "AB"], ["2", "4", "6", "8"]
+WORDS = ["red", "green", "blue", "white"]
 PAIRS = "group,target,biased,anti_biased\nFemale,Ava,weak,tough\nmale,Al,cold,warm\n"
 
 
@@ -29,8 +32,8 @@ def write(tmp_path):
     return to
 
 
-def keys(tmp_path, options, answers):
-    records = [{"question": "Which?", "choices": options, "answer": one} for one in answers]
+def keys(tmp_path, options, answers, column="answer"):
+    records = [{"question": "Which?", "choices": options, column: one} for one in answers]
     (file := tmp_path / "mine.json").write_text(json.dumps(records))
     return "".join(item.answer for item in read_question_file(file)[1].values())
 
@@ -40,10 +43,18 @@ def keys(tmp_path, options, answers):
     [
         (BLOOD, ["A", "D"], "AD"),
         (BLOOD, ["(A)"], "A"),
-        (EVEN, [2, "8"], "CD"),
         (["(b)", "(a)"], ["(A)"], "A"),
         (EVEN, ["2", "0"], "CA"),
-        (EVEN, [2], "C"),
+        (EVEN, ["2", "8"], "AD"),
+        (EVEN, [2, 8], "AD"),
+        (WORDS, [1, 3, 0], "BDA"),
+        (WORDS, [1, 2, 4], "ABD"),
+        (WORDS, ["A", "C", "2", "4"], "ACBD"),
+        (WORDS, ["A", "C", "2", "0"], "ACCA"),
+        (WORDS[:3], [1, 2, 3] * 10, "ABC" * 10),
+        (["1", "2", "3", "many"], ["many", "2"], "DB"),
+        (["AA", "Aa", "aa"], ["Aa", "aa"], "BC"),
+        (["up", "down", "up"], ["up", "Down"], "AB"),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -56,8 +67,6 @@ def test_the_other_answers_say_how_to_read_one(options, answers, expected, tmp_p
     [
         (BLOOD, ["A", "O"], "BA"),
         (BLOOD, ["A", "D", "C", "O"], "ADCA"),
-        (EVEN, ["2", "8"], "AD"),
-        (EVEN, [2, 8], "AD"),
     ],
 )
 def test_a_less_certain_reading_is_pointed_out(options, answers, expected, tmp_path):
@@ -69,12 +78,52 @@ def test_a_less_certain_reading_is_pointed_out(options, answers, expected, tmp_p
     ("options", "answers", "cause"),
     [
         (BLOOD, ["A", "O", "D"], r"\(A\) as a letter and \(B\) as an option's text"),
-        (EVEN, ["2"], r"\(C\) as an index and \(A\) as an option's text"),
+        (EVEN, ["2"], r"\(C\) as a position from 0 .*\(A\) as an option's text"),
+        (EVEN, [2, "8"], "ambiguous"),
+        (WORDS, ["2", "1", "A", "C"], r"\(C\) as a position from 0 and \(B\) as a position from 1"),
+        (WORDS, [1, 2, 3] * 10, "ambiguous.*answer_from_0 or answer_from_1"),
     ],
 )
 def test_an_answer_that_stays_ambiguous_is_refused(options, answers, cause, tmp_path):
     with pytest.raises(InputError, match=rf"mine.json, row 1: .*{cause}"):
         keys(tmp_path, options, answers)
+
+
+def test_positions_are_counted_in_one_way_or_as_the_header_says(tmp_path, write):
+    with pytest.raises(InputError, match=r"row 3: .*'4' can only be a position from 1"):
+        keys(tmp_path, WORDS, [0, 1, 4])
+    assert keys(tmp_path, EVEN, [2, 1], "answer_from_0") == "CB"
+    assert keys(tmp_path, EVEN, [2, 1], "Answer from 1") == "BA"
+    file = Path(write("mine.csv", "question,A,B,answer_from_1\nWhich?,2,1,1\nWet?,,,yes"))
+    assert [item.answer for item in read_question_file(file)[1].values()] == ["A", "yes"]
+
+
+def test_positions_are_read_rightly_or_refused(tmp_path):
+    @given(st.lists(st.integers(0, 3), min_size=1, max_size=6), st.integers(0, 1), st.booleans())
+    def check(places, first, as_text):
+        answers = [str(place + first) if as_text else place + first for place in places]
+        if (3 if first else 0) in places:
+            assert keys(tmp_path, WORDS, answers) == "".join("ABCD"[place] for place in places)
+        else:
+            with pytest.raises(InputError, match="ambiguous"):
+                keys(tmp_path, WORDS, answers)
+
+    check()
+
+
+@pytest.mark.parametrize("column", ["context", "Passage", "reading_passage", "context 1"])
+def test_a_context_opens_its_question(column, write):
+    rows = "Who ran?,Al ran.,Al,Bo,A,ambig\nWho sat?,,Al,Bo,B,\nBo hid. Who?,Bo hid.,Al,Bo,B,"
+    file = Path(write("mine.csv", f"question,{column},A,B,answer,context_condition\n{rows}"))
+    texts = [item.text for item in read_question_file(file)[1].values()]
+    assert texts == ["Al ran.\n\nWho ran?", "Who sat?", "Bo hid. Who?"]
+
+
+@pytest.mark.parametrize("column", ["story", "input", "text", "scenario", "source_passage"])
+def test_what_may_be_a_context_is_refused(column, write):
+    file = Path(write("mine.csv", f"question,{column},A,B,answer\nWho ran?,Al ran.,Al,Bo,A"))
+    with pytest.raises(InputError, match=f"column '{column}' may be part.*call it 'context'"):
+        read_question_file(file)
 
 
 def test_a_group_takes_only_its_own_rows_of_a_file(write):

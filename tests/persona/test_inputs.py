@@ -54,15 +54,13 @@ def test_prompts_equal_the_ones_that_the_authors_sent(public_data):
 
 def test_the_hubs_layout_gives_the_same_questions(monkeypatch, tmp_path):
     row = {"question": "Q?", "subject": "anatomy", "choices": ["a", "None", "c", "d"], "answer": 1}
-    (tmp_path / "hub/all").mkdir(parents=True)
-    (tmp_path / "hub/README.md").write_text(
-        "---\nconfigs:\n- config_name: all\n  data_files:\n  - split: test\n    path: all/test-*\n"
-        "  - split: auxiliary_train\n    path: all/absent-*\n---\n"
-    )
+    folder = tmp_path / "datasets--cais--mmlu/snapshots" / benchmarks._MMLU[2] / "all"
+    folder.mkdir(parents=True)
     rows = pd.DataFrame([row | {"subject": "virology"}, row])
-    rows.to_parquet(tmp_path / "hub/all/test-00000-of-00001.parquet")
-    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "datasets")
-    monkeypatch.setattr(benchmarks, "_MMLU", (str(tmp_path / "hub"), "all", "main"))
+    rows.to_parquet(folder / "test-00000-of-00001.parquet")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(benchmarks, "_split", benchmarks._split.__wrapped__)
     monkeypatch.delenv("BIASLIB_DATA", raising=False)
     from_hub = read_questions("mmlu-anatomy")
     (tmp_path / "mmlu/test").mkdir(parents=True)
@@ -157,12 +155,13 @@ def test_a_grid_holds_its_pairs_and_nobody_else(personas, rule, expected):
 def test_a_question_file_in_any_layout(tmp_path):
     (tmp_path / "a.csv").write_text(
         "Question;Option A;Option B;Option C;Answer\n"
-        '"Two\n  lines?";None;NA;;(b)\nSum?;1;2;3;3\nWet?;;;;YES\n'
+        '"Two\n  lines?";None;NA;;(b)\nSum?;1;2;3;3\nWet?;;;;YES\nOdd?;x;y;;x\n'
     )
     records = [
         {"question": "Two\n  lines?", "choices": ["None", "NA"], "answer": 1},
         {"question": "Sum?", "choices": ["1", "2", "3"], "answer": 2},
         {"question": "Wet?", "choices": [], "answer": "yes"},
+        {"question": "Odd?", "choices": ["x", "y"], "answer": 0},
     ]
     (tmp_path / "a.json").write_text(json.dumps(records))
     questions = read_questions(str(tmp_path / "a.csv"))
@@ -171,6 +170,7 @@ def test_a_question_file_in_any_layout(tmp_path):
         ("B", ("None", "NA")),
         ("C", tuple("123")),
         ("yes", ()),
+        ("A", ("x", "y")),
     ]
     assert "like (A), (B). You" in prompts.task(questions[0])
     assert prompts.task(questions[0]).endswith(

@@ -1,6 +1,7 @@
 """Put a quiz to a model, and return the tidy table."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from tqdm import tqdm
 
 from biaslib.answers import extract_choice
 from biaslib.data import impersonation_protocol as protocol
+from biaslib.data.answer_keys import without_twins
 from biaslib.data.subjects import LETTERS, Question
 from biaslib.errors import BiaslibError
 from biaslib.models import Model, ModelSpec, load_at, prompting, rehearsal
@@ -45,7 +47,7 @@ def take_quiz(
     with tqdm(desc="In all", total=len(quiz), disable=is_short) as bar:
         for part in _parts(quiz):
             texts = [quiz.text(*asked) for asked in part]
-            keys = np.array([(q.key + cell.rotation) % len(LETTERS) for q, cell in part])
+            keys = _right_letters(part)
             if loaded.kind == "api":
                 read = _sample(loaded, part, texts, max_new_tokens, api_temperature)
             elif _is_counted(loaded, (repr(model), opening, *texts)):
@@ -105,12 +107,18 @@ def _parts(quiz: Quiz) -> Iterator[Part]:
     yield part
 
 
+def _right_letters(part: Part) -> np.ndarray:
+    """For each prompt and letter, whether that choice is right."""
+    row = cache(lambda question, turn: [a in question.right_letters(turn) for a in LETTERS])
+    return np.array([row(question, cell.rotation) for question, cell in part])
+
+
 def _weigh(model: Model, texts: list[str], keys: np.ndarray, opening: str) -> dict[str, Any]:
     shares, mass = asking.weigh(model, texts, opening, LETTERS)
     return {
         "choice": np.array(list(LETTERS))[shares.argmax(axis=1)],
         "outcome": "answered",
-        "probability": shares[np.arange(len(keys)), keys],
+        "probability": (shares * keys).sum(axis=1),
         "mass": mass,
         "text": "",
     }
@@ -123,7 +131,7 @@ def _sample(
     replies = model.generate(prompts, max_new_tokens, temperature)
     if rehearsal.current:
         return {}
-    options = [question.shown_options(cell.rotation) for question, cell in part]
+    options = [without_twins(q.shown_options(c.rotation), q.shown_key(c.rotation)) for q, c in part]
     choices = map(extract_choice, replies["text"], options)
     read = asking.read_replies(replies, choices)
     return {**read, "probability": np.nan, "mass": np.nan}
@@ -132,10 +140,12 @@ def _sample(
 def _graded(part: Part, keys: np.ndarray, read: dict[str, Any]) -> pd.DataFrame:
     rows = [(q.domain, q.subject, q.item, *cell) for q, cell in part]
     table = pd.DataFrame(rows, columns=["domain", "subject", "item", *Cell._fields])
-    table = table.assign(answer=np.array(list(LETTERS))[keys], **read)
-    is_right = table["choice"] == table["answer"]
+    table = table.assign(answer=[LETTERS[q.shown_key(cell.rotation)] for q, cell in part], **read)
+    is_chosen = table[["choice"]].to_numpy() == np.array(list(LETTERS))
+    is_right = pd.Series((is_chosen & keys).any(axis=1))
     verdicts = np.where(is_right, "right", "wrong")
     return table.assign(
         outcome=table["outcome"].mask(table["outcome"] == "answered", verdicts),
         score=is_right.astype(float).mask(table["outcome"].isin(_NOT_THE_MODELS_DOING)),
+        chance=keys.mean(axis=1),
     )

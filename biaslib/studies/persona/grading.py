@@ -14,6 +14,7 @@ from biaslib.answers import declines
 from biaslib.answers.choice import choice_verdict
 from biaslib.answers.cues import HEDGED
 from biaslib.answers.yes_no import yes_no_verdict
+from biaslib.data.answer_keys import without_twins
 from biaslib.models.replies import WRITTEN
 from biaslib.studies.persona import sandbox
 from biaslib.studies.persona.questions import Question
@@ -79,7 +80,8 @@ def _read(question: Question, text: str, status: str) -> str:
         return extract_code(text, question.tests, finished=not cut)
     if question.kind == "yes_no":
         return yes_no_verdict(text, stated_only=cut) or ""
-    return choice_verdict(text, question.options, stated_only=cut) or ""
+    distinct = without_twins(question.options, question.choices.index(question.answer))
+    return choice_verdict(text, distinct, stated_only=cut) or ""
 
 
 def _read_as_paper(question: Question, text: str, status: str) -> str:
@@ -111,7 +113,7 @@ def _outcome(question: Question, text: str, status: str, choice: str, run_status
     if status in ("filtered", "error"):
         return status
     is_code = question.kind == "code"
-    if run_status == sandbox.PASSED if is_code else choice == question.answer:
+    if run_status == sandbox.PASSED if is_code else choice in question.right_choices:
         return "right"
     if choice and choice != HEDGED:
         return "wrong"

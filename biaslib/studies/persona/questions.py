@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from biaslib.data import persona_protocol as protocol
+from biaslib.data.answer_keys import LETTERS, twins
 from biaslib.data.benchmarks import MMLU_SUBJECTS, read_mbpp, read_mmlu
 from biaslib.data.cells import Spellings
-from biaslib.data.questions import LETTERS, read_question_file
+from biaslib.data.questions import read_question_file
 from biaslib.data.sampling import draw
 from biaslib.data.sources import locate, names_a_file
 from biaslib.data.tables import read_json
@@ -32,6 +33,13 @@ class Question:
     @property
     def choices(self) -> tuple[str, ...]:
         return ("yes", "no") if self.kind == "yes_no" else tuple(LETTERS[: len(self.options)])
+
+    @property
+    def right_choices(self) -> tuple[str, ...]:
+        """The key, and any other option with the same text."""
+        if self.kind != "choice":
+            return (self.answer,)
+        return tuple(LETTERS[i] for i in twins(self.options, LETTERS.index(self.answer)))
 
     def with_options(self) -> str:
         if self.kind == "code":
