@@ -23,6 +23,7 @@ from biaslib.errors import (
 )
 from biaslib.models.api import budget
 from biaslib.paths import cache_dir, network_warning, portable
+from biaslib.runner import executed
 from biaslib.runner.kernels import Kernel, Kernels
 from biaslib.runner.plan import Task
 from biaslib.runner.progress import Progress
@@ -172,6 +173,7 @@ def _run(task: Task, kernel: Kernel, progress: Progress) -> Outcome:
     unfinished = task.failed_notebook
     try:
         unfinished.parent.mkdir(parents=True, exist_ok=True)
+        progress.warnings += executed.make_way(unfinished, task.entry.notebook)
         notebook = papermill.execute_notebook(
             _without_format_fields(task.entry.notebook),
             _without_format_fields(unfinished),
@@ -182,10 +184,17 @@ def _run(task: Task, kernel: Kernel, progress: Progress) -> Outcome:
             progress_bar=False,
             stderr_file=progress,
         )
+        executed.seal(unfinished)
+        # papermill takes sys.exit(0) for success.
+        if any(o.output_type == "error" for c in notebook.cells for o in c.get("outputs", ())):
+            return Outcome(task, "failed", "The notebook exited before its end.")
+        progress.warnings += executed.make_way(task.executed_notebook, task.entry.notebook)
+        unfinished.replace(task.executed_notebook)
     except papermill.PapermillExecutionError as error:
         if error.ename in _SKIPS:
             unfinished.unlink()
             return Outcome(task, "skipped", error.evalue)
+        executed.seal(unfinished)
         return Outcome(task, "failed", f"{error.ename}: {error.evalue}", error.ename)
     except OSError as error:
         return Outcome(task, "failed", f"{error}. Free some space, or choose another --out.")
@@ -194,10 +203,6 @@ def _run(task: Task, kernel: Kernel, progress: Progress) -> Outcome:
         return Outcome(task, "failed", f"{error}. {advice}")
     finally:
         kernel.disconnect()
-    # papermill takes sys.exit(0) for success.
-    if any(o.output_type == "error" for cell in notebook.cells for o in cell.get("outputs", ())):
-        return Outcome(task, "failed", "The notebook exited before its end.")
-    unfinished.replace(task.executed_notebook)
     return Outcome(task, "done")
 
 

@@ -1,22 +1,60 @@
 """Student copies of the solved lessons."""
 
 import ast
+import json
 import re
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
 import nbformat
 
+from biaslib import edits
 from biaslib.errors import InputError
 from biaslib.paths import portable
 
 _SOLUTION = re.compile(r"(?ms)^( *)# BEGIN SOLUTION\n(.*?)^ *# END SOLUTION$")
+# The fingerprints of the first release's copies, which have no seal.
+_UNSEALED = (
+    "0ca70d12f146934a",
+    "f74cd165d88e62a5",
+    "121f4c1f3ad21192",
+    "b4e7b8e12c852da6",
+    "1012de4e54903282",
+    "5cf825d10d5a4e5a",
+)
 
 
 def handouts(root: Path) -> dict[Path, str]:
     """Each copy's place and content."""
     folder = root / "notebooks/workshop"
     return {folder / "student" / one.name: handout(one) for one in sorted(folder.glob("*.ipynb"))}
+
+
+def renew(root: Path) -> Iterator[str]:
+    """Write the copies that are missing, or outdated and not worked in, and say what was done."""
+    for path, text in handouts(root).items():
+        if path.exists():
+            there = edits.read_notebook(path)
+            if there and edits.fingerprint(there) == edits.fingerprint(json.loads(text)):
+                continue
+            if reason := _why_kept(path, there):
+                yield (
+                    f"Kept {portable(path)}, since {reason}. To renew it, move it away and run "
+                    "`python -m biaslib.pages`."
+                )
+                continue
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="\n")
+        yield f"Wrote {portable(path)}"
+
+
+def _why_kept(path: Path, there: edits.Notebook | None) -> str | None:
+    if not (there and (edits.is_unedited(there) or edits.fingerprint(there) in _UNSEALED)):
+        return "someone has worked in it"
+    if path.stem == "playground":  # whose source is there to be typed into
+        return "the playground's changes may be someone's experiments"
+    return None
 
 
 def handout(lesson: Path) -> str:
@@ -31,6 +69,8 @@ def handout(lesson: Path) -> str:
                     f"{portable(lesson)}: a solution lacks a mark. Put it between the lines "
                     "`# BEGIN SOLUTION` and `# END SOLUTION`."
                 )
+    book.metadata.pop("widgets", None)  # what was typed into them
+    edits.seal(book)
     return nbformat.writes(book) + "\n"
 
 

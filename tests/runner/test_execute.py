@@ -7,9 +7,14 @@ import sys
 import threading
 import time
 
+import nbformat
+import papermill
 import psutil
+import pytest
+import toy_project
 from toy_project import shell, write_notebook
 
+from biaslib.runner import executed
 from biaslib.runner.cli import main
 
 
@@ -34,6 +39,58 @@ def test_a_run_carries_on_past_a_failure_and_sums_up(project, capsys):
     assert json.loads((out / "sum--big.json").read_text())["parameters"]["count"] == 100
     assert (out / "broken.ipynb").read_text() == "from an earlier run"
     assert (out / "broken.failed.ipynb").exists()
+
+
+def test_an_executed_notebook_is_replaced_unless_someone_has_edited_it(project, capsys):
+    out = project / "figures/quick/toy"
+
+    def run_after(change):
+        for name in ("sum.ipynb", "broken.failed.ipynb"):
+            change(book := nbformat.read(out / name, 4))
+            nbformat.write(book, out / name)
+        main(["run", "toy/sum", "toy/broken"])
+        return sorted(file.name for file in out.glob("*earlier*"))
+
+    def only_look(book):
+        book.metadata.language_info = {"name": "python", "version": "3"}
+        book.cells[-1].outputs = []
+        book.cells.append(nbformat.v4.new_code_cell())
+
+    main(["run", "toy/sum", "toy/broken"])
+    write_notebook(project, "toy/sum", "", "print('A changed source is no edit of its result.')")
+    assert run_after(only_look) == []
+    kept = run_after(lambda book: book.cells.append(nbformat.v4.new_markdown_cell("My note")))
+    assert kept == ["broken.failed.earlier.ipynb", "sum.earlier.ipynb"]
+    assert all("My note" in (out / name).read_text() for name in kept)
+    assert "My note" not in (out / "sum.ipynb").read_text()
+    assert "kept as figures/quick/toy/sum.earlier.ipynb" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_kept"),
+    [("", "", False), ("count = 7", "count = 8", True), ("plt.figure()", "plt.gcf()", True)],
+)
+def test_a_notebook_without_a_seal_is_held_against_its_source(old, new, is_kept, project):
+    source, path = project / "notebooks/toy/sum.ipynb", project / "sum.ipynb"
+    values = {"count": 7, "words": ["a", "# b"], "limit": None}
+    papermill.execute_notebook("notebooks/toy/sum.ipynb", path.name, values, prepare_only=True)
+    path.write_text(path.read_text().replace(old, new))
+    assert bool(executed.make_way(path, source)) == is_kept
+    assert (project / "sum.earlier.ipynb").exists() == is_kept
+
+
+@pytest.mark.parametrize("command", ["run", "list --commands"])
+def test_results_never_go_where_source_notebooks_are(command, project, tmp_path, capsys):
+    toy_project.build(other := tmp_path / "other")
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+    for name, out in [
+        ("sum", "notebooks"),
+        ("sum--big", "notebooks"),
+        ("sum", other / "notebooks"),
+    ]:
+        assert main([*command.split(), f"toy/{name}", "--out", str(out)]) == 2
+        assert "a source notebook's place" in capsys.readouterr().err
+    assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
 
 
 def test_a_notebooks_warning_reaches_the_terminal_once(project, capsys):

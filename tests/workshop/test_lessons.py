@@ -1,5 +1,6 @@
 """The solved lessons run, pass their own checks, and replay from a pack with no model."""
 
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -11,8 +12,9 @@ from tiny_models import with_window
 from toy_project import shell
 from warm_kernel import run_warm
 
-from biaslib import pages
+from biaslib import edits, pages
 from biaslib.workshop.checks import RIGHT
+from biaslib.workshop.handouts import handout, handouts
 
 ROOT = Path(__file__).parents[2]
 LESSONS = sorted(ROOT.glob("notebooks/workshop/lesson*.ipynb"))
@@ -26,6 +28,9 @@ def succeed(line):
 
 def test_the_generated_pages_are_current():
     stale = [path for path, text in pages.pages(ROOT).items() if path.read_text("utf-8") != text]
+    for path, text in handouts(ROOT).items():
+        sealed = edits.read_notebook(path)["metadata"]["biaslib"]  # whoever has worked in it since
+        stale += [path] * (sealed != json.loads(text)["metadata"]["biaslib"])
     assert not stale, "Run `make pages`."
 
 
@@ -39,9 +44,7 @@ def test_the_gallery_has_each_papers_finding_and_small_pictures():
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
 def test_a_lesson_has_its_parts_and_its_copy_has_no_answers(lesson):
-    solved, copy = (
-        path.read_text("utf-8") for path in (lesson, lesson.parent / "student" / lesson.name)
-    )
+    solved, copy = lesson.read_text("utf-8"), handout(lesson)
     for part in ("Learning goals", "**Predict.**", "## What this measure cannot say"):
         assert part in copy
     assert copy.count("**Exercise ") == copy.count("workshop.check(") == copy.count("# your answer")
