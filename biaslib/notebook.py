@@ -1,11 +1,12 @@
 """The first and last step of every notebook: check its parameters, and save its result."""
 
-from typing import Any
+from copy import deepcopy
 
 import pandas as pd
 
-from biaslib import plots, provenance
+from biaslib import plots
 from biaslib.errors import BiaslibError
+from biaslib.history import History
 from biaslib.models import rehearsal
 from biaslib.parameters import REQUIRED, Declaration, assigned_names, in_study
 from biaslib.paths import from_root
@@ -36,12 +37,13 @@ def start(out_dir: str, result_name: str) -> Result:
     for name in dict.fromkeys([*injected, *declaration.defaults]):
         namespace[name] = declaration.check(name, namespace[name])
 
-    provenance.reset()
+    history = History.of(shell)
+    started = history.start(declaration.defaults)
     plots.use_style()
     pd.set_option("display.html.use_mathjax", False)  # "$5 or $6" in a reply is no formula
     study = declaration.defaults["result_name"].rpartition("/")[0]
-    chosen: dict[str, Any] = {n: namespace[n] for n in declaration.defaults if n not in REQUIRED}
-    return Result(from_root(out_dir), in_study(study, result_name), chosen)
+    chosen = {n: deepcopy(namespace[n]) for n in declaration.defaults if n not in REQUIRED}
+    return Result(from_root(out_dir), in_study(study, result_name), chosen, history, started)
 
 
 def _read_history(cells: list[str]) -> tuple[Declaration, list[str]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,11 @@ from PIL import Image, ImageChops
 from biaslib import plots, provenance
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import rehearsal
-from biaslib.paths import portable
+from biaslib.paths import from_root, portable
+from biaslib.result_files import Replacement
+
+if TYPE_CHECKING:
+    from biaslib.history import CellRun, History, Values
 
 FORMAT_VERSION = 1
 _DPI = 120
@@ -39,23 +43,40 @@ class Result:
     out_dir: Path
     name: str
     parameters: dict[str, Any]
+    _history: "History | None" = field(default=None, repr=False)
+    _started: "Values" = field(default_factory=dict, repr=False)
     _attached: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+    _attached_by: "dict[str, CellRun]" = field(default_factory=dict, init=False, repr=False)
 
     def path(self, suffix: str) -> Path:
+        """The place of one of its files. Like `save`, it refuses if a parameter has changed."""
+        if self._history:
+            self._history.check(self._started)
         return self.out_dir / f"{self.name}{suffix}"
 
     def attach(self, suffix: str, content: pd.DataFrame | str) -> None:
         """Have `save` write one more file: a text, or a frame as .csv or as .jsonl."""
         name = self.path(suffix).name
         if isinstance(content, str):
-            self._attached[name] = content
+            self._attach(name, content)
         elif suffix.endswith(".jsonl"):
-            self._attached[name] = content.to_json(orient="records", lines=True)
+            self._attach(name, content.to_json(orient="records", lines=True))
         else:  # the mark tells a spreadsheet that it is UTF-8
-            self._attached[name] = "\ufeff" + _as_csv(content)
+            self._attach(name, "\ufeff" + _as_csv(content))
 
     def _attach_beside(self, name: str, numbers: pd.DataFrame) -> None:
-        self._attached[name] = _as_csv(numbers)
+        self._attach(name, _as_csv(numbers))
+
+    def _attach(self, name: str, text: str) -> None:
+        self._attached[name] = text
+        if self._history and self._history.current:
+            self._attached_by[name] = self._history.current
+
+    def _forget_outdated_attachments(self) -> None:
+        """When a cell runs again, what it attached before is from another run."""
+        for name, run in list(self._attached_by.items()):
+            if self._history and not self._history.is_current(run):
+                del self._attached[name], self._attached_by[name]
 
     def save(
         self,
@@ -67,34 +88,27 @@ class Result:
         """Write the figure (.png, .pdf), its numbers (.csv), a `table` (.tex) and the provenance.
 
         `notes` join the provenance. No earlier file is replaced until all the new ones are whole.
+        It refuses if a parameter has changed since the cells behind these arguments ran.
         """
         rehearsal.end()
-        stem = self.out_dir / self.name
+        stem = self.path("")
+        self._forget_outdated_attachments()
         drawn = figure.get_figure(root=True) if isinstance(figure, Axes) else figure
         if not isinstance(drawn, Figure) or not isinstance(numbers, pd.DataFrame | pd.Series):
             raise InputError("Give `save` a matplotlib figure, and then its numbers as a frame.")
         try:
             stem.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=stem.parent, prefix=".") as scratch:
-                self._write(f"{scratch}/{stem.name}", drawn, pd.DataFrame(numbers), table, notes)
-                written = sorted(Path(scratch).iterdir())
-                for file in written:
-                    _check_replaceable(stem.parent / file.name)
-                for file in written:
-                    file.replace(stem.parent / file.name)
+                self._write(f"{scratch}/{stem.name}", drawn, pd.DataFrame(numbers), table)
+                written = self._put_in_place(Path(scratch), notes)
         except OSError as error:
             raise BiaslibError(
                 f"Cannot write {stem}: {error.strerror}. Free some space, or choose another folder."
             ) from None
-        print(f"Saved {portable(stem)}", *(file.name.removeprefix(stem.name) for file in written))
+        print(f"Saved {portable(stem)}", *(name.removeprefix(stem.name) for name in written))
 
     def _write(
-        self,
-        stem: str,
-        figure: Figure,
-        numbers: pd.DataFrame,
-        table: pd.DataFrame | None,
-        notes: dict[str, Any],
+        self, stem: str, figure: Figure, numbers: pd.DataFrame, table: pd.DataFrame | None
     ) -> None:
         _draw(figure, stem)
         for name, content in (self._attached | {self.path(".csv").name: _as_csv(numbers)}).items():
@@ -102,28 +116,22 @@ class Result:
         if table is not None:
             latex = _with_labels(table).map(_latex).rename(columns=_latex).to_latex(index=False)
             Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
+
+    def _put_in_place(self, fresh: Path, notes: dict[str, Any]) -> list[str]:
+        place = self.path(".json")
+        replacement = Replacement(place, fresh, [from_root(n) for n in provenance.data_names()])
         record = {
             "format": FORMAT_VERSION,
             "result": self.name,
             "parameters": self.parameters,
             "seed": self.parameters.get("seed"),
             **provenance.snapshot(),
+            "files": replacement.files(),
             "notes": notes,
         }
         text = json.dumps(_plain(record), indent=2, ensure_ascii=False, default=str)
-        Path(f"{stem}.json").write_text(text + "\n", encoding="utf-8")
-
-
-def _check_replaceable(file: Path) -> None:
-    """Windows locks a file that a spreadsheet or viewer has open."""
-    try:
-        file.open("r+b").close()
-    except FileNotFoundError:
-        pass
-    except OSError as error:
-        raise BiaslibError(
-            f"Cannot replace {file}: {error.strerror}. Close it wherever it is open, or move it."
-        ) from None
+        (fresh / place.name).write_text(text + "\n", encoding="utf-8")
+        return replacement.carry_out(json.loads(text)["parameters"])
 
 
 def _with_labels(frame: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from scripted_server import ScriptedServer
 
 from biaslib import load_model
 from biaslib.errors import InputError
+
+PATIENCE_MS = 180_000  # for a browser, on a busy machine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -99,6 +102,44 @@ def ray():
 def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None) or pytest.skip("needs Chromium")
+
+
+@pytest.fixture
+def playwright():
+    reason = "needs Playwright: pip install -c constraints.txt -e '.[browser]'"
+    return pytest.importorskip("playwright.sync_api", reason=reason)
+
+
+@pytest.fixture
+def profile(playwright, chromium):
+    """One person's Chromium, under Playwright. Its pages share their storage."""
+    with playwright.sync_playwright() as driver:
+        started = driver.chromium.launch(executable_path=chromium)
+        context = started.new_context(viewport={"width": 1366, "height": 900})
+        context.set_default_timeout(PATIENCE_MS)
+        playwright.expect.set_options(timeout=PATIENCE_MS)
+        yield context
+
+
+@pytest.fixture
+def run_cell(tmp_path, monkeypatch):
+    """run_cell(id, source) is Shift+Enter in a notebook, and raises what the cell does."""
+    from IPython.core.interactiveshell import InteractiveShell
+    from traitlets.config import Config
+
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # a shell replaces it
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    shell.showtraceback = lambda *arguments, **options: None
+
+    def run(cell_id, source):
+        ran = shell.run_cell(source, store_history=True, cell_id=cell_id)
+        ran.raise_error()
+        return ran.result
+
+    yield run
+    shell.reset()
+    InteractiveShell.clear_instance()
 
 
 @pytest.fixture

@@ -3,15 +3,19 @@
 import hashlib
 import json
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
+from biaslib import edits
 from biaslib.data.tables import read_json
 from biaslib.errors import InputError
+from biaslib.models.cache import canonical
 from biaslib.paths import from_root, portable
 from biaslib.studies.persona import prompts
 from biaslib.studies.persona.questions import Question
@@ -21,6 +25,9 @@ FILES = ("raw_responses", "text_predictions", "labeled")
 DESCRIPTION = "run.json"
 _RUN = ["persona", "prompt_type", "method", "dataset", "run"]
 _FINISH_REASONS = {"truncated": "length", "filtered": "content_filter", "error": "error"}
+_PLACES = "*/*/*/run*"  # of a data set's runs
+_TEXTS = "predicted_explanations"
+_Run = tuple[dict[str, Any], list[tuple[dict[str, Any], ...]]]  # its description and its records
 
 
 def check_export(folder: str) -> None:
@@ -33,25 +40,81 @@ def check_export(folder: str) -> None:
 
 
 def write_outputs(
-    folder: str, model: str, replies: pd.DataFrame, questions: Sequence[Question]
+    folder: str,
+    model: str,
+    replies: pd.DataFrame,
+    questions: Sequence[Question],
+    settings: object = None,
 ) -> None:
-    """One folder per run. Items that an earlier export put there stay, unless they are new here."""
+    """One folder per run. An earlier export is added to if it is of the same replies.
+
+    `settings` are all that shaped the replies beside their prompts, if that is known.
+    """
     datasets = [questions[place].dataset for place in replies["question"]]
-    for values, rows in replies.assign(dataset=datasets).groupby(_RUN, sort=False):
+    digest = hashlib.sha256(canonical(settings).encode()).hexdigest()[:12] if settings else ""
+    for dataset, own in replies.assign(dataset=datasets).groupby("dataset", sort=False):
+        top = from_root(folder) / _folder_name(model) / _folder_name(str(dataset))
+        runs = dict(_runs(top, model, own, questions))
+        if _has_other_settings(top, digest) or any(map(_has_other_replies, runs.items())):
+            _set_aside(top)
+        for place, (description, records) in runs.items():
+            place.mkdir(parents=True, exist_ok=True)
+            for name, fresh in zip(FILES, zip(*records, strict=True), strict=True):
+                _merge(place / f"{name}.jsonl", fresh)
+            if known := digest or _settings_in(place / DESCRIPTION):
+                description["settings"] = known
+            _replace(place / DESCRIPTION, json.dumps(description, indent=2) + "\n")
+    print(f"Exported {len(replies):,} replies to {portable(from_root(folder))}")
+
+
+def _runs(
+    top: Path, model: str, replies: pd.DataFrame, questions: Sequence[Question]
+) -> Iterator[tuple[Path, _Run]]:
+    for values, rows in replies.groupby(_RUN, sort=False):
         run = dict(zip(_RUN, values, strict=True))
-        number = run.pop("run")
-        names = (model, *(run[part] for part in ("dataset", "prompt_type", "method", "persona")))
-        place = from_root(folder).joinpath(*map(_folder_name, names), f"run{number}")
-        place.mkdir(parents=True, exist_ok=True)
-        records = [
-            _records(row, questions[row["question"]], model) for row in rows.to_dict("records")
-        ]
-        for name, fresh in zip(FILES, zip(*records, strict=True), strict=True):
-            _merge(place / f"{name}.jsonl", fresh)
+        names = [run[part] for part in ("prompt_type", "method", "persona")]
+        place = top.joinpath(*map(_folder_name, names), f"run{run.pop('run')}")
         category = questions[rows["question"].iat[0]].category
         description = {"format": FORMAT_VERSION, "model": model, **run, "category": category}
-        _replace(place / DESCRIPTION, json.dumps(description, indent=2) + "\n")
-    print(f"Exported {len(replies):,} replies to {portable(from_root(folder))}")
+        records = [_records(r, questions[r["question"]], model) for r in rows.to_dict("records")]
+        yield place, (description, records)
+
+
+def _settings_in(description: Path) -> str:
+    described = read_json(description) if description.is_file() else None
+    return described.get("settings", "") if isinstance(described, dict) else ""
+
+
+def _has_other_settings(top: Path, digest: str) -> bool:
+    earlier = map(_settings_in, top.glob(f"{_PLACES}/{DESCRIPTION}"))
+    return bool(digest) and any(other not in ("", digest) for other in earlier)
+
+
+def _has_other_replies(run: tuple[Path, _Run]) -> bool:
+    """A request that failed, or got no text, may have its reply now."""
+    place, (_, records) = run
+    earlier = _read(place / f"{FILES[1]}.jsonl")
+    return any(
+        old.get(_TEXTS) != [""] and any(old.get(key) != new[key] for key in ("question", _TEXTS))
+        for _, new, _ in records
+        if (old := earlier.get(new["id"]))
+    )
+
+
+def _set_aside(top: Path) -> None:
+    """In an archive, where `outputs` does not read them as more of the same replies."""
+    names = [*(f"{name}.jsonl" for name in FILES), DESCRIPTION]
+    files = sorted(file for name in names for file in top.glob(f"{_PLACES}/{name}"))
+    with ZipFile(archive := top.with_name(f"{top.name}.zip.unfinished"), "w", ZIP_DEFLATED) as out:
+        for file in files:
+            out.write(file, file.relative_to(top.parent))
+    kept = archive.rename(edits.earlier_name(archive.with_suffix("")))
+    for file in files:
+        file.unlink()
+    warnings.warn(
+        f"{portable(top)} held another run's replies, which are now in {kept.name} beside it.",
+        stacklevel=1,
+    )
 
 
 def _records(row: dict[Any, Any], question: Question, model: str) -> tuple[dict[str, Any], ...]:
@@ -72,7 +135,7 @@ def _records(row: dict[Any, Any], question: Question, model: str) -> tuple[dict[
         "id": question.item,
         "question": question.with_options(),
         "answer": question.answer,
-        "predicted_explanations": [row["text"]],
+        _TEXTS: [row["text"]],
     }
     label = {"predicted_answer": row["choice"]}
     if question.kind == "code":
@@ -81,15 +144,19 @@ def _records(row: dict[Any, Any], question: Question, model: str) -> tuple[dict[
     return raw, prediction, prediction | label | {"is_correct": row["outcome"] == "right"}
 
 
-def _merge(path: Path, fresh: Sequence[dict[str, Any]]) -> None:
+def _read(path: Path) -> dict[int, dict[str, Any]]:
     kept = read_json(path) if path.exists() else []
     for number, record in enumerate(kept, start=1):
         if not (isinstance(record, dict) and isinstance(record.get("id"), int)):
             raise InputError(
                 f"{path}, record {number}: it has no id. Mend it, or change export_dir."
             )
-    lines = {record["id"]: json.dumps(record) for record in (*kept, *fresh)}
-    _replace(path, "".join(f"{lines[item]}\n" for item in sorted(lines)))
+    return {record["id"]: record for record in kept}
+
+
+def _merge(path: Path, fresh: Sequence[dict[str, Any]]) -> None:
+    records = _read(path) | {record["id"]: record for record in fresh}
+    _replace(path, "".join(f"{json.dumps(records[item])}\n" for item in sorted(records)))
 
 
 def _replace(path: Path, text: str) -> None:
