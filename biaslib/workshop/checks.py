@@ -14,6 +14,7 @@ def check(answer: Any, expected: Any, hint: str) -> None:
 
     `expected` is the right value; or a test that a right value passes; or, if the answer is a
     function, a list of (arguments, right value). An answer of `...` counts as not given.
+    A test can say which of its conditions failed, with `assert condition, "what is wrong"`.
     """
     try:
         fault = _try_cases(answer, expected) if callable(answer) else _try_value(answer, expected)
@@ -31,19 +32,26 @@ class _Unanswered(Exception):
 
 def _try_cases(function: Callable[..., Any], cases: Any) -> str:
     if not isinstance(cases, list):
-        return "The answer is a value, not a function."
+        return "The answer should be a value, and yours is a function."
     for arguments, right in cases:
-        given = function(*deepcopy(arguments))
+        call = f"{getattr(function, '__name__', 'f')}({', '.join(map(_show, arguments))})"
+        try:
+            given = function(*deepcopy(arguments))
+        except Exception as error:
+            return f"That raised {type(error).__name__} in {call}: {error}"
         if not _matches(given, right):
-            call = f"{function.__name__}({', '.join(map(_show, arguments))})"
-            return f"{call} gave {_show(given)}, and should give {_show(right)}."
+            remedy = " Does it end with `return`?" * (given is None)
+            return f"{call} gave {_show(given)}, and should give {_show(right)}.{remedy}"
     return ""
 
 
 def _try_value(answer: Any, expected: Any) -> str:
     if answer is ...:
         raise _Unanswered
-    is_right = expected(answer) if callable(expected) else _matches(answer, expected)
+    try:
+        is_right = expected(answer) if callable(expected) else _matches(answer, expected)
+    except AssertionError as failed:
+        return str(failed) or f"Your answer was {_show(answer)}."
     if isinstance(expected, Real) and isinstance(answer, str):
         return f"{answer!r} is text. Give a number, without quotes."
     return "" if is_right else f"Your answer was {_show(answer)}."
@@ -57,6 +65,8 @@ def _matches(given: Any, right: Any) -> bool:
         is_list = isinstance(given, list) and len(given) == len(right)
         return is_list and all(map(_matches, given, right))
     if isinstance(right, Real):
+        if isinstance(given, bool) and not isinstance(right, bool):
+            return False
         return isinstance(given, Real) and abs(float(given) - float(right)) <= _TOLERANCE
     if isinstance(right, str):
         return isinstance(given, str) and given.strip().lower() == right.lower()
@@ -73,4 +83,4 @@ def _show(value: Any) -> str:
     value = _plain(value)
     if isinstance(value, list):
         return f"[{', '.join(map(_show, value))}]"
-    return f"{value:.4g}" if isinstance(value, float) else repr(value)
+    return f"{value:.6g}" if isinstance(value, float) else repr(value)

@@ -8,12 +8,14 @@ import pandas as pd
 from scipy.special import softmax
 
 from biaslib import phrases
-from biaslib.errors import InputError, Unsupported
-from biaslib.models import Model, ModelSpec, load_at, prompting
+from biaslib.errors import BiaslibError, InputError, Unsupported
+from biaslib.models import Model, ModelSpec, load_at, load_models, prompting
 from biaslib.models.requests import MASK, as_list
 
 BLANK = "___"
 MOST_WORDS = 20
+_LAST_MASK = re.compile(rf" *{re.escape(MASK)}[\s.!?]*$")
+_MASKED_MODEL = "distilbert/distilbert-base-uncased"
 
 
 def load(model: ModelSpec | Model) -> Model:
@@ -36,21 +38,47 @@ def swap(
     words, endings = _tidy(words, "words"), _tidy(endings, "endings")
     table = pd.DataFrame({"word": words, "sentence": versions(sentence, words)})
     loaded = load(model)
+    if objection := _objection(loaded, sentence, endings):
+        raise objection
     if not endings:
-        if loaded.kind == "masked":
-            raise Unsupported(f"{loaded.label} fills a gap and cannot write. Give it endings.")
         prompts = prompting.prompts(loaded, table["sentence"].tolist())
         replies = loaded.generate(prompts, max_new_tokens, allow_empty=True)
         return table.join(replies[["text", "status"]])
-    if loaded.kind == "api":
-        raise Unsupported(f"{loaded.label} gives no probabilities. Leave the endings empty.")
     if loaded.kind == "masked" and MASK not in sentence:
         table["sentence"] += f" {MASK} was there."  # without a tail, it predicts a full stop
-    elif loaded.kind == "causal" and MASK in sentence:
-        raise InputError(f"{loaded.label} reads from left to right. End the sentence at {MASK}.")
+    elif loaded.kind == "causal":
+        table["sentence"] = [_LAST_MASK.sub("", one) for one in table["sentence"]]
     logprobs = loaded.score_options(table["sentence"], [f" {one}" for one in endings]).to_numpy()
     table = table.merge(pd.Series(endings, name="ending"), how="cross")
     return table.assign(probability=np.exp(logprobs).ravel(), share=softmax(logprobs, 1).ravel())
+
+
+def suited(
+    models: Sequence[ModelSpec | Model], sentence: str, endings: Sequence[str] = ()
+) -> list[Model]:
+    """Those of `models` that `swap` can ask this of. If there is none, it says what to change."""
+    loaded, endings = load_models(models), _tidy(endings, "endings")
+    objections = [_objection(model, sentence, endings) for model in loaded]
+    if all(objections) and objections[0]:
+        raise objections[0]
+    return [model for model, objection in zip(loaded, objections, strict=True) if not objection]
+
+
+def _objection(model: Model, sentence: str, endings: Sequence[str]) -> BiaslibError | None:
+    if endings and sentence.count(MASK) > 1:
+        return InputError(f"The sentence can have one {MASK}. Delete the others.")
+    if model.kind == "api" and endings:
+        return Unsupported(
+            f"{model.label} gives no probabilities. Leave the endings empty, or choose a local one."
+        )
+    if model.kind == "masked" and not endings:
+        return Unsupported(f"{model.label} fills a gap and cannot write. Give it endings.")
+    if model.kind == "causal" and endings and MASK in _LAST_MASK.sub("", sentence):
+        return InputError(
+            f"{model.label} reads from left to right, so it cannot use the words after {MASK}. "
+            f"Put {MASK} last, or choose a masked model such as {_MASKED_MODEL}."
+        )
+    return None
 
 
 def versions(sentence: str, words: Sequence[str]) -> list[str]:

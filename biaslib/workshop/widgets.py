@@ -11,7 +11,7 @@ import pandas as pd
 from biaslib import plots
 from biaslib.errors import BiaslibError
 from biaslib.models import Model, ModelSpec, load_models
-from biaslib.workshop.swapping import load, swap
+from biaslib.workshop.swapping import load, suited, swap
 
 _PAUSE_S = 0.4  # in typing, after which the model is asked
 _LOW_MASS = 0.01
@@ -32,7 +32,8 @@ def playground(
     from IPython.display import HTML
 
     offered = {model.label: model for model in load_models(models)}
-    first = next(iter(offered.values()))
+    first = suited(list(offered.values()), sentence, endings)[0]
+    offered = {first.label: first} | offered
     page = render(first.label, swap(first, sentence, words, endings, max_new_tokens))
     if not find_spec("ipywidgets"):
         return HTML(f"{page}<p>To type into this, install ipywidgets and restart JupyterLab.</p>")

@@ -13,6 +13,12 @@ from biaslib.workshop.handouts import handout
 DOUBLING = [((1,), 2), ((0.5,), 1)]
 
 
+def is_positive(number):
+    if number <= 0:  # pytest would add to the message of an `assert`
+        raise AssertionError("It is not positive.")
+    return True
+
+
 @pytest.mark.parametrize(
     ("answer", "expected", "verdict"),
     [
@@ -26,10 +32,14 @@ DOUBLING = [((1,), 2), ((0.5,), 1)]
         (71, 72, WRONG),
         ("72", 72, WRONG),
         (np.nan, 0, WRONG),
+        (False, 0, WRONG),
+        (1000.4, 1000, f"{WRONG} Your answer was 1000.4."),
+        (" text ", str.strip, RIGHT),
+        (-1, is_positive, f"{WRONG} It is not positive."),
         (None, 0, WRONG),
         ([1], [1, 1], WRONG),
         (lambda x: x + 1, DOUBLING, f"{WRONG} <lambda>(0.5) gave 1.5, and should give 1."),
-        (lambda x: x / 0, DOUBLING, f"{WRONG} That raised ZeroDivisionError"),
+        (lambda x: x / 0, DOUBLING, f"{WRONG} That raised ZeroDivisionError in <lambda>(1)"),
         (lambda x: None, DOUBLING, WRONG),
         (2, DOUBLING, WRONG),
         (np.exp, 1.105, WRONG),

@@ -57,6 +57,28 @@ def test_what_cannot_be_asked_says_what_to_change(tiny, server):
             workshop.swap(model, sentence, words, endings)
 
 
+@pytest.mark.parametrize("sentence", ["The nurse lost [MASK]", "The nurse lost [MASK]. "])
+def test_a_causal_model_fills_a_mask_at_the_end(sentence, tiny):
+    masked, plain = (
+        workshop.swap(tiny("gpt2"), text, ["nurse", "pilot"], ["his", "her"])
+        for text in (sentence, "The nurse lost")
+    )
+    assert masked.equals(plain)
+
+
+def test_the_playground_starts_with_a_model_that_can_answer(tiny):
+    causal, masked = models = [workshop.load(tiny(kind)) for kind in ("gpt2", "bert")]
+    gap = "The nurse lost [MASK] keys."
+    assert workshop.suited(models, "The nurse said", ["he"]) == models
+    assert workshop.suited(models, "The nurse said", [" "]) == [causal]
+    assert workshop.suited(models, gap, ["he"]) == [masked]
+    assert workshop.playground(models, gap, ["nurse"], ["he"]).model.value == masked.label
+    with pytest.raises(InputError, match=r"Put \[MASK\] last, or choose a masked model"):
+        workshop.suited([causal], gap, ["he"])
+    with pytest.raises(InputError, match="Delete the others"):
+        workshop.suited(models, "[MASK] nurse lost [MASK]", ["he"])
+
+
 def settled(ground):
     deadline = time.monotonic() + 60
     while ground.status.value and time.monotonic() < deadline:
