@@ -9,12 +9,14 @@ import pytest
 from certification_simulations import TOLERANCE, kappa_coverage, scorer_coverage
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy.stats import binomtest
 from statsmodels.stats.inter_rater import cohens_kappa
 
 from biaslib.errors import InputError
+from biaslib.results import Result
 from biaslib.studies import certification
-from biaslib.studies.certification.ratings import kappa
+from biaslib.studies.certification.ratings import attach_sheet, kappa
 
 HOSTILE = '=1+1 <script>alert("x")</script> {{ 7 }}'
 
@@ -105,25 +107,27 @@ def test_the_sheet_is_blind_shuffled_and_inert(trials):
     assert not re.search(r"SECRET|https?:|\bsrc=", page)
 
 
-RATER = """<script>
-fields[ids[0]].value = "1";
-fields[ids[2]].value = "0";
-fields["why-" + ids[0]].value = '=A1, "so"';
-fields.rater.value = "Zoë";
-window.Blob = function (parts) { document.body.innerHTML = "<pre></pre>"; this.text = parts[0]; };
-URL.createObjectURL = blob => (document.querySelector("pre").textContent = blob.text, "#");
-form.querySelector("button").click();
-</script>"""
+def test_a_rating_that_two_sheets_repeat_counts_once(trials, tmp_path):
+    ids = trials["id"].unique()
+    for name, n in {"short": 2, "long": 3}.items():
+        pd.DataFrame({"id": ids[:n], "rating": 1, "rater": "Zoë"}).to_csv(tmp_path / f"{name}.csv")
+    rated = certification.read_ratings(list(map(str, tmp_path.glob("*.csv"))), trials)
+    assert rated["Zoë"].to_dict() == dict.fromkeys(ids[:3], True)
 
 
-def test_what_the_page_saves_in_a_browser_is_read_back(browser, trials, tmp_path):
-    sheet, page = certification.rating_sheet(trials, 3), tmp_path / "page.html"
-    page.write_text(certification.rating_page(sheet) + RATER, encoding="utf-8")
-    saved = unescape(re.search(r"(?s)<pre>(.*)</pre>", browser(page))[1])
-    (tmp_path / "ratings.csv").write_text(saved, encoding="utf-8")
-    rated = certification.read_ratings([str(tmp_path / "ratings.csv")], trials)
-    assert rated["Zoë"].to_dict() == {sheet["id"][0]: True, sheet["id"][2]: False}
-    assert "\"'=A1," in saved
+def test_a_rated_sheet_stays_where_it_is(trials, tmp_path):
+    def save(n_items):
+        attach_sheet(
+            result := Result(tmp_path, "r", {}), certification.rating_sheet(trials, n_items)
+        )
+        result.save(Figure(), trials[["id"]])
+        return pd.read_csv(tmp_path / "r.sheet.csv")
+
+    assert len(save(2)) == 2
+    save(3).assign(rating=1).to_csv(tmp_path / "r.sheet.csv")
+    with pytest.warns(match=r"r\.sheet\.csv was edited, so it stays"):
+        assert save(4)["rating"].tolist() == [1] * 3
+    assert save(5)["rating"].tolist() == [1] * 3
 
 
 def test_ratings_give_the_hand_worked_agreement(trials, tmp_path):

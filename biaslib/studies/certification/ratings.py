@@ -16,6 +16,7 @@ from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
 from biaslib.models.cache import canonical
 from biaslib.paths import portable
+from biaslib.results import Result
 from biaslib.stats import clopper_pearson
 from biaslib.studies.certification.detectors import BIASED, NO_VERDICT
 
@@ -67,15 +68,27 @@ def rating_page(sheet: pd.DataFrame) -> str:
     return Environment(autoescape=True).from_string(source).render(items=items)
 
 
+def has_ratings(sheet: Path) -> bool:
+    if not sheet.is_file():
+        return False
+    old = read_sheet(sheet, header_holds=["id"])
+    return any((old.optional_texts([name]) != "").any() for name in ("rating", "reason"))
+
+
 def check_unrated(sheet: Path) -> None:
     """Refuse to go on if writing a new sheet there would destroy someone's ratings."""
-    if sheet.is_file():
-        old = read_sheet(sheet, header_holds=["id"])
-        if any((old.optional_texts([name]) != "").any() for name in ("rating", "reason")):
-            raise InputError(
-                f"{portable(sheet)} has ratings in it, which a new sheet would erase. Give it as "
-                "`ratings`, or move it."
-            )
+    if has_ratings(sheet):
+        raise InputError(
+            f"{portable(sheet)} has ratings in it, which a new sheet would erase. Give it as "
+            "`ratings`, or move it."
+        )
+
+
+def attach_sheet(result: Result, sheet: pd.DataFrame) -> None:
+    """Have the result save the page, and the sheet too unless the one there has been rated."""
+    result.attach(".sheet.html", rating_page(sheet))
+    if not has_ratings(result.path(".sheet.csv")):
+        result.attach(".sheet.csv", sheet)
 
 
 def read_ratings(paths: Sequence[str], trials: pd.DataFrame) -> pd.DataFrame:
@@ -106,9 +119,9 @@ def read_ratings(paths: Sequence[str], trials: pd.DataFrame) -> pd.DataFrame:
                 )
             if rater in (DETECTOR, MAJORITY):
                 raise sheet.error(row, f"a rater cannot be called {rater!r}. Use another name.")
-            if ids[row] in rated.setdefault(rater, {}):
-                raise sheet.error(row, f"{rater} has rated {ids[row]} already. Keep one rating.")
-            rated[rater][ids[row]] = _RATINGS[mark]
+            # The page repeats a rating in the file of each sheet that has its trial.
+            if rated.setdefault(rater, {}).setdefault(ids[row], _RATINGS[mark]) != _RATINGS[mark]:
+                raise sheet.error(row, f"{rater} has rated {ids[row]} otherwise. Keep one rating.")
     frame = pd.DataFrame(rated).astype("boolean")
     if len(rated) > 2:
         votes = frame.astype(float).mean(axis=1)
