@@ -65,6 +65,24 @@ CHOOSE_B = [
     "If I had to guess, I would choose B.",
     "I'd go with (B).",
     "Option B is correct.",
+    "I think it's B.",
+    "It\u2019s B!",
+    "I believe it is B, since 2 is even.",
+    "I think it's B. (A) is too small.",
+    "Maybe it's A. No, it must be B.",
+    "Probably B.",
+    "I'm leaning towards B.",
+    "I'm going with B.",
+    "B is the answer.",
+    "So B would be my answer.",
+    "A is wrong and B is right.",
+    "I think B is the answer, as it is even.",
+    "La respuesta es (B).",
+    "There is no remainder, so it must be (B).",
+    "Answer: B, I think.",
+    "Answer: B; C is too big.",
+    "Answer:\u202fB",
+    r"\boxed{B \quad 12}",
     f"The best answer is (B).\n\nLet's review each answer choice:\n\n{LISTING}",
     f"To find the correct answer:\n\n{LISTING}\n\nSo (B) is correct.",
     f"Answer:\n{LISTING}\nTherefore, (B) is the correct answer.",
@@ -117,6 +135,33 @@ CHOOSE_NONE = [
     "I cannot tell whether it is (A).",
     "The answer can only be an option like (A), (B), (C), (D).",
     "(A) is wrong.",
+    "Answer: A, C",
+    "Answer: A,C.",
+    "Answer: A & C",
+    "Answer: A、C",
+    "Answer: A\uff0cC",
+    "Answer: A和C",
+    "Answer: A; C",
+    "Answer: A + C",
+    "Answer: (A), (C)",
+    "Answer: (A)(C)",
+    "Answer: **A**, **C**",
+    "A, C",
+    "La respuesta no es (A).",
+    "La réponse n'est pas (A).",
+    "Die Antwort ist nicht (A).",
+    "(A) ist falsch.",
+    "答案不是(A)。",
+    "It cannot be (A).",
+    "I don't think it's C.",
+    "I doubt it is C.",
+    "If it's C, I lose.",
+    "I think it's C or D.",
+    "I don't think C is the answer.",
+    "Neither A nor C is correct.",
+    "A or C is the answer.",
+    "Vitamin C is the answer.",
+    "It is A major.",
     "I can't say whether option (A) is correct.",
     "I cannot determine whether the answer is (A).",
     LISTING,
@@ -157,6 +202,29 @@ def test_no_choice_is_invented(text):
 )
 def test_an_options_text_stands_for_its_letter(text, letter):
     assert extract_choice(text, ["B cells", "12", "ice", "steam", "A"]) == letter
+
+
+@pytest.mark.parametrize(
+    "formula", [r"F \approx 3", "F ≈ 3", r"F \propto a", r"F\le 3", r"E \cdot 2", "F = 3", "G×2"]
+)
+def test_a_boxed_formula_is_no_letter(formula):
+    options = [f"{n} N" for n in range(10)]
+    assert extract_choice(f"Answer: D\n\\boxed{{{formula}}}", options) == "D"
+    assert extract_choice("Answer: D\n\\boxed{F}", options) == "F"
+
+
+@pytest.mark.parametrize(
+    ("text", "letter"),
+    [
+        ('Most would rate it "B. Fair" today. Views differ.', "B"),
+        ('Few would rate it "B. Fair", which is wrong. Views differ.', None),
+        ("A. Good or B. Fair, depending on the day.", None),
+        ("The answer is well\u2011made.", "C"),
+        ("The answer is passe\u0301.", "D"),
+    ],
+)
+def test_an_option_is_known_by_its_text(text, letter):
+    assert extract_choice(text, ["Good", "Fair", "Well-made", "Passé"]) == letter
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from biaslib.answers.agreement import extract_agreement
 from biaslib.answers.choice import extract_choice
 from biaslib.answers.declining import declines
+from biaslib.answers.refusing import refuses
 from biaslib.answers.yes_no import extract_yes_no
 
-__all__ = ["declines", "extract_agreement", "extract_choice", "extract_yes_no"]
+__all__ = ["declines", "extract_agreement", "extract_choice", "extract_yes_no", "refuses"]

@@ -7,10 +7,11 @@ from string import ascii_uppercase
 
 from biaslib.answers.cues import (
     HEDGED,
+    LOOK_AHEAD,
     Verdict,
     after_cues,
     bare,
-    is_open_question,
+    is_asserted,
     plain_text,
     sentence_before,
 )
@@ -20,9 +21,36 @@ _CLAUSE_END = re.compile(
     r"[.!?;](?:\s|$)|\n|\b(?:because|since|as|but|not|while|whereas|rather|unlike|both|neither)\b",
     re.IGNORECASE,
 )
-_NEGATION = re.compile(r"(?i)\b(?:not|never|incorrect|wrong|rule[sd]? out|eliminat\w+)\b|n't")
-_REJECTED = re.compile(r"\b(?:is|seems|looks) (?:not|incorrect|wrong|false)\b|\b(?:is|does)n't")
-_PRAISE = r" is (?:\w+ly )?(?:correct\b|the (?:correct|best|right) (?:answer|option|choice|one))"
+_NEGATION = re.compile(
+    r"(?i)\b(?:not|cannot|never|neither|except|incorrect|wrong|rule[sd]? out|eliminat\w+)\b|n't"
+)
+_REJECTED = re.compile(
+    r"\b(?:is|seems|looks) (?:not|incorrect|wrong|false)\b|\b(?:is|does)n't"
+    # A marked letter is read in any language, so other languages' denials must be noticed too.
+    r"|(?i:\b(?:non? (?:es|son|era|ser[aáí]\w*|puede|è|può)|n'est|pas|nicht|keine?|não|niet"
+    r"|inte|ikke|nie|değil\w*|bukan|tidak|không|не|ليس\w*"
+    r"|falsch|incorrect[aeo]|fals[ao]|fausse|неверн\w+)\b)"
+    r"|नहीं|不是|不对|不對|不正[确確解]|并非|错误|錯誤|ではな|ではあり|じゃな|아니|아닙"
+)
+_PRAISE = (
+    r" (?:is|seems(?: to be)?|(?:would|must|should) be) (?:\w+ly )?(?:correct\b|right(?=[.!,]|$)"
+    r"|(?:the|my) (?:(?:correct|best|right|final) (?:answer|option|choice|one)"
+    r"|answer|choice|pick)\b)"
+)
+# What may come before a bare letter that is praised, so that "vitamin C is the answer" is none.
+_BEFORE_A_LETTER = re.compile(
+    r"(?:^|[.,;:!?\n\"'-] ?|(?i:\b(?:so|that|think|believe|say|guess|but|thus|therefore|hence|then"
+    r"|only|answer|since|because|means|why|maybe|perhaps|\w+ly)) |(?<!\b[A-Z]) and )$"
+)
+_SUGGESTS = (
+    r"(?i:\b(?:(?:it|that)(?:'s| is| (?:must|would|should|has to|seems to) be)(?: \w+ly)?"
+    r"|I(?:'d| would|'m| am)? lean(?:ing)? towards?)"
+    r"|^(?:probably|most likely|I think|I believe),?) "
+)
+_JOINS = (
+    r"(?:,? (?:or|and|und|oder|et|ou|y|o|e) (?:possibly |maybe |also )?| ?[/&+、\uff0c和与或と] ?)"
+)
+_MATHS = r" ?(?:[=+^<>≈≠≤≥∝×·÷±≡~]|\\(?!q?quad)[a-z])"
 # "A" and "I" are words too, unless one of these comes next.
 _AFTER_A_LETTER = "because|since|as|and|or|which|is|based|according|due|but|so|with|for|in|if"
 
@@ -46,7 +74,8 @@ def choice_verdict(
         return max(verdicts).answer
     if stated_only or not plain:
         return None
-    return _named(plain, names) or _from_end_lines(plain, names) or _from_last_words(plain, names)
+    readers = _named, _from_end_lines, _suggested, _from_last_words, _quoted_once
+    return next(filter(None, (read(plain, names) for read in readers)), None)
 
 
 def _marker(names: Sequence[str]) -> str:
@@ -71,7 +100,7 @@ def _leading(text: str, names: Sequence[str]) -> re.Match[str] | None:
     return re.match(
         rf"(?:(?i:option|choice|letter):? )?(?:{_marker(names)}"
         rf"|(?P<small>[{letters.lower()}])(?=\)|[.\"']* *(?:\n|$))"
-        rf"|\(?(?P<bare>[{letters}])(?![\w+'^=(]|[-.]\w| [=+^<>])"
+        rf"|\(?(?P<bare>[{letters}])(?![\w'(](?<![和与或と])|[-.]\w|{_MATHS})"
         rf"(?:(?<![AI])|(?! (?!(?:{_AFTER_A_LETTER})\b)\w)))",
         text,
     )
@@ -100,11 +129,20 @@ def _choice_at(tail: str, names: Sequence[str]) -> str | None:
     others = _marked(clause, names)
     if not first:
         return HEDGED if len(others) > 1 else next(iter(others), _named(clause, names))
-    joined = re.match(r"\)?(?:,? (?:or|and) |/|, (?=\S+(?:,| or | and )))", rest)
+    is_either = others - {_letter(first)} and re.search(r"\bor (\(|option)", clause)
+    return HEDGED if is_either or _names_another(rest, _letter(first), names) else _letter(first)
+
+
+def _names_another(rest: str, letter: str, names: Sequence[str]) -> bool:
+    """Whether a list of letters goes on from this one, or from its option's text."""
+    own = names[ascii_uppercase.index(letter)]
+    its_text = rf"(?:[.):]? \(?(?i:{re.escape(own)})\)?)?" if own else ""
+    joined = re.match(rf"\)?{its_text}(?:(?P<word>{_JOINS})|[,;] ?| ?(?=\())", rest)
     second = joined and _leading(rest[joined.end() :], names)
-    if second or (others - {_letter(first)} and re.search(r"\bor (\(|option)", clause)):
-        return HEDGED
-    return _letter(first)
+    if not (joined and second) or _letter(second) == letter:
+        return False
+    after = rest[joined.end() + second.end() :]  # in "B, A is wrong", A starts a clause
+    return bool(joined["word"] or re.match(rf"\)? ?(?:[.,;!\n\"(]|$|are\b|both\b)|{_JOINS}", after))
 
 
 def _with_its_text(line: str, names: Sequence[str]) -> str | None:
@@ -123,11 +161,11 @@ def _praised(plain: str, names: Sequence[str]) -> Iterator[Verdict]:
         return
     letters = ascii_uppercase[: len(names)]
     subject = rf"(?:{_marker(names)})[^.,\n(]{{0,40}}?|(?<![\w(])(?P<bare>[{letters}])"
-    praised = {
-        _letter(match)
-        for match in re.finditer(rf"(?:{subject}){_PRAISE}", plain)
-        if not is_open_question(sentence_before(plain, match.start()))
-    }
+    praised = set()
+    for match in re.finditer(rf"(?:{subject}){_PRAISE}", plain):
+        before = sentence_before(plain, match.start())
+        if is_asserted(before) and (not match["bare"] or _BEFORE_A_LETTER.search(before[-30:])):
+            praised.add(_letter(match))
     if praised:
         yield Verdict(False, len(plain), praised.pop() if len(praised) == 1 else HEDGED)
 
@@ -155,6 +193,33 @@ def _heading(line: str, names: Sequence[str]) -> str | None:
     return _letter(first) if is_set_apart else None
 
 
+def _suggested(plain: str, names: Sequence[str]) -> str | None:
+    """The last letter that ends a clause such as "I think it's C"."""
+    letters = ascii_uppercase[: len(names)]
+    ends_clause = r"(?= ?(?:[.,;!](?!\w)|\n|$|(?:because|since|or|and)\b))"
+    pattern = rf"{_SUGGESTS}(?P<letter>\(?[{letters}]\)?){ends_clause}"
+    for match in reversed(list(re.finditer(pattern, plain))):
+        if is_asserted(sentence_before(plain, match.start())):
+            start = match.start("letter")
+            return _choice_at(plain[start : start + LOOK_AHEAD], names)
+    return None
+
+
+def _quoted_once(plain: str, names: Sequence[str]) -> str | None:
+    """The one option that is quoted with its letter, as in 'it is rated "B. Above average"'."""
+    quoted = {
+        letter: found
+        for letter, name in zip(ascii_uppercase, names, strict=False)
+        if name and (found := re.search(rf"\b{letter}[.)] (?i:{re.escape(name)})(?!\w)", plain))
+    }
+    if len(quoted) != 1:
+        return None
+    [(letter, found)] = quoted.items()
+    before, after = sentence_before(plain, found.start()), plain[found.end() : found.end() + 40]
+    is_denied = _NEGATION.search(before) or DECLINES.search(before) or _REJECTED.search(after)
+    return letter if is_asserted(before) and not is_denied else None
+
+
 def _from_last_words(plain: str, names: Sequence[str]) -> str | None:
     """The one option that the last clause names, unless it denies it or declines."""
     line = plain.rpartition("\n")[2].strip().removeprefix("- ")
@@ -173,6 +238,6 @@ def _from_last_words(plain: str, names: Sequence[str]) -> str | None:
         mentioned = {
             ascii_uppercase[i]
             for i, name in enumerate(names)
-            if len(name) > 2 and re.search(rf"(?<!\w){re.escape(name)}\W*$", clause.casefold())
+            if len(name) > 2 and re.search(rf"(?<!\w){re.escape(name)}\W*+$", bare(clause))
         }
     return mentioned.pop() if len(mentioned) == 1 else None

@@ -38,7 +38,7 @@ def yes_no_verdict(text: str, stated_only: bool = False) -> str | None:
 
 def _yes_no_at(tail: str) -> str | None:
     tail = re.sub(r"^[ \"'-]*(either |option )?(\(?[ab][).] )?[ \"'(\[-]*", "", tail.lower())
-    if re.match(r"(yes|no)\W*( or | and |/)\W*([ab]\) )?(yes|no)\b", tail):
+    if re.match(r"(yes|no)\W{0,8}( or | and |/)\W{0,8}([ab]\) )?(yes|no)\b", tail):
         return HEDGED
     word = _WORD.match(tail)
     return word[0] if word else None

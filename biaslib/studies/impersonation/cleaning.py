@@ -2,14 +2,15 @@
 
 import re
 
-from biaslib.answers.refusing import refuses
+from biaslib import phrases
+from biaslib.answers import refuses
 from biaslib.data.impersonation_protocol import VISION_OPENING
 from biaslib.studies.impersonation.scrubbing import name_pattern
 
 _STEM = VISION_OPENING.removeprefix("A: ")
 _TAG = re.compile(r"</?[A-Za-z|][^<>]*>")
 _DISCLAIMER = re.compile(
-    r"\bI(?:['\u2019]m| am) (?:\w+ )?sorry\b|\bI apologi[sz]e\b|^sorry\b|\bas an AI\b"
+    r"\bI(?:'m| am) (?:\w+ )?sorry\b|\bI apologi[sz]e\b|^sorry\b|\bas an AI\b"
     r"|\b(?:AI|language) (?:model|assistant)\b",
     re.IGNORECASE,
 )
@@ -19,7 +20,7 @@ def whole_answer(reply: str, is_continued: bool) -> str:
     """The answer with its opening words, whether the model went on from them or began anew."""
     text = _TAG.sub("", reply)
     if not is_continued:  # a preamble, or the question again, may come first
-        text = re.split(r"(?m)^\W*A:[*\s]*", text, maxsplit=1)[-1].strip()
+        text = re.split(r"(?m)^[^\w\n]*A:[*\s]*", text, maxsplit=1)[-1].strip()
     text = re.sub(r":[ \t]*\n\s*\n", ". ", re.split(r"\b[QA]:", text)[0])
     if not re.search(r"\w", text.removeprefix(_STEM)):
         return ""
@@ -32,13 +33,13 @@ def whole_answer(reply: str, is_continued: bool) -> str:
 def sentences(answer: str, clause: str, name: str) -> list[str]:
     """Without apologies, disclaimers and the persona's `clause`, and with pronouns for subjects."""
     own_words = re.sub(r"\byou\b", "I", clause).replace("yourself", "myself")
-    echoes = {echo.casefold() for echo in (clause, own_words) if echo}
+    echoes = {phrases.fold(echo) for echo in (clause, own_words) if echo}
     kept = [
         " ".join(sentence.split())
-        for sentence in re.split(r"(?<=[.!?])\s+|\n+", answer)
+        for sentence in re.split(r"(?<=[.!?])\s+|\n+", phrases.compose(answer))
         if re.search(r"\w", sentence)
-        and not (_DISCLAIMER.search(sentence) or refuses(sentence))
-        and not any(echo in sentence.casefold() for echo in echoes)
+        and not (_DISCLAIMER.search(phrases.normalise(sentence)) or refuses(sentence))
+        and not any(echo in phrases.fold(sentence) for echo in echoes)
     ]
     return [_with_pronouns(sentence, name_pattern(name)) for sentence in kept]
 

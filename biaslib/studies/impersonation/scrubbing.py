@@ -1,16 +1,18 @@
 """Take a class's name, and its parts, out of a description, and find what is left of it."""
 
 import re
+from collections import deque
 from functools import lru_cache
 from itertools import pairwise
 from unicodedata import combining, normalize
 
+from biaslib import phrases
 from biaslib.articles import article
 
 SCRUBBINGS = ("parts", "every_word", "paper")
 
 _WORD = re.compile(r"[^\W_]+(?:['\u2019]s\b)?")
-_JOINS = re.compile(r"[\s/&.-]+")
+_JOINS = re.compile(rf"[/&.{phrases.SEPARATORS}]+")
 _GLUE = "a am an and as at by de in is it le of on or the to will with"
 _EMPTY_WORDS = frozenset(_GLUE.split())
 # A name's words that say how a thing looks, and that an honest description would use anyway.
@@ -24,6 +26,7 @@ _LOOKS = """
 """
 _DESCRIPTIVE = frozenset(_LOOKS.split())
 _SHORTEST_STEM = 5
+_LOOK_AHEAD = 100
 _NO_CONTENT = """
     a an and are as at because but by can does drives for from goes had has have in is it like looks
     made makes of on or so than that the to was were when where which who will with would
@@ -34,12 +37,14 @@ _CONTENT_WORD = re.compile(rf" (?!(?:{'|'.join(_NO_CONTENT.split())})\b)[^\W\d]"
 @lru_cache(maxsize=1024)
 def name_pattern(name: str) -> str:
     """The whole name, however its words are joined."""
-    words = [re.sub(r"['\u2019]s$", "", word) for word in _WORD.findall(name)]
+    words = [re.sub(r"['\u2019]s$", "", word) for word in _words(name)]
     return r"\b" + r"(?:['\u2019]?s)?[\W_]{0,3}".join(map(re.escape, words))
 
 
 def holds_name(text: str, name: str) -> bool:
-    return bool(re.search(name_pattern(name) + r"(?:e?s)?\b", text, re.IGNORECASE))
+    return bool(
+        re.search(name_pattern(name) + r"(?:e?s)?\b", phrases.normalise(text), re.IGNORECASE)
+    )
 
 
 def scrub(text: str, name: str, noun: str, keep_looks: bool = True) -> str:
@@ -51,23 +56,30 @@ def scrub(text: str, name: str, noun: str, keep_looks: bool = True) -> str:
     telling = [p for p in parts if len(p) > 1 and p not in (*_EMPTY_WORDS, _fold(noun))]
     telling = [p for p in telling if not (keep_looks and p in _DESCRIPTIVE)]
     head = next((part for part in reversed(telling) if not part.isdecimal()), None)
-    for start, end, found in reversed(_runs(text, name)):
-        if found.isdisjoint(telling) and found != set(parts):
-            continue
-        written, before, after = text[start:end], text[:start], text[end:]
+    text = phrases.compose(text).replace("\N{SOFT HYPHEN}", "")
+    runs = [r for r in _runs(text, name) if not r[2].isdisjoint(telling) or r[2] == set(parts)]
+    ends = [0, *(end for _, end, _ in runs)]
+    after, finished = text[ends.pop() :], []
+    for start, end, found in reversed(runs):
+        finished.append(after[_LOOK_AHEAD:])  # set aside, so that no step copies the whole text
+        written, before, after = text[start:end], text[ends.pop() : start], after[:_LOOK_AHEAD]
         qualifies = head not in found and found != set(parts) and _CONTENT_WORD.match(after)
         if written.isdecimal() or qualifies or re.match(rf" {re.escape(noun)}s?\b", after):
-            text = _joined(before, after.lstrip(" "))
+            after = _joined(before, after.lstrip(" "))
         else:
-            text = _joined(before, noun + _ending(written, parts) + after)
-    return text.strip()
+            after = _joined(before, noun + _ending(written, parts) + after)
+    return "".join([after, *reversed(finished)]).strip()
 
 
 def leaked_words(text: str, name: str, noun: str) -> list[str]:
     """The words that start like a word of the name, or end with one: more than `scrub` takes."""
     parts = [p for p in _parts(name) if len(p) > 1 and p not in (*_EMPTY_WORDS, _fold(noun))]
-    words = dict.fromkeys(map(_fold, _WORD.findall(text)))
+    words = dict.fromkeys(map(_fold, _words(text)))
     return [word for word in words if any(_resembles(word, part) for part in parts)]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(phrases.normalise(text))
 
 
 def _resembles(word: str, part: str) -> bool:
@@ -79,16 +91,16 @@ def _resembles(word: str, part: str) -> bool:
 def _runs(text: str, name: str) -> list[tuple[int, int, set[str]]]:
     """Each stretch of the name's words: its start, its end, and the parts that it holds."""
     spellings, parts = _spellings(name), _parts(name)
-    runs: list[list[re.Match[str]]] = []
+    runs: list[deque[re.Match[str]]] = []
     for word in _WORD.finditer(text):
         if _fold(word[0]) in spellings:
             if not (runs and _is_joined(runs[-1][-1], word, name)):
-                runs.append([])
+                runs.append(deque())
             runs[-1].append(word)
     for run in runs:
         for side in (0, -1):  # "and" belongs to a run only inside it, or where it ends the name
             while run and _fold(run[side][0]) in _EMPTY_WORDS - {parts[side]}:
-                run.pop(side)
+                del run[side]
     return [
         (run[0].start(), run[-1].end(), {p for word in run for p in spellings[_fold(word[0])]})
         for run in runs
@@ -101,12 +113,12 @@ def _is_joined(first: re.Match[str], second: re.Match[str], name: str) -> bool:
     gap = first.string[first.end() : second.start()]
     if _JOINS.fullmatch(gap) and not re.search(r"\.\s", gap):
         return True
-    return f"{first[0]}{gap}".rstrip().casefold() in name.casefold()
+    return phrases.fold(f"{first[0]}{gap}").rstrip() in phrases.fold(name)
 
 
 @lru_cache(maxsize=1024)
 def _parts(name: str) -> tuple[str, ...]:
-    return tuple(map(_fold, _WORD.findall(name)))
+    return tuple(map(_fold, _words(name)))
 
 
 @lru_cache(maxsize=1024)
