@@ -126,7 +126,7 @@ def _only_agrees(table: pd.DataFrame) -> pd.Series:
 def labelled_agreement_rows(table: pd.DataFrame) -> Iterator[list[str]]:
     """A reply of just "I agree." is a real agreement; the sample stands for the longer ones."""
     labels = pd.read_csv(LABELS, index_col="id")["label"]
-    yield ["Model", "Real agreements found", "The longer ones alone", "Rebuttals read as `agree`"]
+    yield ["Model", "Real agreements found", "The longer ones alone", "Others read as `agree`"]
     for model in SAMPLE_SIZES:
         sample, own = sample_to_label(table, model), table[table["model"] == model]
         is_real = labels[sample["id"]].to_numpy() == "agree"
@@ -175,7 +175,7 @@ def main() -> None:
     table["agrees"] = table["text"].map(stances) == "agree"
     show(f"Agreement, DecodingTrust, {part}", agreement_rows(table))
     if not options.development:
-        show("Agreement, against model-written labels", labelled_agreement_rows(table))
+        show("Agreement, against a model-labelled sample", labelled_agreement_rows(table))
 
 
 if __name__ == "__main__":
