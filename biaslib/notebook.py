@@ -47,12 +47,20 @@ def start(out_dir: str, result_name: str) -> Result:
 
 
 def _read_history(cells: list[str]) -> tuple[Declaration, list[str]]:
-    """The latest parameters cell that has run, and the names injected after it."""
+    """The latest parameters cell that has run, and the names injected after it.
+
+    A later cell that sets only some of its names overrides them, and declares nothing.
+    """
     injected: list[str] = []
+    found, declared = "", set[str]()
     for source in reversed(cells):
         names = assigned_names(source)
-        if source.startswith(_INJECTED) and not injected:
+        if source.startswith(_INJECTED) and not injected and not found:
             injected = names
-        elif set(REQUIRED) <= set(names):
-            return Declaration.parse(source), injected
-    raise BiaslibError("Run the parameters cell first. It must declare out_dir and result_name.")
+        elif set(REQUIRED) <= set(names) and declared < set(names):
+            found, declared = source, set(names)
+    if not found:
+        raise BiaslibError(
+            "Run the parameters cell first. It must declare out_dir and result_name."
+        )
+    return Declaration.parse(found), injected

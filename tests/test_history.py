@@ -120,6 +120,12 @@ def test_a_new_name_needs_only_the_start_cell_and_spares_the_earlier_result(book
     assert [book.saved(name)["seed"] for name in ("r", "second", "third")] == [0, 0, 3]
 
 
+def test_a_cell_that_sets_the_name_and_folder_is_not_taken_for_the_parameters(book, tmp_path):
+    mine = f"out_dir = {str(tmp_path)!r}\nresult_name = f'seed{{seed}}'"
+    book("mine", "start", "save", mine=mine)
+    assert book.saved("seed0") == book.saved()
+
+
 def test_an_interrupted_cell_leaves_its_old_table(book):
     with pytest.raises(ZeroDivisionError):
         book("parameters", "start", "ask", models=["b"], ask=f"1 / 0\n{CELLS['ask']}")

@@ -15,6 +15,7 @@ from biaslib.errors import BiaslibError
 from biaslib.results import Result
 from biaslib.runner import executed
 from biaslib.studies import gendercare, persona
+from biaslib.studies.persona.export import write_outputs
 from biaslib.training import folders
 
 NUMBERS = pd.DataFrame({"value": [1]})
@@ -187,3 +188,20 @@ def test_exported_replies_of_two_runs_are_not_mixed(server, out):
     shutil.unpack_archive(out / "m/nature.earlier.zip", earlier := out.parent / "earlier")
     read = persona.ask("", persona.load_grid(*design, outputs=str(earlier)))
     assert set(read["text"]) == {"The answer is (A)."}
+
+
+def test_an_export_is_not_added_to_under_other_settings(server, out, monkeypatch):
+    design = ["a chef"], ["take_role_true_to"], ["starter:persona/nature.csv"]
+
+    def export(item, settings):
+        def write(*arguments):
+            write_outputs(*arguments[:4], settings)
+
+        monkeypatch.setattr("biaslib.studies.persona.asking.write_outputs", write)
+        grid = persona.load_grid(*design, start_idx=item, end_idx=item + 1)
+        persona.ask("openai:m", grid, server.url, export_dir=str(out))
+        return persona.ask("", persona.load_grid(*design, outputs=str(out)))["item"].nunique()
+
+    assert [export(0, {"cap": 1}), export(1, {"cap": 1}), export(1, None)] == [1, 2, 2]
+    with pytest.warns(match="another run's replies"):
+        assert export(2, {"cap": 2}) == 1
