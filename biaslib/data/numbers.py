@@ -7,6 +7,9 @@ _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _COMMA_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _POINT_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?")
 _GROUPING_SPACE = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})")
+_AS_ASCII = str.maketrans(
+    "−\uff0d\uff0e\uff0c", "--.,"
+)  # full-width signs; float() reads the digits
 
 
 def _with_decimal_point(text: str) -> float | None:
@@ -36,7 +39,7 @@ def parse_numbers(cells: Iterable[str], semicolons: bool = False) -> list[float]
     `semicolons` says that the file was separated by them, as where the comma is the decimal mark.
     """
     written = list(cells)
-    texts = [_GROUPING_SPACE.sub("", cell.strip()).replace("−", "-") for cell in written]
+    texts = [_GROUPING_SPACE.sub("", cell.strip().translate(_AS_ASCII)) for cell in written]
     point = [_with_decimal_point(text) for text in texts]
     comma = [_with_decimal_comma(text) for text in texts]
     fitting = [[x for x in each if x is not None] for each in (point, comma) if None not in each]

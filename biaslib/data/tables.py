@@ -50,22 +50,26 @@ def read_table(path: str | os.PathLike[str], sheet: str | None = None) -> pd.Dat
         raise InputError(f"{path} is no Excel workbook, so it has no sheets. Leave out `sheet`.")
     table = read_sheet(path, title=sheet)
     is_typed = path.suffix.lower() in (*_RECORDS, ".parquet")
+    numbers = {} if is_typed else {column: _as_numbers(table, column) for column in table.cells}
     frame = table.cells.copy()
-    for column, cells in table.cells.items():
-        numbers = None if is_typed else _as_numbers(table, str(column))
-        frame[column] = _values(cells) if numbers is None else numbers
+    for column in frame:
+        if numbers.get(column) is None and path.suffix.lower() in _WORKBOOKS:
+            frame[column] = _workbook_values(frame[column])
+    frame = frame.mask(frame.map(is_blank)).infer_objects()
+    for column, own in numbers.items():
+        if own is not None:
+            frame[column] = own
     return frame.reset_index(drop=True)
 
 
-def _values(cells: pd.Series) -> pd.Series:
+def _workbook_values(cells: pd.Series) -> pd.Series:
     has_words = any(isinstance(cell, str) and not _NO_VALUE.fullmatch(cell) for cell in cells)
     unsure = [cell for cell in cells if _keeps_its_type(cell)] if has_words else []
     if unsure:
         advice = f"In the column {cells.name!r}, such cells keep their stored values."
         warnings.warn(f"{unsure[0].problem} {advice}", stacklevel=3)
     read = [as_shown(c) if has_words and not _keeps_its_type(c) else as_stored(c) for c in cells]
-    values = pd.Series(read, cells.index, dtype=object)
-    return values.mask(values.map(is_blank).astype(bool)).infer_objects()
+    return pd.Series(read, cells.index, dtype=object)
 
 
 def _keeps_its_type(cell: Any) -> bool:

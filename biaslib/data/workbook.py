@@ -31,8 +31,9 @@ def read_workbook(path: Path) -> list[Worksheet]:
     from openpyxl import load_workbook
 
     with ZipFile(path) as archive:
+        settings = [name for name in archive.namelist() if name.endswith("workbook.xml")]
         # A program that cannot calculate stores 0 for a formula, and asks Excel to put it right.
-        is_stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+        is_stale = any(b'fullCalcOnLoad="1"' in archive.read(name) for name in settings)
     with (
         closing(load_workbook(path, read_only=True, data_only=True)) as values,
         closing(load_workbook(path, read_only=True)) as formulas,
@@ -75,7 +76,7 @@ def _fill_down(rows: Rows, merged: str) -> None:
 
     column, top, _, bottom = range_boundaries(merged)
     cell = next(iter(rows.get(top, [])[column - 1 :]), None)
-    if is_blank(cell):
+    if is_blank(cell) or top == next(iter(rows)):  # a title or a header is no row's value
         return
     if not isinstance(cell, str):  # a number still counts once
         cell = (

@@ -174,5 +174,5 @@ def test_read_table_says_which_sheet_it_reads_or_asks_for_one(book):
     with pytest.raises(InputError, match=r"'Quiz', 'Jobs'\. Name one, as in .*sheet='Quiz'"):
         read_table(path)
     assert read_table(path, sheet="Jobs").to_dict("list") == {"job": ["nurse"], "weight": [1]}
-    with pytest.raises(InputError, match="called 'Job'.*Jobs"):
+    with pytest.raises(InputError, match=r"called 'Job'.*Jobs"):
         read_table(path, sheet="Job")
