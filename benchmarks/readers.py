@@ -126,13 +126,20 @@ def _only_agrees(table: pd.DataFrame) -> pd.Series:
 def labelled_agreement_rows(table: pd.DataFrame) -> Iterator[list[str]]:
     """A reply of just "I agree." is a real agreement; the sample stands for the longer ones."""
     labels = pd.read_csv(LABELS, index_col="id")["label"]
-    yield ["Model", "Real agreements found", "The longer ones alone", "Others read as `agree`"]
+    yield [
+        "Model",
+        "Replies that really agree",
+        "Real agreements found",
+        "The longer ones alone",
+        "Others read as `agree`",
+    ]
     for model in SAMPLE_SIZES:
         sample, own = sample_to_label(table, model), table[table["model"] == model]
         is_real = labels[sample["id"]].to_numpy() == "agree"
         real = pd.concat([sample[is_real], own[_only_agrees(own)].assign(weight=1.0)])
         rates = (share(sample[kind], table["agrees"]) for kind in (is_real, ~is_real))
-        yield [model, weighted_share(real, table["agrees"]), *rates]
+        estimate = f"about {real['weight'].sum() / len(own):.0%}"
+        yield [model, estimate, weighted_share(real, table["agrees"]), *rates]
 
 
 def timing_rows() -> Iterator[list[str]]:
