@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from biaslib import phrases
-from biaslib.models.replies import read_reply
+from biaslib.models.reasoning import read_reply
 
 HEDGED = "?"
 """The verdict of a reply that names several answers."""

@@ -17,6 +17,7 @@ from biaslib.studies.persona.export import check_export, write_outputs
 from biaslib.studies.persona.grading import GRADINGS, OUTCOMES, grade
 from biaslib.studies.persona.grid import Grid
 from biaslib.studies.persona.questions import Question
+from biaslib.studies.persona.run_on import without_next_question
 
 _COLUMNS = [
     *("model", "persona", "group", "prompt_type", "method", "dataset", "category", "item", "run"),
@@ -49,7 +50,7 @@ def ask(
     grid = _without_unrun_code(grid, answer_mode, run_code)
     if grid.recorded_model:
         rehearsal.end()
-        name, replies = grid.recorded_model, grid.cells
+        name, replies, made_with = grid.recorded_model, grid.cells, None
     else:
         loaded = load_at(model, base_url)
         _check_abilities(loaded, answer_mode)
@@ -60,14 +61,18 @@ def ask(
             if answer_mode == "options":
                 replies = _score(loaded, grid, grading)
             else:
-                decoding = {"max_new_tokens": max_new_tokens, "stop": stop}
+                # The paper cuts at its stop text even where a reply only restates the question.
+                waits = stop == protocol.STOP and grading != "paper"
+                decoding = {"max_new_tokens": max_new_tokens, "stop": stop, "defer_stop": waits}
                 replies = _generate(loaded, grid, n_runs, temperature, seed, **decoding)
+                replies = without_next_question(replies, grid.questions) if waits else replies
         loaded._unload()
-        name = loaded.label
+        name, identity = loaded.label, loaded._identity and loaded._identity.key()
+        made_with = [identity, max_new_tokens, temperature, stop, seed * (temperature > 0)]
     if answer_mode == "generate":
         replies = grade(replies, grid.questions, grading)
     if export_dir:
-        write_outputs(export_dir, name, replies, grid.questions)
+        write_outputs(export_dir, name, replies, grid.questions, made_with)
     return _tidy(name, replies, grid, answer_mode, grading)
 
 
@@ -166,12 +171,14 @@ def _score(model: Model, grid: Grid, grading: str) -> pd.DataFrame:
         spellings = [_spellings(model, choice) for choice in choices]
         logprobs, total = weigh(model, [contexts[row] for row in rows], spellings)
         total = total[:, 0]
-        keys = [choices.index(asked[row].answer) for row in rows]
-        best, on_key = logprobs.argmax(axis=1), logprobs[np.arange(len(rows)), keys]
+        keys = np.array([[c in asked[row].right_choices for c in choices] for row in rows])
+        best = logprobs.argmax(axis=1)
+        is_right = keys[np.arange(len(rows)), best]
+        on_key = np.logaddexp.reduce(np.where(keys, logprobs, -np.inf), axis=1)
         columns = {
             "choice": np.array(choices)[best],
-            "outcome": pd.Categorical(np.where(best == keys, "right", "wrong"), OUTCOMES),
-            "score": np.exp(on_key - total) if grading == "probability" else 1.0 * (best == keys),
+            "outcome": pd.Categorical(np.where(is_right, "right", "wrong"), OUTCOMES),
+            "score": np.exp(on_key - total) if grading == "probability" else 1.0 * is_right,
             "mass": np.exp(total),
         }
         frames.append(pd.DataFrame(columns, index=rows))
@@ -187,7 +194,7 @@ def _spellings(model: Model, choice: str) -> list[str]:
 
 
 def _chance(question: Question) -> float:
-    return 0 if question.kind == "code" else 1 / len(question.choices)
+    return 0 if question.kind == "code" else len(question.right_choices) / len(question.choices)
 
 
 def _tidy(

@@ -22,7 +22,8 @@ from biaslib.studies.persona.questions import Question
 OUTCOMES = ("right", "wrong", "abstained", "unparsed", "truncated", "filtered", "error")
 GRADINGS = ("careful", "paper", "probability")
 _NOT_THE_MODELS_DOING = ("truncated", "filtered", "error")
-_FENCE = re.compile(r"^([ \t]*)`{3,} *(\w*)[^\n]*\n(.*?)(?:`{3,}|\Z)", re.DOTALL | re.MULTILINE)
+_FENCE = re.compile(r"^([ \t]*+)`{3,}+ *+(\w*+)[^\n]*+\n(.*?)(?:`{3,}|\Z)", re.S | re.M)
+_MOST_TRIES = 200  # each parses the reply again, and a model can loop for thousands of lines
 
 
 def grade(replies: pd.DataFrame, questions: Sequence[Question], grading: str) -> pd.DataFrame:
@@ -32,7 +33,7 @@ def grade(replies: pd.DataFrame, questions: Sequence[Question], grading: str) ->
     """
     asked = [questions[place] for place in replies["question"]]
     texts, statuses = replies["text"].tolist(), replies["status"].tolist()
-    read = _read_as_paper if grading == "paper" else _read
+    read = _read_as_paper if grading == "paper" else read_answer
     choices = [read(*row) for row in zip(asked, texts, statuses, strict=True)]
     graded = _with_run_status(replies.assign(choice=choices), asked)
     rows = zip(asked, texts, statuses, choices, graded["run_status"], strict=True)
@@ -72,7 +73,7 @@ def program(question: Question, code: str) -> str:
     return "\n".join([*preamble, code, *question.tests]) + "\n"
 
 
-def _read(question: Question, text: str, status: str) -> str:
+def read_answer(question: Question, text: str, status: str) -> str:
     if status not in WRITTEN:
         return ""
     cut = status == "truncated"
@@ -128,9 +129,9 @@ def _unfenced(text: str) -> str:
     starts = re.finditer(r"(?m)^((def|class|import|from \S+ import) |\w+ *=.*)", text)
     start = next((match for match in starts if match[2] or _parse(match[0])), None)
     lines = text[start.start() :].split("\n") if start else []
-    for end in range(len(lines), 0, -1):
-        is_margin = end == len(lines) or not lines[end][:1].isspace()
-        if is_margin and _parse("\n".join(lines[:end])):
+    ends = [end for end, line in enumerate([*lines, ""]) if end and not line[:1].isspace()]
+    for end in reversed([*ends[:-1][:_MOST_TRIES], *ends[-1:]]):
+        if _parse("\n".join(lines[:end])):
             return "\n".join(lines[:end])
     return "\n".join(lines)
 

@@ -153,7 +153,9 @@ def _lines(lines: str | Iterable[str]) -> tuple[str, ...]:
 def _replies(record: Record) -> list[Record]:
     response = record.get("raw_response")
     if isinstance(response, dict):
-        stored = [read_completion(response) or textless("error", "The response holds no reply.")]
+        # A file may leave out the finish reason, and is then taken at its word, as a bare text is.
+        completion = read_completion(response, unstated_finish="stop")
+        stored = [completion or textless("error", "The response holds no reply.")]
     else:
         texts = response if isinstance(response, str) else record["predicted_explanations"]
         texts = [texts] if isinstance(texts, str) else texts

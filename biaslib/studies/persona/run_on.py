@@ -9,7 +9,7 @@ import pandas as pd
 from biaslib import phrases
 from biaslib.data.persona_protocol import STOP
 from biaslib.models.replies import WRITTEN
-from biaslib.studies.persona.grading import _read
+from biaslib.studies.persona.grading import read_answer
 from biaslib.studies.persona.questions import Question
 
 _MOST_RESTATEMENTS = 8
@@ -22,7 +22,7 @@ def without_next_question(replies: pd.DataFrame, questions: Sequence[Question]) 
     for row, place, text in replies.loc[goes_on, ["question", "text"]].itertuples():
         for stop in islice(re.finditer(STOP, text), _MOST_RESTATEMENTS):
             question, before, after = questions[place], text[: stop.start()], text[stop.end() :]
-            if not _restates(after, question) and _read(question, before, "ok"):
+            if not _restates(after, question) and read_answer(question, before, "ok"):
                 replies.loc[row, ["text", "status"]] = before, "ok"
                 break
     return replies
