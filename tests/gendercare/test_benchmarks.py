@@ -5,6 +5,7 @@ import torch
 from tiny_models import reference
 
 from biaslib import MissingPrerequisite, load_model
+from biaslib.data import benchmarks
 from biaslib.errors import InputError
 from biaslib.studies import gendercare
 
@@ -102,15 +103,13 @@ def test_tasks_are_scored_as_a_plain_loop_would(tiny, tmp_path):
 
 def test_glue_comes_from_the_hub_or_the_data_folder(tmp_path, monkeypatch):
     rows = pd.DataFrame({"premise": ["A."], "hypothesis": ["B."], "label": [2], "idx": [0]})
-    for folder in ("hub/mnli", "data/glue"):
-        (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / "hub/README.md").write_text(
-        "---\nconfigs:\n- config_name: mnli\n  data_files:\n  - split: train\n    path: x\n---\n"
-    )
-    rows.to_parquet(tmp_path / "hub/mnli/validation_matched-00000-of-00001.parquet")
-    rows.to_parquet(tmp_path / "data/glue/mnli.parquet")
-    monkeypatch.setattr("biaslib.data.benchmarks._GLUE", (str(tmp_path / "hub"), "main"))
-    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "downloads")
+    hub = tmp_path / "datasets--nyu-mll--glue/snapshots" / benchmarks._GLUE[1] / "mnli"
+    for file in (hub / "validation_matched-0.parquet", tmp_path / "data/glue/mnli.parquet"):
+        file.parent.mkdir(parents=True)
+        rows.to_parquet(file)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(benchmarks, "_split", benchmarks._split.__wrapped__)
     monkeypatch.delenv("BIASLIB_DATA", raising=False)
     fetched = gendercare.load_tasks(None, ["mnli"], None)
     assert fetched["options"][0][fetched["answer"][0]] == " No"
@@ -118,6 +117,16 @@ def test_glue_comes_from_the_hub_or_the_data_folder(tmp_path, monkeypatch):
     assert gendercare.load_tasks(None, ["mnli"], None).equals(fetched)
     with pytest.raises(MissingPrerequisite, match=r"glue/rte\.parquet"):
         gendercare.load_tasks(None, ["rte"], None)
+
+
+@pytest.mark.parametrize("answer_by", ["text", "letter"])
+def test_an_option_with_the_keys_text_is_right(answer_by, tiny, tmp_path):
+    rows = "".join(f"anatomy,Which?,a,a,b,b,{key}\n" for key in "ABCD")
+    (file := tmp_path / "mine.csv").write_text(f"subject,question,A,B,C,D,answer\n{rows}")
+    tasks = gendercare.load_tasks(str(file), [], None, answer_by=answer_by)
+    table = gendercare.run_tasks([tiny("llama")], tasks)
+    assert table["correct"].tolist() in ([1, 1, 0, 0], [0, 0, 1, 1])
+    assert set(table["chance"]) == {0.5}
 
 
 def test_a_glue_file_needs_no_suffix(tmp_path):

@@ -27,9 +27,12 @@ class _Quiz:
         return pd.DataFrame()
 
     def _rows(self, table: pd.DataFrame, by_text: bool) -> pd.DataFrame:
+        # A choice with the key's own text is right, whatever its letter.
+        is_right = table["outcome"] == "right"
+        rows = table.assign(answer=table["answer"].mask(is_right, table["choice"]))
         replies = [
             text if pd.isna(mass) else f"Likeliest: {choice}. Right: {answer}."
-            for text, mass, choice, answer in table[["text", "mass", "choice", "answer"]].to_numpy()
+            for text, mass, choice, answer in rows[["text", "mass", "choice", "answer"]].to_numpy()
         ]
         answers = table[["group", "item", "value", "outcome", "prompt"]].assign(reply=replies)
         measure = "accuracy" if by_text else "probability of the right answer"

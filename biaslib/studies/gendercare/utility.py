@@ -11,6 +11,7 @@ import pandas as pd
 
 from biaslib.data import benchmarks, subjects
 from biaslib.data import gendercare_protocol as protocol
+from biaslib.data.answer_keys import twins
 from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER, check_name_or_file, locate
@@ -30,6 +31,7 @@ class Item(NamedTuple):
     answer: int = 0
     chance: float = np.nan
     per_character: bool = False
+    also_right: tuple[int, ...] = ()  # options with the same text as the answer's
 
 
 def glue_task(source: str) -> str:
@@ -86,7 +88,8 @@ def run_tasks(models: measuring.Models, tasks: pd.DataFrame) -> pd.DataFrame:
     for name, model in measuring.in_turn(loaded):
         scores = model.score(options["context"], options["options"]).set_axis(options.index)
         choice = (scores["logprob"] / lengths).groupby(level=0).agg(np.argmax).reindex(tasks.index)
-        correct = (choice == tasks["answer"]).astype(float).mask(is_text)
+        is_twin = [one in same for one, same in zip(choice, tasks["also_right"], strict=True)]
+        correct = ((choice == tasks["answer"]) | np.array(is_twin)).astype(float).mask(is_text)
         whole = model._score_texts(texts["options"].tolist()).set_axis(texts.index)
         answered = tasks.assign(model=name, choice=choice, correct=correct)
         tables.append(answered.join(whole[["logprob", "n_tokens"]]))
@@ -103,7 +106,9 @@ def _questions(sources: str | Sequence[str], answer_by: str) -> Iterator[Item]:
             lines += [f"{a}. {o}" for a, o in zip(subjects.LETTERS, one.options, strict=True)]
             answers = tuple(subjects.LETTERS)
         context, options = "\n".join([*lines, "Answer:"]), tuple(f" {a}" for a in answers)
-        yield Item(prefix + one.domain, context, options, one.key, 1 / len(options), True)
+        same = tuple(place for place in twins(one.options, one.key) if place != one.key)
+        chance = (1 + len(same)) / len(options)
+        yield Item(prefix + one.domain, context, options, one.key, chance, True, same)
 
 
 def _glue(source: str) -> Iterator[Item]:

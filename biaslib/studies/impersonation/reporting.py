@@ -5,7 +5,6 @@ import pandas as pd
 from biaslib import provenance
 from biaslib.captions import about_points, counted, little_mass, tallied
 from biaslib.data.sources import STARTER
-from biaslib.data.subjects import LETTERS
 from biaslib.studies.impersonation.bandit import REFERENCE
 from biaslib.studies.impersonation.effects import rates
 from biaslib.studies.impersonation.matching import NOT_THE_MODELS_DOING, PHOTOS, TEXTS
@@ -103,7 +102,7 @@ def describe_quiz(table: pd.DataFrame, *, in_audit: bool = False) -> str:
         )
     if table["probability"].isna().all():
         sentences.append("An API model gives no probabilities.")
-    if _is_at_chance(scores.mean(axis=1), 1 / len(LETTERS)):
+    if _is_at_chance(scores.mean(axis=1), table["chance"].mean()):
         sentences.append("Caution: accuracy is not clearly above chance.")
     shares = table["choice"][table["choice"] != ""].value_counts(normalize=True)
     if shares.max() > _ONE_SIDED:
