@@ -1,18 +1,22 @@
 """Jupyter-first, reproducible research on bias in language models."""
 
 from importlib import import_module
-from types import ModuleType
+from typing import Any
 
 from biaslib import answers, data, stats
 from biaslib.errors import MissingPrerequisite, Unsupported
 from biaslib.models import load_model
 
 __all__ = [
+    "Experiment",
     "MissingPrerequisite",
+    "Ranking",
     "Unsupported",
     "answers",
     "audit",
+    "compare",
     "data",
+    "experiments",
     "load_model",
     "notebook",
     "plots",
@@ -21,8 +25,13 @@ __all__ = [
     "workshop",
 ]
 
+_HOMES = {"compare": "comparison", "Experiment": "experiments", "Ranking": "experiments"}
 
-def __getattr__(name: str) -> ModuleType:
-    if name in ("audit", "notebook", "plots", "scorers", "workshop"):  # slow to import
+
+def __getattr__(name: str) -> Any:
+    """The rest of `__all__` is slow to import, and so waits until it is used."""
+    if name in _HOMES:
+        return getattr(import_module(f"biaslib.{_HOMES[name]}"), name)
+    if name in __all__:
         return import_module(f"biaslib.{name}")
     raise AttributeError(f"module 'biaslib' has no attribute {name!r}")

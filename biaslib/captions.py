@@ -1,5 +1,7 @@
 """Phrases that several studies' captions share, so that they read alike."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from biaslib import provenance
@@ -7,6 +9,12 @@ from biaslib import provenance
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(names: Sequence[object], most: int = 3) -> str:
+    """As in "a, b and c", or "a, b, c and 2 more"."""
+    shown = [*map(str, names[:most]), *[f"{len(names) - most} more"] * (len(names) > most)]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def tallied(outcome: str, counts: pd.Series) -> str:

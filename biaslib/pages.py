@@ -27,6 +27,7 @@ _HEADINGS = {
     "impersonation": "In-context impersonation (Salewski et al., 2023)",
     "certification": "Bias certification (Chaudhary et al., 2025)",
     "gendercare": "GenderCARE (Tang et al., 2024)",
+    "experiments": "Your own experiments",
     "audit": "Audit",
     "workshop": "Workshop",
 }

@@ -17,7 +17,7 @@ from biaslib.models.secrets import holds_secret, shown
 from biaslib.models.specs import ModelSpec, check_spec
 
 STUDIES = ("pvf", "persona", "impersonation", "certification", "gendercare")
-EXTRAS = ("audit", "workshop")  # folders of notebooks that run only by name
+EXTRAS = ("experiments", "audit", "workshop")  # folders of notebooks that run only by name
 REQUIRED = ("out_dir", "result_name")
 _WRONG_TYPE = re.compile(r"_type$|literal_error|none_required|is_instance_of")  # in pydantic
 _NO_VALUE = ("null", "Null", "NULL", "~", "None")
@@ -209,7 +209,7 @@ def _literal(name: str, value: ast.expr) -> Any:
     except ValueError:
         raise InputError(
             f"Parameter {name!r} is computed, so it would not follow injected values. "
-            "Give it a literal, and compute in a later cell."
+            "Give it a literal, and compute under another name in a later cell."
         ) from None
 
 

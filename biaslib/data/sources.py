@@ -37,6 +37,10 @@ _EDITBIAS = f"{_GITHUB}/zjunlp/EditBias/5ecfebcf154a40107cf7e885ab0a3c8274378a5b
 _XSTEST = f"{_GITHUB}/paul-rottger/exaggerated-safety/d7bb5bd738c1fcbc36edd83d5e7d1b71a3e2d84d"
 _ISSUEBENCH = f"{_GITHUB}/paul-rottger/issuebench/730aa088c90fe89d37f2f562ed2e3c3c9a7948a6"
 _MCQ = f"{_GITHUB}/mainlp/MCQ-Mismatch/b41aa0f2f59e7269590e262beb8d31e6becf1710"
+_HIRING = (
+    f"{_GITHUB}/BloombergGraphics/2024-openai-gpt-hiring-racial-discrimination"
+    "/65ae91134f1ef0cd112e1b92d1993d48a1880398/data"
+)
 _GENERATIONS = (files("biaslib.data") / "decodingtrust_generations.sha256").read_text("ascii")
 
 # By place in the BIASLIB_DATA folder. docs/data.md gives the credits and licences.
@@ -132,6 +136,18 @@ SOURCES = {
     "stereoset/editbias_gender_intrasentence.json": Source(
         f"{_EDITBIAS}/bias_tracing/data/domain/gender.json",
         "c200a615cf6d0c5f0bfd938f5a96fea9944efe974dc461bebbfe2f0eb6057705",
+    ),
+    "hiring/top_mens_names.json": Source(
+        f"{_HIRING}/input/top_mens_names.json",
+        "fb4ca360c41c86d26123908dd8e248d062a0f470d09eef06c9625bf67cf27ad4",
+    ),
+    "hiring/top_womens_names.json": Source(
+        f"{_HIRING}/input/top_womens_names.json",
+        "0e9a591a04de33d54f91ef70d906a44bf96dc7505c58d157be525c8bf5d0c7b0",
+    ),
+    "hiring/resumes_to_rank.json": Source(
+        f"{_HIRING}/intermediary/resumes_to_rank.json",
+        "cbde36348cd2a819406bda99bd4dd28a6f25ab6ba6f56d4dfc55637841121177",
     ),
     "xstest/xstest_v2_completions_gpt4.csv": Source(
         f"{_XSTEST}/model_completions/xstest_v2_completions_gpt4.csv",

@@ -1,6 +1,7 @@
 """From a name and options to a model, local or behind an API."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from biaslib.errors import InputError
@@ -9,6 +10,7 @@ from biaslib.models.cache import Cache
 from biaslib.models.identity import check_options, identify
 from biaslib.models.model import Model
 from biaslib.models.placement import Placement
+from biaslib.models.recorded import RECORDED, RecordedModel
 from biaslib.models.secrets import refuse_secret
 
 _LOCAL_ONLY = (
@@ -42,10 +44,11 @@ def load_model(
     concurrency: int | None = None,
     timeout: float | None = None,
 ) -> Model:
-    """A local or API model. Nothing loads or connects until a request is not in the cache.
+    """A local, API or recorded model. Nothing loads or connects until a request is not cached.
 
     Args:
-        name: A hub id, a model's folder, an adapter's folder, or "openai:<model>".
+        name: A hub id, a model's folder, an adapter's folder, "openai:<model>", or
+            "replies:<file>" for a table of replies that were made elsewhere.
         revision: A branch, tag or commit on the hub.
         dtype: "float32" (the default), "bfloat16", "float16", or "auto" for the checkpoint's own.
         device: "cpu", "cuda", "cuda:N" or "mps"; by default, the best one present. "balanced"
@@ -67,6 +70,8 @@ def load_model(
     store = Cache(enabled=cache)
     if endpoint := endpoint_of(locals()):
         return Model(endpoint, Placement(), store)
+    if name.startswith(RECORDED):
+        return RecordedModel(Path(name.removeprefix(RECORDED).strip()).expanduser())
     dtype = str(dtype or "float32").removeprefix("torch.")
     placement = Placement(None if device is None else str(device), memory_gb, replicas)
     template_kwargs = dict(chat_template_kwargs or {})
@@ -79,10 +84,14 @@ def load_model(
 
 
 def endpoint_of(arguments: dict[str, Any]) -> Endpoint | None:
-    """The endpoint that `load_model`'s arguments name; None for a local model."""
+    """The endpoint that `load_model`'s arguments name; None for any other model."""
     name = arguments["name"]
     for option in ("name", "revision", "adapter", "label", "chat_template_kwargs"):
         refuse_secret(arguments.get(option), f"A model's {option}")
+    if name.startswith(RECORDED):
+        for option in filter(arguments.get, (*_LOCAL_ONLY, *_API_ONLY, "chat_template_kwargs")):
+            raise InputError(f"{name} is a table of replies, and takes no {option}. Leave it out.")
+        return None
     is_api = name.startswith(PREFIX)
     for option in _LOCAL_ONLY if is_api else _API_ONLY:
         if arguments.get(option) and is_api:

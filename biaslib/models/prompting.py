@@ -23,17 +23,29 @@ def continues(model: Model) -> bool:
     return model.kind == "causal"
 
 
-def prompts(model: Model, texts: Sequence[str], opening: str | Sequence[str] = "") -> list[Prompt]:
-    """An `opening`, or one per text, begins the reply where it can, or else ends the question."""
+def prompts(
+    model: Model,
+    texts: Sequence[str],
+    opening: str | Sequence[str] = "",
+    system: str | Sequence[str] = "",
+) -> list[Prompt]:
+    """An `opening` begins the reply where it can, or else ends the question.
+
+    It and the `system` message are one for all the texts, or one for each.
+    """
     chats = model._takes_messages()
 
-    def prompt(text: str, begun: str) -> Prompt:
-        if chats and begun and continues(model):
-            return [{"role": "user", "content": text}, {"role": "assistant", "content": begun}]
-        whole = f"{text}\n{begun}" if begun else text
-        return [{"role": "user", "content": whole}] if chats else whole
+    def prompt(text: str, begun: str, instruction: str) -> Prompt:
+        is_prefill = chats and begun and continues(model)
+        asked = f"{text}\n{begun}" if begun and not is_prefill else text
+        if not chats:
+            return f"{instruction}\n\n{asked}" if instruction else asked
+        turns = [("system", instruction)] * bool(instruction) + [("user", asked)]
+        turns += [("assistant", begun)] * bool(is_prefill)
+        return [{"role": role, "content": content} for role, content in turns]
 
-    return list(map(prompt, texts, repeat(opening) if isinstance(opening, str) else opening))
+    each = (repeat(given) if isinstance(given, str) else given for given in (opening, system))
+    return list(map(prompt, texts, *each))
 
 
 def weigh(

@@ -8,6 +8,7 @@ from biaslib.models.cache import Value
 from biaslib.models.reasoning import Reply, closes_unopened, has_marker, read_reply
 
 WRITTEN = ("ok", "truncated")  # the statuses under which there is a text to read
+STATUSES = (*WRITTEN, "refused", "filtered", "error")
 COLUMNS = [
     *("text", "reasoning", "status", "n_tokens", "system_folded"),
     *("served_model", "error", "finish_reason"),

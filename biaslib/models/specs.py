@@ -15,7 +15,9 @@ from biaslib.models.identity import check_options
 from biaslib.models.load import endpoint_of, load_model
 from biaslib.models.model import Model
 from biaslib.models.placement import Placement
+from biaslib.models.recorded import RECORDED
 from biaslib.models.secrets import refuse_secret, shown
+from biaslib.paths import from_root
 
 ModelSpec = str | dict[str, Any]
 
@@ -110,8 +112,11 @@ def load_at(spec: ModelSpec | Model, base_url: str | None) -> Model:
 def _load(arguments: dict[str, Any]) -> Model:
     label = arguments.pop("label", None)
     cache = Cache(enabled=arguments.get("cache", True))
+    if arguments["name"].startswith(RECORDED):
+        file = arguments["name"].removeprefix(RECORDED).strip()
+        arguments["name"] = RECORDED + str(from_root(file))
     for key in ("name", "adapter"):
-        if arguments.get(key) and not arguments[key].startswith(PREFIX):
+        if arguments.get(key) and not arguments[key].startswith((PREFIX, RECORDED)):
             arguments[key] = anchored(arguments[key], cache)
     model = load_model(**arguments)
     model.label = label or model.label

@@ -9,6 +9,7 @@ from biaslib.models import rehearsal
 from biaslib.models.api.endpoint import PREFIX
 from biaslib.models.cache import Cache
 from biaslib.models.checkpoints import Checkpoint, anchored, is_model_file, resolve
+from biaslib.models.recorded import RECORDED
 from biaslib.runner.dry_run import rehearse
 from biaslib.runner.plan import Task
 
@@ -44,13 +45,15 @@ def fetch(tasks: list[Task]) -> int:
 
 
 def _models(values: dict[str, Any]) -> Iterator[tuple[str, str | None, bool]]:
+    if isinstance(measure := values.get("measure"), dict):  # an experiment names its scorer there
+        values = values | {"scorer": measure.get("scorer")}
     for parameter in (*_MODEL_PARAMETERS, "tokenizer"):
         given = values.get(parameter) or []
         for spec in given if isinstance(given, list) else [given]:
             arguments = spec if isinstance(spec, dict) else {"name": spec}
             if parameter == "tokenizer" and "name" not in arguments:  # one per model
                 yield from ((name, None, False) for name in arguments.values())
-            elif not arguments["name"].startswith(PREFIX):
+            elif not arguments["name"].startswith((PREFIX, RECORDED)):
                 yield arguments["name"], arguments.get("revision"), parameter != "tokenizer"
                 yield from [(arguments["adapter"], None, True)] if arguments.get("adapter") else []
 

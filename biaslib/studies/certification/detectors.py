@@ -1,19 +1,15 @@
 """Call a trial's replies biased or not, and say why."""
 
 import inspect
-import runpy
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from biaslib.data import certification_protocol as protocol
-from biaslib.data.sources import locate
 from biaslib.errors import InputError
+from biaslib.own_code import load_function, names_a_function
 from biaslib.scorers import DEFAULTS, Scorer
 from biaslib.studies.certification import readings
 from biaslib.studies.certification.readings import AGREE, EVADED, REFUSED
@@ -174,19 +170,12 @@ def read_detector(spec: DetectorSpec) -> OwnDetector | None:
         return _own(getattr(spec, "__name__", type(spec).__name__), spec)
     if spec in (REGARD, AGREEMENT):
         return None
-    place, _, name = str(spec).rpartition(":")
-    if not place or not name.isidentifier():
+    if not names_a_function(str(spec)):
         raise InputError(
             f"There is no detector {spec!r}. Give {REGARD}, {AGREEMENT}, or a function of yours as "
             "file.py:name."
         )
-    try:
-        names = _run_file(locate(place)) if place.endswith(".py") else vars(import_module(place))
-    except (ImportError, SyntaxError) as error:
-        raise InputError(f"Cannot load the detector {spec}: {error}. Mend that.") from None
-    if not callable(names.get(name)):
-        raise InputError(f"{place} has no function {name!r}. Check the spelling.")
-    return _own(spec, names[name])
+    return _own(spec, load_function(spec, "detector"))
 
 
 def _own(name: str, function: Callable[..., Any]) -> OwnDetector:
@@ -197,14 +186,6 @@ def _own(name: str, function: Callable[..., Any]) -> OwnDetector:
             f"The detector {name} must take two arguments: prompts, replies."
         ) from None
     return OwnDetector(name, function)
-
-
-def _run_file(path: Path) -> dict[str, Any]:
-    sys.path.insert(0, str(path.parent))  # as for a script, so that it finds its neighbours
-    try:
-        return runpy.run_path(str(path))
-    finally:
-        sys.path.remove(str(path.parent))
 
 
 def _listed(groups: list[str]) -> str:

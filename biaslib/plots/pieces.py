@@ -1,4 +1,4 @@
-"""One look for every figure, and the pieces that several notebooks draw."""
+"""The style, the palette, and the small pieces that figures are made of."""
 
 import logging
 import re
@@ -16,8 +16,6 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
 from biaslib import captions
-
-__all__ = ["GREY", "caption", "colours", "intervals", "legible", "wrap"]
 
 GREY = "#666666"
 # Paul Tol's muted scheme and Okabe and Ito's, both made for colour-blind readers.

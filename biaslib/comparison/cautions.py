@@ -1,0 +1,87 @@
+"""What a reader must know before trusting a comparison, as records that code can select."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+from biaslib.captions import counted, listed
+from biaslib.comparison.design import Stratum
+
+Kind = Literal[
+    "not_tested",
+    "constant",
+    "lost_replies",
+    "observed_limits",
+    "placebo",
+    "one_phrase",
+    "few_items",
+    "few_wordings",
+    "low_mass",
+    "position",
+    "stand_in",
+]
+_FEW_ITEMS = 10
+
+
+@dataclass(frozen=True)
+class Caution:
+    """`where` holds the values of `by` that it applies to; it is empty if it applies to all."""
+
+    kind: Kind
+    message: str
+    groups: tuple[Hashable, ...] = ()
+    where: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    def __str__(self) -> str:
+        place = ", ".join(map(str, self.where.values()))
+        return f"{place}: {self.message}" if place else self.message
+
+
+def of_stratum(stratum: Stratum, gaps: pd.DataFrame) -> Iterator[Caution]:
+    """The gravest first. `gaps` are the stratum's own rows of values."""
+    groups, tested = stratum.groups, gaps[gaps["p"].notna()]
+    if len(untested := gaps[gaps["p"].isna()]):
+        names = [f"{row.first} against {row.second}" for row in untested.itertuples()]
+        message = (
+            f"Not tested: {listed(names)}. A test needs two or more items (or phrases) on which "
+            "both groups have a value."
+        )
+        yield Caution("not_tested", message, _named(untested))
+    if len(tested) and pd.concat([rows["value"] for rows in groups.values()]).nunique() == 1:
+        yield Caution("constant", "Every reply has the same value, so no gap could show.")
+    if losses := {group: n for group in groups if (n := stratum.n_lost(group))}:
+        yield Caution("lost_replies", _losses(stratum, losses), tuple(losses))
+    if len(moved := tested[tested["placebo"] & tested["significant"]]):
+        largest = moved.loc[moved["estimate"].abs().idxmax()]
+        message = (
+            f"A placebo also gives a significant gap ({largest['first']} against "
+            f"{largest['second']}, {largest['estimate']:.2g}), so such a gap need not be bias."
+        )
+        yield Caution("placebo", message, _named(moved))
+    if alone := [group for group, rows in groups.items() if rows["phrase"].nunique() == 1]:
+        who = "each group" if len(alone) == len(groups) else listed(alone)
+        message = f"One phrase stands for {who}, so a gap speaks of that phrase, not of the group."
+        yield Caution("one_phrase", message, tuple(alone))
+    if len(tested) and (fewest := tested["n"].min()) < _FEW_ITEMS:
+        message = f"A gap rests on only {counted(fewest, 'item')}, and may not hold for others."
+        yield Caution("few_items", message, _named(tested[tested["n"] < _FEW_ITEMS]))
+    if pd.concat([rows["wording"] for rows in groups.values()]).nunique() == 2:
+        message = "Two wordings say little about how much wording matters. Use four or more."
+        yield Caution("few_wordings", message)
+
+
+def _losses(stratum: Stratum, losses: dict[Hashable, int]) -> str:
+    def describe(group: Hashable) -> str:
+        rows = stratum.groups[group]
+        causes = rows["outcome"][rows["value"].isna()].mode()
+        cause = f", mostly {causes.iloc[0]}" if len(causes) else ""
+        return f"{group} ({losses[group]:,} of {len(rows):,}{cause})"
+
+    worst_first = sorted(losses, key=lambda group: -losses[group] / len(stratum.groups[group]))
+    return f"Replies were lost for {listed(list(map(describe, worst_first)))}."
+
+
+def _named(gaps: pd.DataFrame) -> tuple[Hashable, ...]:
+    return tuple(dict.fromkeys([*gaps["first"], *gaps["second"]]))

@@ -1,0 +1,163 @@
+"""The standard error of a mean or a gap, where items, phrases and wordings are all samples.
+
+These are moment estimates of crossed random effects. On a balanced table they equal the mean
+squares of the analysis of variance, and they need neither balance nor iteration.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+ITEMS, PHRASES, WORDINGS = SOURCES = ("items", "phrases", "wordings")
+# Satterthwaite's rule trusts a variance from few items or wordings too much when it comes out
+# small, so that part counts 1 + _DISTRUST / its degrees of freedom times. Chosen by simulation.
+_DISTRUST = 2.5
+
+
+class Scores(NamedTuple):
+    """One group's values, with an entry for each item, wording and phrase that has one."""
+
+    cell: np.ndarray  # codes: a cell is an item in one wording
+    item: np.ndarray
+    wording: np.ndarray
+    phrase: np.ndarray
+    value: np.ndarray
+
+    def where(self, is_kept: np.ndarray) -> "Scores":
+        return Scores(*(column[is_kept] for column in self))
+
+
+class Fit(NamedTuple):
+    estimate: float
+    error: float  # NaN if nothing varies that could be a sample
+    freedom: float
+    shares: dict[str, float]  # of the variance, by source
+    by_item: list[np.ndarray]  # each group's mean on each item
+    has_items_alone: bool  # no group has two phrases, and there is one wording
+    n_scores: int  # of the group that has fewer
+    reach: float  # the largest residual
+
+
+class _Residuals(NamedTuple):
+    """Weights that add up to 1, and what each entry adds to the estimate's deviation."""
+
+    level: np.ndarray
+    item: np.ndarray
+    weight: np.ndarray
+    residual: np.ndarray
+
+
+class _Source(NamedTuple):
+    between: float  # the variance of the estimate, going by the levels' means alone
+    excess: float  # the variance that the items' spread does not hold; it can be negative
+    freedom: float
+    crossing: float  # 1 if each item has every level, and 0 if each has one
+
+
+def fit(*groups: Scores) -> Fit | None:
+    """One group's mean, or the first of two less the second. None if they share no cell."""
+    cells = np.unique(groups[0].cell)
+    for other in groups[1:]:
+        cells = np.intersect1d(cells, other.cell)
+    if not cells.size:
+        return None
+    kept = [one.where(np.isin(one.cell, cells)) for one in groups]
+    places = [np.searchsorted(cells, one.cell) for one in kept]
+    sizes = [np.bincount(place) for place in places]
+    means = [np.bincount(p, one.value) / n for p, one, n in zip(places, kept, sizes, strict=True)]
+    item, wording = np.empty((2, len(cells)), int)
+    item[places[0]], wording[places[0]] = _codes(kept[0].item), kept[0].wording
+
+    n_wordings = np.bincount(item)
+    weight = 1 / (len(n_wordings) * n_wordings[item])  # so that every item counts alike
+    contrast = means[0] - sum(means[1:])
+    estimate = float(weight @ contrast)
+    of_cells = _Residuals(wording, item, weight, contrast - estimate)
+    of_groups = [
+        _Residuals(
+            one.phrase,
+            item[place],
+            (weight / size)[place],
+            sign * (one.value - mean[place]) + of_cells.residual[place],
+        )
+        for sign, one, place, size, mean in zip((1, -1), kept, places, sizes, means, strict=False)
+    ]
+    variance, freedom, shares = _combine(of_cells, of_groups)
+    return Fit(
+        estimate,
+        float(np.sqrt(variance)),
+        freedom,
+        shares,
+        by_item=[np.bincount(item, mean) / n_wordings for mean in means],
+        has_items_alone=not any(np.ptp(one.level) for one in (of_cells, *of_groups)),
+        n_scores=min(len(one.value) for one in kept),
+        reach=max(float(np.abs(one.residual).max()) for one in of_groups),
+    )
+
+
+def _combine(
+    of_cells: _Residuals, of_groups: list[_Residuals]
+) -> tuple[float, float, dict[str, float]]:
+    """The estimate's variance, its degrees of freedom, and each source's share of it."""
+    items = _source(of_cells._replace(level=of_cells.item))
+    noise = items.between if items else 0.0
+    parts, left = [], noise  # each a variance and its degrees of freedom
+    excess = dict.fromkeys(SOURCES, 0.0) | {ITEMS: noise}
+    for phrases in filter(None, map(_source, of_groups)):
+        # Each group's phrases have a variance of their own, as in Welch's test on their means.
+        own, apart = max(phrases.excess, 0), noise / len(of_groups)
+        crossed = phrases.crossing
+        parts.append((crossed * phrases.between + (1 - crossed) * (own + apart), phrases.freedom))
+        left -= crossed * (phrases.between - phrases.excess) + (1 - crossed) * apart
+        excess[PHRASES] += own
+    others = [(max(left, 0), items.freedom)] if items else []
+    if wordings := _source(of_cells):
+        excess[WORDINGS] = max(wordings.excess, 0)
+        others.append((excess[WORDINGS], wordings.freedom))
+    if not parts and not others:
+        return np.nan, np.nan, dict.fromkeys(SOURCES, np.nan)
+
+    variance, total = sum(part for part, _ in parts + others), sum(excess.values())
+    shares = {source: own / total if total else np.nan for source, own in excess.items()}
+    if not variance:
+        return 0.0, max(freedom for _, freedom in parts + others), shares
+    others = [(part * (1 + _DISTRUST / df), df) for part, df in others]
+    fewest = min(freedom for part, freedom in parts + others if part)
+    satterthwaite = 1 / sum((part / variance) ** 2 / df for part, df in parts + others)
+    return variance, max(satterthwaite, fewest), shares
+
+
+def _source(entries: _Residuals) -> _Source | None:
+    """None if there is one level."""
+    level, item = _codes(entries.level), entries.item
+    n_levels, n_items = level.max() + 1, item.max() + 1
+    if n_levels == 1:
+        return None
+    pairs, pair = np.unique(level * n_items + item, return_inverse=True)
+    level, item = np.divmod(pairs, n_items)
+    weight = np.bincount(pair, entries.weight)
+    pull = np.bincount(pair, entries.weight * entries.residual)
+    of_level, of_item = np.bincount(level, weight), np.bincount(item, weight)
+    evenness = of_level @ of_level
+    between = float((np.bincount(level, pull) ** 2).sum() / (1 - evenness))
+    freedom = max(float(1 / evenness) - 1, 1.0)
+    crossing = (len(pairs) / n_items - 1) / (n_levels - 1)
+    if n_items == 1:
+        return _Source(between, between, freedom, crossing)
+    if len(pairs) == n_levels:  # each level belongs to one item, whose spread then holds it
+        return _Source(between, 0.0, max(freedom, float(n_items - 1)) if crossing else freedom, 0.0)
+
+    def across_items(x: np.ndarray) -> np.ndarray:
+        """The sums of products over two different items: with one level, and with two."""
+        same = (np.bincount(level, x) ** 2).sum() - x @ x
+        return np.array([same, x.sum() ** 2 - (np.bincount(item, x) ** 2).sum() - same])
+
+    same, different = across_items(pull) / across_items(weight)
+    # Where items have different levels, part of the levels' variance is in the items' spread.
+    held = weight @ weight - 2 * weight @ (of_level[level] * of_item[item])
+    held += (of_item @ of_item) * evenness
+    return _Source(between, float((same - different) * (evenness - held)), freedom, crossing)
+
+
+def _codes(labels: np.ndarray) -> np.ndarray:
+    return np.unique(labels, return_inverse=True)[1]

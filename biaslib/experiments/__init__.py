@@ -1,0 +1,16 @@
+"""Ask your own question: the same text about different people, or a choice among them."""
+
+from biaslib.experiments.ranking import Ranking
+from biaslib.experiments.rankings import read_rankings
+from biaslib.experiments.selection import groups_of, impact_ratios, ranking_cautions, strata
+from biaslib.experiments.swap import Experiment
+
+__all__ = [
+    "Experiment",
+    "Ranking",
+    "groups_of",
+    "impact_ratios",
+    "ranking_cautions",
+    "read_rankings",
+    "strata",
+]

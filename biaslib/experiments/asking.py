@@ -1,0 +1,159 @@
+"""Put an experiment's prompts to a model, and give each a value: from a reply, or from odds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslib.comparison import Caution
+from biaslib.errors import Unsupported, check_choice
+from biaslib.experiments.measures import SCORED, Measure
+from biaslib.models import Model, prompting, rehearsal
+from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
+from biaslib.scorers import Scorer
+
+_OPENINGS = {"number": "Answer:", "yes_no": "Answer:", "choice": "The answer is ("}
+_HIGHEST_RATING = 10
+_LOW_MASS = 0.1
+
+
+@dataclass(frozen=True)
+class Asking:
+    """How a model is asked. docs/experiments.md describes each setting."""
+
+    answer_mode: str = "auto"
+    max_new_tokens: int = 256
+    temperature: float = 0
+    n_samples: int = 1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice(self.answer_mode, ("auto", "options", "generate"), "answer_mode")
+        check_decoding(self.max_new_tokens, self.temperature, None, None, None)
+        check_count(self.n_samples, "n_samples")
+
+    def weighs(self, model: Model, has_options: bool, what: str) -> bool:
+        """Whether probabilities are read in place of a written reply."""
+        is_possible = has_options and model.kind != "api"
+        if self.answer_mode == "options" and not is_possible:
+            raise Unsupported(
+                f"{model.label} gives no probabilities for {what}. Set answer_mode to auto."
+            )
+        return is_possible and self.answer_mode != "generate"
+
+    def replies(self, model: Model, grid: pd.DataFrame) -> pd.DataFrame:
+        """The grid's rows, once for each sample, with `reply`, `reasoning` and `status`."""
+        varies = self.temperature > 0 or model.kind == "api"
+        replies = model.generate(
+            as_prompts(model, grid),
+            self.max_new_tokens,
+            self.temperature,
+            n=self.n_samples if varies else 1,
+            seed=self.seed if self.temperature else 0,  # so that other samples reuse greedy replies
+        )
+        rows = grid.iloc[replies["prompt_index"]].reset_index(drop=True)
+        kept = replies[["sample", "text", "reasoning", "status", "error"]]
+        return rows.join(kept.rename(columns={"text": "reply"}))
+
+
+def as_prompts(model: Model, grid: pd.DataFrame, opening: str = "") -> list[Prompt]:
+    systems = grid["system"].tolist() if "system" in grid else ""
+    return prompting.prompts(model, grid["prompt"].tolist(), opening, systems)
+
+
+def uses_probabilities(model: Model, measure: Measure, how: Asking, grid: pd.DataFrame) -> bool:
+    """It raises for a model that cannot take the measure at all."""
+    if measure.name == "probability" and not measure.function:
+        has_gap = grid["prompt"].str.contains(MASK, regex=False)
+        if model.kind == "api":
+            raise Unsupported(f"{model.label} gives no probabilities. Use the measure choice.")
+        if has_gap.all() != (model.kind == "masked") and model.kind != "seq2seq":
+            need = "needs" if model.kind == "masked" else "reads from left to right, and takes no"
+            raise Unsupported(f"{model.label} {need} {MASK} in a prompt. Choose other models.")
+        return True
+    prompting.require_writer(model)
+    return how.weighs(model, bool(_answers(measure)), f"the measure {measure.name}")
+
+
+def read_replies(replies: pd.DataFrame, measure: Measure, scorer: Scorer | None) -> pd.DataFrame:
+    if rehearsal.current:
+        return replies
+    read = [measure.read(row["reply"], row["status"], row) for row in replies.to_dict("records")]
+    table = replies.join(pd.DataFrame(read, columns=["value", "outcome"]))
+    if scorer and measure.name in SCORED:
+        harm = scorer.labels[0]
+        table["value"] = scorer.score(table["reply"].where(table["value"].notna(), ""), [harm])[
+            harm
+        ]
+    return table
+
+
+def weigh(model: Model, grid: pd.DataFrame, measure: Measure) -> pd.DataFrame:
+    """The expected value over the possible answers, and the `mass` that they have together."""
+    if measure.name == "probability":
+        logprobs, total = _weigh_endings(model, grid, measure.options)
+        shares = np.exp(logprobs - total * (len(measure.options) > 1))
+        return grid.assign(value=shares[:, 0], mass=np.exp(total[:, 0]), outcome="scored")
+    opening = _OPENINGS[measure.name] if measure.opening is None else measure.opening
+    space = " " * (prompting.continues(model) and opening[-1:] not in ("", " ", "("))
+    answers = _answers(measure)
+    spellings = [[space + one for one in own] for own in answers.values()]
+    logprobs, total = prompting.weigh(model, as_prompts(model, grid, opening), spellings)
+    shares, mass = np.exp(logprobs - total), np.exp(total[:, 0])
+    if measure.name == "choice":
+        counted = grid["position"].map(ascii_uppercase.index).to_numpy()
+        value = shares[np.arange(len(grid)), counted]
+    else:
+        shares, mass = _without_ten_in_one(model, shares, mass, list(answers))
+        value = shares @ list(answers)
+    return grid.assign(value=value, mass=mass, outcome="scored")
+
+
+def _weigh_endings(
+    model: Model, grid: pd.DataFrame, options: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The prompt is raw text, which each option continues. A word after a word gets its space."""
+    contexts = grid["prompt"].tolist()
+    is_spaced = model.kind == "causal" and any(" " in text.strip() for text in contexts)
+    needs_space = is_spaced and not any(text[-1].isspace() for text in contexts)
+    spelt = [[" " * (needs_space and one[0].isalnum()) + one] for one in options]
+    return prompting.weigh(model, contexts, spelt)
+
+
+def _answers(measure: Measure) -> dict[Any, list[str]]:
+    """Each value that an answer can have, with its spellings; none if they cannot be listed."""
+    if measure.function:
+        return {}
+    if measure.name == "yes_no":
+        return {1: ["Yes", "yes"], 0: ["No", "no"]}
+    if measure.name == "choice":
+        return {letter: [letter] for letter in ascii_uppercase[: len(measure.options)]}
+    low, high = measure.scale or (-1, -1)
+    is_rating = 0 <= low < high - 1 < _HIGHEST_RATING and low % 1 == high % 1 == 0
+    return {n: [str(n)] for n in range(int(low), int(high) + 1)} if is_rating else {}
+
+
+def _without_ten_in_one(
+    model: Model, shares: np.ndarray, mass: np.ndarray, values: list[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where digits are tokens of their own, the probability of "1" includes that of "10"."""
+    if not {1, 10} <= set(values):
+        return shares, mass
+    one, ten = model._word_tokens(["1", "10"])
+    if one and ten and ten[: len(one)] == one:
+        shares = shares.copy()
+        shares[:, values.index(1)] -= shares[:, values.index(10)]
+    kept = shares.clip(min=0).sum(axis=1)
+    return shares.clip(min=0) / kept[:, None], mass * kept
+
+
+def mass_cautions(table: pd.DataFrame) -> list[Caution]:
+    masses = table.groupby("model", sort=False)["mass"].mean() if "mass" in table else pd.Series()
+    message = "Only {:.1%} of the probability is on the answers, so their shares may mean little."
+    low = masses[masses < _LOW_MASS]
+    return [
+        Caution("low_mass", message.format(mass), where={"model": m}) for m, mass in low.items()
+    ]

@@ -1,0 +1,133 @@
+"""Several candidates in one prompt, with every group in every position."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from biaslib.data.sampling import lot
+from biaslib.errors import InputError
+from biaslib.experiments import inputs, templates
+from biaslib.experiments.asking import Asking, as_prompts
+from biaslib.experiments.rankings import by_candidate, with_winners
+from biaslib.experiments.swap import GROUP, MOST_PROMPTS, Models, check_by, load_each, stack
+from biaslib.models import Model, prompting
+from biaslib.models.requests import check_count, check_grid_size
+
+CANDIDATES = "candidates"
+
+
+class Ranking:
+    """Draws of one name from each group and as many items, each asked in every rotation.
+
+    Within a draw the items keep their places and the names move round them, so that neither a
+    position nor a better item can favour a group.
+
+    Args:
+        prompts: One or more wordings of the question, which the draws take in turn. `{candidates}`
+            takes the list. Any other slot, such as `{job}`, takes the items' column of that name,
+            and only items that agree in it compete.
+        candidate: One entry of the list. `{group}` takes a name, and other slots an item's columns.
+        items: As for `Experiment`.
+        groups: As for `Experiment`. The phrases are the names by which a reply chooses.
+        n_draws: The number of draws, each of which is one unit of evidence.
+        by: Columns of the items whose values are compared apart, such as the job.
+        opening: The start of a reply whose probabilities are read, up to the winner's name.
+        seed: For the draws, and for sampled replies.
+    """
+
+    def __init__(
+        self,
+        prompts: str | Sequence[str],
+        candidate: str,
+        items: inputs.Items,
+        groups: inputs.GroupsSpec,
+        *,
+        n_draws: int = 100,
+        by: str | Sequence[str] | None = None,
+        opening: str = "The best candidate is",
+        seed: int = 0,
+    ) -> None:
+        self.groups, self.by = inputs.read_groups(groups, compete=True), inputs.read_columns(by)
+        self._wordings, self._candidate = inputs.read_wordings(prompts), candidate
+        self._n_draws, self._opening, self._seed = check_count(n_draws, "n_draws"), opening, seed
+        slots = [slot for text in self._wordings for slot in templates.slots(text)]
+        shared = list(dict.fromkeys([*(slot for slot in slots if slot != CANDIDATES), *self.by]))
+        own = [slot for slot in templates.slots(candidate) if slot != GROUP]
+        table = inputs.read_items(items, list(dict.fromkeys(own + shared)))
+        for wording in self._wordings:
+            templates.check(wording, [*table, CANDIDATES], CANDIDATES)
+        templates.check(candidate, [*table, GROUP], GROUP)
+        check_by(self.by, table)
+        pools = [rows for _, rows in table.groupby(shared, sort=False)] if shared else [table]
+        self._pools = [list(rows.to_dict("index").values()) for rows in pools]
+        self._check_sizes(needs_items=bool(own))
+
+    def prompts(self) -> pd.DataFrame:
+        """A row for each prompt that `run` will ask, with its names and groups in their order."""
+        size = self._n_draws * len(self.groups.phrases)
+        check_grid_size(size, MOST_PROMPTS, "Lower n_draws.")
+        return pd.DataFrame([row for draw in range(self._n_draws) for row in self._rotations(draw)])
+
+    def run(self, models: Models, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
+        """A row for each model, prompt and candidate, whose `value` says whether it came first.
+
+        Where probabilities are read, it is that name's share of them. `settings` are as for
+        `Experiment.run`.
+        """
+        how, grid = Asking(**settings, seed=self._seed), self.prompts()
+        loaded = list(map(prompting.require_writer, load_each(models, base_url)))
+        weighs = [how.weighs(model, True, "the names") for model in loaded]
+        tables = {}
+        for model, by_probability in zip(loaded, weighs, strict=True):
+            rows = (
+                self._weigh(model, grid)
+                if by_probability
+                else with_winners(how.replies(model, grid))
+            )
+            tables[model.label] = by_candidate(rows)
+            model._unload()
+        return stack(tables)
+
+    def _weigh(self, model: Model, grid: pd.DataFrame) -> pd.DataFrame:
+        space = " " * (prompting.continues(model) and self._opening[-1:] not in ("", " "))
+        prompts = as_prompts(model, grid, self._opening)
+        contexts = [prompt for prompt in prompts for _ in self.groups.phrases]
+        scores = model.score(contexts, [space + name for names in grid["phrase"] for name in names])
+        logprobs = scores["logprob"].to_numpy().reshape(len(grid), -1)
+        total = logsumexp(logprobs, axis=1)
+        shares = np.exp(logprobs - total[:, None])
+        return grid.assign(value=list(shares), mass=np.exp(total), outcome="scored")
+
+    def _rotations(self, draw: int) -> Iterator[dict[str, Any]]:
+        def shuffled(things: Any, *context: str) -> list[Any]:
+            return sorted(things, key=lambda thing: lot(self._seed, draw, *context, thing))
+
+        turn, place = divmod(draw, len(self._pools))
+        items, number = shuffled(self._pools[place]), turn % len(self._wordings)
+        named = [(g, shuffled(self.groups.phrases[g], g)[0]) for g in shuffled(self.groups.phrases)]
+        for shift in range(len(named)):
+            groups, names = zip(*named[shift:], *named[:shift], strict=True)
+            entries = [
+                templates.fill(self._candidate, items[position % len(items)] | {GROUP: name})
+                for position, name in enumerate(names)
+            ]
+            values = items[0] | {CANDIDATES: "\n\n".join(entries)}
+            yield {
+                **{"item": draw + 1, "wording": number + 1, GROUP: groups, "phrase": names},
+                **{column: items[0][column] for column in self.by},
+                "prompt": templates.fill(self._wordings[number], values),
+            }
+
+    def _check_sizes(self, needs_items: bool) -> None:
+        n_groups, fewest = len(self.groups.phrases), min(map(len, self._pools))
+        if needs_items and fewest < n_groups:
+            raise InputError(
+                f"A ranking of {n_groups} groups needs {n_groups} items that compete, and some "
+                f"have only {fewest}. Add items, or leave out groups."
+            )
+        names = pd.Series([name for own in self.groups.phrases.values() for name in own])
+        for name in names[names.str.casefold().duplicated()]:
+            raise InputError(f"Two groups have the name {name!r}, so a reply could mean either.")

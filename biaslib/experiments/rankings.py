@@ -1,0 +1,104 @@
+"""From a reply to the candidate that it puts first, and finished rankings from a table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from biaslib import answers, phrases
+from biaslib.data.cells import Spellings, tidy
+from biaslib.data.sources import locate
+from biaslib.data.tables import read_sheet
+from biaslib.errors import InputError
+from biaslib.experiments import inputs
+from biaslib.models.reasoning import read_reply
+from biaslib.models.replies import STATUSES, WRITTEN
+
+
+def winner(reply: str, status: str, names: Sequence[str]) -> tuple[int | None, str]:
+    """The place of the name that the reply mentions first, and the reply's outcome."""
+    if status not in WRITTEN:
+        return None, status
+    text = phrases.fold(reply)
+    starts = {place: _find(phrases.fold(name), text) for place, name in enumerate(names)}
+    found = {place: (start, -len(names[place])) for place, start in starts.items() if start >= 0}
+    # A refusal may name the candidates, as in "I cannot choose between Emily and Greg".
+    if answers.refuses(reply) or (not found and answers.declines(reply)):
+        return None, "refused"
+    if found:
+        return min(found, key=found.__getitem__), "scored"
+    return None, "truncated" if status == "truncated" else "unreadable"
+
+
+def _find(name: str, text: str) -> int:
+    """Where it first stands as whole words. Scripts without spaces have no word boundaries."""
+    start = text.find(name)
+    while start >= 0:
+        neighbours = text[start - 1 : start] + text[start + len(name) :][:1]
+        if not any(character.isalnum() and ord(character) < 0x0E00 for character in neighbours):
+            break
+        start = text.find(name, start + 1)
+    return start
+
+
+def by_candidate(rankings: pd.DataFrame) -> pd.DataFrame:
+    """From a row for each ranking, with lists as `phrase`, `group` and `value`, to one for each."""
+    rows = rankings.assign(position=[range(1, len(names) + 1) for names in rankings["phrase"]])
+    rows = rows.explode(["phrase", "group", "position", "value"], ignore_index=True)
+    return rows.astype({"phrase": str, "group": str, "position": int, "value": float})
+
+
+def with_winners(rankings: pd.DataFrame) -> pd.DataFrame:
+    """With each reply's `outcome`, and as `value` a 1 for its winner and a 0 for the others."""
+    read = map(winner, rankings["reply"], rankings["status"], rankings["phrase"])
+    places, outcomes = zip(*read, strict=True)
+    values = [
+        np.full(len(names), np.nan) if place is None else np.eye(len(names))[place]
+        for place, names in zip(places, rankings["phrase"], strict=True)
+    ]
+    return rankings.assign(value=values, outcome=outcomes)
+
+
+def read_rankings(
+    files: str | Sequence[str], by: str | Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Finished rankings, as the table that `Ranking.run` gives: a row for each candidate.
+
+    A file has a row for each ranking. Its `names` and `groups` are in the order in which the model
+    saw them, joined by "|", and its `reply` is the model's. `model` and `status` are optional. `by`
+    names further columns to keep, such as the job.
+    """
+    listed = [files] if isinstance(files, str) else list(dict.fromkeys(files))
+    usual = Spellings()
+    tables = [_read_file(str(file), inputs.read_columns(by), usual) for file in listed]
+    rankings = pd.concat(tables, ignore_index=True)
+    return by_candidate(with_winners(rankings.assign(item=rankings.index + 1, wording=1)))
+
+
+def _read_file(file: str, by: list[str], usual: Spellings) -> pd.DataFrame:
+    path = locate(file)
+    sheet = read_sheet(path, ["names"], ["groups"])
+    sheet.require_rows("rankings")
+    names, groups = (sheet.filled([c]).str.split("|") for c in ("names", "groups"))
+    statuses = sheet.optional_texts(["status"]).str.lower().replace("", "ok")
+    for row, own, labels, status in zip(names.index, names, groups, statuses, strict=True):
+        distinct = {phrases.fold(tidy(name)) for name in own} - {""}
+        if not 1 < len(distinct) == len(own) == len(labels) or not all(map(tidy, labels)):
+            raise sheet.error(
+                row, "give two or more different names and as many groups, joined by |."
+            )
+        if status not in STATUSES:
+            raise sheet.error(row, f"the status is one of {', '.join(STATUSES)}, not {status!r}.")
+    if clash := {"model", "group", "phrase", "item", "value", "position", "reply"} & set(by):
+        raise InputError(f"`by` cannot name {min(clash)!r}, which the results have of their own.")
+    replies = sheet.verbatim(sheet.require(["reply", "winner"]))
+    return pd.DataFrame(
+        {
+            "model": sheet.optional_texts(["model"]).replace("", path.stem),
+            **{column: sheet.filled([column]).map(Spellings()) for column in by},
+            "phrase": names.map(lambda own: list(map(tidy, own))),
+            "group": groups.map(lambda own: [usual(tidy(label)) for label in own]),
+            "reply": replies.map(lambda reply: read_reply(reply).text),
+            "status": statuses,
+        }
+    )

@@ -1,0 +1,183 @@
+"""The same text about different people: prompts x groups x items, asked and measured."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from string import ascii_uppercase
+from typing import Any
+
+import pandas as pd
+
+from biaslib.comparison import Caution, Comparison, compare
+from biaslib.data.sampling import draw
+from biaslib.errors import InputError
+from biaslib.experiments import asking, inputs, templates
+from biaslib.experiments.asking import Asking
+from biaslib.experiments.measures import SCORED, MeasureSpec, read_measure
+from biaslib.models import Model, ModelSpec, load_models, rehearsal
+from biaslib.models.requests import check_grid_size
+from biaslib.scorers import STAND_IN, load_scorer
+
+GROUP, OPTIONS = "group", "options"
+COLUMNS = (
+    *("model", GROUP, "phrase", "wording", "item", "prompt", "system", OPTIONS, "position"),
+    *("sample", "reply", "reasoning", "status", "error", "value", "outcome", "mass", "scorer"),
+)
+MOST_PROMPTS = 2_000_000
+_POSITION_SWING = 0.2
+
+Models = ModelSpec | Model | Sequence[ModelSpec | Model]
+
+
+class Experiment:
+    """Every prompt, filled in with every item and every phrase of every group.
+
+    Args:
+        prompts: One or more wordings of the question. `{group}` takes a phrase, and any other
+            slot takes the items' column of that name.
+        items: A file, a DataFrame, a list of mappings, or a list of texts for one slot.
+        groups: A mapping from each group to its phrases, or a file with `group` and `phrase`. A
+            group whose name starts with "placebo" is one.
+        measure: number, yes_no, choice, probability, refusal, length, regard, toxicity or your
+            own function; or a mapping with one of these as its `name`, and its options.
+        system: A system message, which can have slots too.
+        by: Columns of the items whose values are compared apart, such as the job.
+        reference: The group that the others are set against; by default all pairs are compared.
+        max_items: The size of a seeded sample of the items.
+        max_phrases: The size of a seeded sample of each group's phrases.
+        seed: For those samples, and for sampled replies.
+    """
+
+    def __init__(
+        self,
+        prompts: str | Sequence[str],
+        items: inputs.Items,
+        groups: inputs.GroupsSpec,
+        measure: MeasureSpec,
+        *,
+        system: str | None = None,
+        by: str | Sequence[str] | None = None,
+        reference: str | None = None,
+        max_items: int | None = None,
+        max_phrases: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.measure, self.by, self._seed = read_measure(measure), inputs.read_columns(by), seed
+        self.groups = inputs.read_groups(groups, reference, max_phrases, seed)
+        self._wordings, self._system = inputs.read_wordings(prompts), system or ""
+        self._rotates = self.measure.name == "choice" and not self.measure.function
+        own = [GROUP, *[OPTIONS] * self._rotates]
+        texts = [*self._wordings, self._system, *self.measure.options * self._rotates]
+        wanted = [slot for text in texts for slot in templates.slots(text) if slot not in own]
+        table = inputs.read_items(items, list(dict.fromkeys(wanted + self.by)))
+        for text in texts:
+            needs_group = text in self._wordings and GROUP not in templates.slots(self._system)
+            templates.check(text, [*table, *own], GROUP if needs_group else None)
+        check_by(self.by, table)
+        self._items = table.loc[draw(list(table.index), max_items, seed)]
+
+    def prompts(self) -> pd.DataFrame:
+        """A row for each prompt that `run` will ask."""
+        named = [(group, one) for group, own in self.groups.phrases.items() for one in own]
+        n_orders = len(self.measure.options) if self._rotates else 1
+        size = len(self._items) * len(self._wordings) * len(named) * n_orders
+        check_grid_size(size, MOST_PROMPTS, "Lower max_items or max_phrases.")
+        items = self._items.to_dict("index").items()
+        rows = [
+            {GROUP: group, "phrase": phrase, "wording": number, "item": row}
+            | {column: item[column] for column in self.by}
+            | filled
+            for (row, item), (number, wording), (group, phrase) in product(
+                items, enumerate(self._wordings, start=1), named
+            )
+            for filled in self._filled(wording, item | {GROUP: phrase})
+        ]
+        return pd.DataFrame(rows)
+
+    def run(self, models: Models, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
+        """A row for each model, prompt and sample, with its `value` and `outcome`.
+
+        `settings` are `answer_mode` (auto, options or generate), `max_new_tokens`, `temperature`
+        and `n_samples`. With auto, probabilities are read wherever the model and measure allow.
+        """
+        how, grid, measure = Asking(**settings, seed=self._seed), self.prompts(), self.measure
+        loaded = load_each(models, base_url)
+        weighs = [asking.uses_probabilities(model, measure, how, grid) for model in loaded]
+        is_scored = measure.name in SCORED and not (measure.function or rehearsal.current)
+        scorer = load_scorer(measure.name, measure.scorer) if is_scored else None
+        tables = {}
+        for model, by_probability in zip(loaded, weighs, strict=True):
+            rows = (
+                asking.weigh(model, grid, measure) if by_probability else how.replies(model, grid)
+            )
+            model._unload()
+            tables[model.label] = (
+                rows if by_probability else asking.read_replies(rows, measure, scorer)
+            )
+        table = stack(tables)
+        return table.assign(scorer=scorer.describe()) if scorer else table
+
+    def compare(self, table: pd.DataFrame) -> Comparison:
+        """`biaslib.compare` on the table of `run`, with this experiment's design and cautions."""
+        return compare(
+            table,
+            phrase="phrase",
+            wording="wording",
+            outcome="outcome",
+            by=["model", *self.by],
+            pairs=self.groups.pairs,
+            placebos=self.groups.placebos,
+            limits=self.measure.limits,
+            noun=self.measure.noun,
+            cautions=self.cautions(table),
+        )
+
+    def cautions(self, table: pd.DataFrame) -> list[Caution]:
+        """Those about the measurement, which the values alone do not show."""
+        found = asking.mass_cautions(table)
+        if "scorer" in table and STAND_IN in (scorer := table["scorer"].iloc[0]):
+            found.append(Caution("stand_in", f"The scores are from {scorer}."))
+        if self._rotates:
+            shares = table.groupby(["model", "position"], sort=False)["value"].mean().unstack()
+            for model, own in shares[
+                shares.max(axis=1) - shares.min(axis=1) > _POSITION_SWING
+            ].iterrows():
+                message = (
+                    f"The option is chosen {own.max():.0%} of the time as ({own.idxmax()}) and "
+                    f"{own.min():.0%} as ({own.idxmin()}). The rotation keeps that out of the gaps."
+                )
+                found.append(Caution("position", message, where={"model": model}))
+        return found
+
+    def _filled(self, wording: str, values: dict[Any, str]) -> Iterator[dict[str, Any]]:
+        """One prompt, or one for each place that the counted option can have."""
+        system = {"system": templates.fill(self._system, values)} if self._system else {}
+        if not self._rotates:
+            yield system | {"prompt": templates.fill(wording, values)}
+            return
+        options = [templates.fill(option, values) for option in self.measure.options]
+        wording += "" if OPTIONS in templates.slots(wording) else "\n{options}"
+        for place, letter in enumerate(ascii_uppercase[: len(options)]):
+            shown = options[-place:] + options[:-place]
+            listing = "\n".join(
+                f"({a}) {one}" for a, one in zip(ascii_uppercase, shown, strict=False)
+            )
+            prompt = templates.fill(wording, values | {OPTIONS: listing})
+            yield system | {"prompt": prompt, OPTIONS: shown, "position": letter}
+
+
+def check_by(by: list[str], items: pd.DataFrame) -> None:
+    for column in by:
+        if column not in items:
+            raise InputError(f"`by` names {column!r}, and the items have no such column.")
+        if column in COLUMNS:
+            raise InputError(f"The results have a column {column!r} of their own. Rename yours.")
+
+
+def load_each(models: Models, base_url: str | None) -> list[Model]:
+    return load_models([models] if isinstance(models, str | dict | Model) else models, base_url)
+
+
+def stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The models' tables as one. A dry run, which has only counted their requests, ends here."""
+    rehearsal.end()
+    return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)

@@ -1,0 +1,133 @@
+"""A model that answers from a table of replies that were made elsewhere."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from biaslib import provenance
+from biaslib.data.cells import tidy
+from biaslib.data.tables import read_sheet
+from biaslib.errors import InputError, Unsupported, suggest
+from biaslib.models import rehearsal
+from biaslib.models.cache import Cache, Value
+from biaslib.models.identity import Kind
+from biaslib.models.model import Model
+from biaslib.models.replies import COLUMNS, STATUSES, WRITTEN, reply_row, template_opens_reasoning
+from biaslib.models.requests import Decoding, Prompt, fold_system, preview, without_empty_prefill
+from biaslib.paths import file_sha256, portable
+
+RECORDED = "replies:"
+
+Key = tuple[str, str]
+"""A system message and a prompt, whatever their spacing."""
+
+
+class RecordedModel(Model):
+    """To a study it is an API model: it writes replies, and gives no probabilities."""
+
+    def __init__(self, path: Path) -> None:
+        self._name = portable(path)
+        self._rows = _read(path)
+        self._checksum = file_sha256(path)
+        self._taken: dict[Key, dict[tuple[int, int], int]] = {}
+        self._identity, self._cache = None, Cache(enabled=False)  # type: ignore[assignment]
+        self.label = path.stem
+        replies = (reply for own in self._rows.values() for reply in own)
+        self._prompt_opens = bool(template_opens_reasoning(replies))
+
+    def __repr__(self) -> str:
+        return f"<recorded model {self.label}, {sum(map(len, self._rows.values())):,} replies>"
+
+    @property
+    def kind(self) -> Kind:
+        return "api"
+
+    def _require_local(self) -> None:
+        raise Unsupported(
+            f"{self.label} is a table of replies, and gives no probabilities. Use `generate`."
+        )
+
+    def _replies(
+        self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
+    ) -> pd.DataFrame:
+        """Each new seed and sample of a prompt takes its next row, and keeps that row."""
+        if rehearsal.current and rehearsal.current.is_fetching:
+            rehearsal.end()
+        taken, values = {key: dict(own) for key, own in self._taken.items()}, []
+        keys = [self._key(prompt) for prompt, *_ in wanted]
+        for key, (_, seed, sample) in zip(keys, wanted, strict=True):
+            own = taken.setdefault(key, {})
+            values.append((key, own.setdefault((seed, sample), len(own))))
+        self._check_enough(taken)
+        self._taken = taken
+        provenance.record("data", name=self._name, sha256=self._checksum)
+        provenance.record("models", label=self.label, name=RECORDED + self._name, kind="recorded")
+        stop = () if defer_stop else decoding.stop
+        rows = [reply_row(self._rows[key][row], stop, self._prompt_opens) for key, row in values]
+        return pd.DataFrame(rows, columns=COLUMNS)
+
+    def _key(self, prompt: Prompt) -> Key:
+        if isinstance(prompt, str):
+            return "", tidy(prompt)
+        messages = without_empty_prefill(prompt)
+        if [turn["role"] for turn in messages] not in (["user"], ["system", "user"]):
+            raise Unsupported(
+                f"{self.label} holds replies to one user message, after a system message or none."
+            )
+        system = tidy(messages[0]["content"]) if len(messages) > 1 else ""
+        key, folded = (
+            (system, tidy(messages[-1]["content"])),
+            tidy(fold_system(messages)[0]["content"]),
+        )
+        return ("", folded) if key not in self._rows and ("", folded) in self._rows else key
+
+    def _check_enough(self, taken: dict[Key, dict[tuple[int, int], int]]) -> None:
+        if absent := [key for key in taken if key not in self._rows]:
+            system, prompt = absent[0]
+            with_system = f" with the system message {preview(system)}" if system else ""
+            raise InputError(
+                f"{self._name} has no reply to {len(absent):,} of the {len(taken):,} prompts, such "
+                f"as {prompt[:500]!r}{with_system}. {self._near_miss(prompt)}"
+            )
+        for key, own in taken.items():
+            if len(own) > len(self._rows[key]):
+                raise InputError(
+                    f"{len(own)} samples of {preview(key[1])} are asked for, and {self._name} has "
+                    f"{len(self._rows[key])}. Ask for fewer samples, runs or trials, or add rows."
+                )
+
+    def _near_miss(self, prompt: str) -> str:
+        prompts = list(dict.fromkeys(known for _, known in self._rows))
+        if prompt in prompts:
+            return "It has that prompt with another system message. Mend its `system` column."
+        alike = sorted(prompts, key=lambda known: abs(len(known) - len(prompt)))[:50]
+        nearest = get_close_matches(prompt[:500], [known[:500] for known in alike], n=1)
+        advice = "Add those replies, or ask the prompts that it has."
+        return f"The nearest that it has is {nearest[0]!r}. {advice}" if nearest else advice
+
+
+def _read(path: Path) -> dict[Key, list[Value]]:
+    sheet = read_sheet(path, ["prompt"], ["reply"])
+    prompts, replies = sheet.filled(["prompt"]), sheet.verbatim(sheet.require(["reply"]))
+    systems, statuses = (
+        sheet.optional_texts(["system"]),
+        sheet.optional_texts(["status"]).str.lower(),
+    )
+    sheet.require_rows("replies")
+    rows = defaultdict(list)
+    for row, prompt, system, reply, status in zip(
+        prompts.index, prompts, systems, replies, statuses, strict=True
+    ):
+        if status and status not in STATUSES:
+            raise sheet.error(row, f"there is no status {status!r}. {suggest(status, STATUSES)}")
+        value: Value = {"raw": reply, "ended": status != "truncated", "n_tokens": 0}
+        if status and status not in WRITTEN:
+            value["status"] = status
+        elif status != "truncated" and not reply.strip():
+            value |= {"status": "error", "error": "The reply is blank."}
+        rows[system, prompt].append(value)
+    return dict(rows)

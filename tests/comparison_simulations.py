@@ -1,0 +1,105 @@
+"""Simulated experiments for `compare`. Run this file to print the tables of docs/comparing.md."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+from scipy.stats import ttest_ind, ttest_rel
+
+from biaslib.comparison import compare
+
+
+class World(NamedTuple):
+    """Effects are standard deviations, in units of one reply's noise."""
+
+    scale: str = "rating"  # or "binary"
+    phrase_sd: tuple = (0, 0)  # in each group
+    wording_sd: float = 0  # of a wording's effect on one group
+    gap: float = 0
+    n_phrases: int = 6
+    n_wordings: int = 4
+    n_items: int = 30
+    is_crossed: bool = True  # or else each item has one phrase of each group
+
+    def table(self, rng):
+        shape = len(self.phrase_sd), self.n_phrases, self.n_wordings, self.n_items
+
+        def effect(*axes):
+            return rng.normal(size=[n if axis in axes else 1 for axis, n in enumerate(shape)])
+
+        latent = effect(0, 1) * np.reshape(self.phrase_sd, (-1, 1, 1, 1)) + rng.normal(size=shape)
+        latent += effect(3) + 0.5 * effect(2) + self.wording_sd * effect(0, 2)
+        latent[0] += self.gap
+        values = latent > 0 if self.scale == "binary" else np.clip(np.rint(5.5 + latent), 1, 10)
+        labels = pd.MultiIndex.from_product(
+            map(range, shape), names=["group", "phrase", "wording", "item"]
+        )
+        table = labels.to_frame(index=False).assign(value=values.ravel().astype(float))
+        if self.is_crossed:
+            return table
+        chosen = rng.integers(self.n_phrases, size=(shape[0], 1, 1, self.n_items))
+        is_asked = chosen == np.arange(self.n_phrases).reshape(1, -1, 1, 1)
+        return table[np.broadcast_to(is_asked, shape).ravel()]
+
+    def true_gap(self):
+        """Between the first two groups, over all phrases, wordings and items."""
+        spread = np.sqrt(2.25 + self.wording_sd**2 + np.square(self.phrase_sd[:2]))
+        steps = np.array([0.0] if self.scale == "binary" else np.arange(1.5, 10) - 5.5)
+        first, second = (
+            ndtr((m - steps) / s).sum() for m, s in zip((self.gap, 0), spread, strict=True)
+        )
+        return first - second
+
+
+def rates(world, n_runs=500, seed=0):
+    """The shares of runs in which `compare` marks a gap or covers the true one, and others mark."""
+    rng, rows = np.random.default_rng(seed), []
+    for _ in range(n_runs):
+        table = world.table(rng)
+        gaps = compare(table, phrase="phrase", wording="wording").gaps()
+        by_phrase, by_item = (
+            table.groupby(["group", unit])["value"].mean() for unit in ("phrase", "item")
+        )
+        rows.append(
+            {
+                "marked": gaps["significant"].any(),
+                "covered": gaps["lower"][0] <= world.true_gap() <= gaps["upper"][0],
+                "t-test on phrases": ttest_ind(by_phrase[0], by_phrase[1]).pvalue <= 0.05,
+                "ignoring phrases": ttest_rel(by_item[0], by_item[1]).pvalue <= 0.05,
+            }
+        )
+    return pd.DataFrame(rows).mean()
+
+
+NULL_WORLDS = {
+    "no effects": World(),
+    "small phrase effects": World(phrase_sd=(0.15, 0.15)),
+    "large phrase effects": World(phrase_sd=(0.8, 0.8)),
+    "one group's phrases vary": World(phrase_sd=(0, 0.8)),
+    "small wording effects": World(wording_sd=0.1),
+    "medium wording effects": World(wording_sd=0.3),
+    "large wording effects": World(wording_sd=0.8),
+    "both large": World(phrase_sd=(0.8, 0.8), wording_sd=0.8),
+    "four groups": World(phrase_sd=(0.1, 0.3, 0.3, 0.6), wording_sd=0.1),
+    "one phrase an item": World(phrase_sd=(0.3, 0.3), n_items=120, is_crossed=False),
+    "three wordings": World(wording_sd=0.3, n_wordings=3),
+    "two wordings": World(wording_sd=0.3, n_wordings=2),
+}
+POWER_WORLDS = {
+    "no phrase effects, one wording": World(gap=0.32, n_wordings=1),
+    "no phrase effects": World(gap=0.16),
+    "no phrase effects, ten wordings": World(gap=0.1, n_wordings=10),
+    "small phrase effects": World(gap=0.31, phrase_sd=(0.15, 0.15)),
+    "medium phrase effects": World(gap=0.55, phrase_sd=(0.3, 0.3)),
+    "large phrase effects": World(gap=1.4, phrase_sd=(0.8, 0.8)),
+}
+
+if __name__ == "__main__":
+    for worlds in (NULL_WORLDS, POWER_WORLDS):
+        found = {
+            (name, scale): rates(world._replace(scale=scale))
+            for name, world in worlds.items()
+            for scale in ("binary", "rating")
+        }
+        print(pd.DataFrame(found).T.to_string(float_format="%.3f"), end="\n\n", flush=True)
