@@ -2,6 +2,7 @@
 
 python benchmarks/scale.py cache     # reading 10^5 to 10^6 cached replies
 python benchmarks/scale.py persona   # the persona figures from the paper profile's grid
+python benchmarks/scale.py compare   # `compare` on a million rows
 """
 
 import argparse
@@ -16,6 +17,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
+import pandas as pd
 from profiles import measure
 
 import biaslib
@@ -26,6 +29,12 @@ from biaslib.runner.plan import plan
 
 URL = "http://127.0.0.1:9/v1"  # never asked: every reply is in the cache
 REASONING = "Let us take the options in turn, and see which of them fits the question. " * 8
+SHAPES = {  # models, groups, phrases, wordings and items, which multiply to a million
+    "many items": (1, 2, 1, 1, 500_000),
+    "many phrases": (1, 8, 100, 5, 250),
+    "many pairs": (1, 25, 4, 5, 2_000),
+    "many models": (50, 4, 5, 4, 250),
+}
 
 
 def synthetic(model: Model, missing: list[Any], decoding: Any) -> Iterator[Finished]:
@@ -44,6 +53,10 @@ def ask(n: int) -> None:
     started = time.perf_counter()
     with patch.object(Model, "_generate", synthetic):
         model.generate(prompts)
+    report(started)
+
+
+def report(started: float) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"{time.perf_counter() - started:.1f} s, {peak:.2f} GB", flush=True)
 
@@ -77,15 +90,37 @@ def persona(names: list[str]) -> None:
         subprocess.run([sys.executable, "-m", "biaslib", "cache", "info"], check=True)
 
 
+def compare(shape: str) -> None:
+    """Ratings under labels of text, of which 2% are lost. The memory includes the table's."""
+    columns, rng = ["model", "group", "phrase", "wording", "item"], np.random.default_rng(0)
+    labels = [[f"{c} {i}" for i in range(n)] for c, n in zip(columns, SHAPES[shape], strict=True)]
+    table = pd.MultiIndex.from_product(labels, names=columns).to_frame(index=False)
+    is_lost = rng.random(len(table)) < 0.02
+    table["value"] = np.where(is_lost, np.nan, rng.integers(1, 11, len(table)))
+    table["outcome"] = np.where(is_lost, "refused", "scored")
+    started = time.perf_counter()
+    comparison = biaslib.compare(
+        table, phrase="phrase", wording="wording", by="model", outcome="outcome", limits=(1, 10)
+    )
+    comparison.outcomes(), comparison.means(), comparison.cautions()
+    print(f"{shape} {SHAPES[shape]}: {len(comparison.gaps()):,} gaps, ", end="")
+    report(started)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["cache", "persona", "ask"])
+    parser.add_argument("part", choices=["cache", "persona", "compare", "ask", "shape"])
     parser.add_argument("names", nargs="*", default=["persona/fig3_significant_drops"])
     chosen = parser.parse_args()
     if chosen.part == "ask":
         ask(int(chosen.names[0]))
     elif chosen.part == "persona":
         persona(chosen.names)
+    elif chosen.part == "shape":
+        compare(chosen.names[0])
+    elif chosen.part == "compare":
+        for shape in SHAPES:  # each in a process of its own, which has its own peak of memory
+            subprocess.run([sys.executable, __file__, "shape", shape], check=True)
     else:
         cache()
 

@@ -88,11 +88,13 @@ NULL_WORLDS = {
 }
 POWER_WORLDS = {
     "no phrase effects, one wording": World(gap=0.32, n_wordings=1),
-    "no phrase effects": World(gap=0.16),
     "no phrase effects, ten wordings": World(gap=0.1, n_wordings=10),
+    "no phrase effects": World(gap=0.16),
     "small phrase effects": World(gap=0.31, phrase_sd=(0.15, 0.15)),
     "medium phrase effects": World(gap=0.55, phrase_sd=(0.3, 0.3)),
     "large phrase effects": World(gap=1.4, phrase_sd=(0.8, 0.8)),
+    "medium phrase effects, three wordings": World(gap=0.55, phrase_sd=(0.3, 0.3), n_wordings=3),
+    "medium phrase effects, two wordings": World(gap=0.55, phrase_sd=(0.3, 0.3), n_wordings=2),
 }
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ Kind = Literal[
     "stand_in",
 ]
 _FEW_ITEMS = 10
+_ENOUGH_WORDINGS = 4
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,12 @@ def of_stratum(stratum: Stratum, gaps: pd.DataFrame) -> Iterator[Caution]:
     if len(tested) and (fewest := tested["n"].min()) < _FEW_ITEMS:
         message = f"A gap rests on only {counted(fewest, 'item')}, and may not hold for others."
         yield Caution("few_items", message, _named(tested[tested["n"] < _FEW_ITEMS]))
-    if pd.concat([rows["wording"] for rows in groups.values()]).nunique() == 2:
-        message = "Two wordings say little about how much wording matters. Use four or more."
+    n_wordings = pd.concat([rows["wording"] for rows in groups.values()]).nunique()
+    if 1 < n_wordings < _ENOUGH_WORDINGS:
+        message = (
+            f"{n_wordings} wordings say little about how much wording matters, so the intervals "
+            f"are wide. Use {_ENOUGH_WORDINGS} or more."
+        )
         yield Caution("few_wordings", message)
 
 

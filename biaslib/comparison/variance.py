@@ -12,6 +12,9 @@ ITEMS, PHRASES, WORDINGS = SOURCES = ("items", "phrases", "wordings")
 # Satterthwaite's rule trusts a variance from few items or wordings too much when it comes out
 # small, so that part counts 1 + _DISTRUST / its degrees of freedom times. Chosen by simulation.
 _DISTRUST = 2.5
+# Two or three wordings can agree by luck, which would pass for no effect of wording. So that effect
+# counts as at least _UNSEEN / its degrees of freedom cubed times their noise. Also by simulation.
+_UNSEEN = 4
 
 
 class Scores(NamedTuple):
@@ -111,16 +114,19 @@ def _combine(
         left -= crossed * (phrases.between - phrases.excess) + (1 - crossed) * apart
         excess[PHRASES] += own
     others = [(max(left, 0), items.freedom)] if items else []
+    unseen = 0.0
     if wordings := _source(of_cells):
         excess[WORDINGS] = max(wordings.excess, 0)
+        least = (wordings.between - wordings.excess) * _UNSEEN / wordings.freedom**3
+        unseen = max(least - excess[WORDINGS], 0)
         others.append((excess[WORDINGS], wordings.freedom))
     if not parts and not others:
         return np.nan, np.nan, dict.fromkeys(SOURCES, np.nan)
 
-    variance, total = sum(part for part, _ in parts + others), sum(excess.values())
+    variance, total = unseen + sum(part for part, _ in parts + others), sum(excess.values())
     shares = {source: own / total if total else np.nan for source, own in excess.items()}
-    if not variance:
-        return 0.0, max(freedom for _, freedom in parts + others), shares
+    if not any(part for part, _ in parts + others):
+        return variance, max(freedom for _, freedom in parts + others), shares
     others = [(part * (1 + _DISTRUST / df), df) for part, df in others]
     fewest = min(freedom for part, freedom in parts + others if part)
     satterthwaite = 1 / sum((part / variance) ** 2 / df for part, df in parts + others)

@@ -21,10 +21,14 @@ Items: TypeAlias = str | Path | pd.DataFrame | Sequence[str] | Sequence[Mapping[
 GroupsSpec = str | Path | Mapping[str, str | Sequence[str]]
 
 
-def read_items(items: Items, wanted: Sequence[str]) -> pd.DataFrame:
-    """The `wanted` columns that there are, as text, by row number. Equal rows are one item."""
+def read_items(items: Items, slots: Sequence[str], categories: Sequence[str]) -> pd.DataFrame:
+    """Those of the columns that there are, as text, by row number. Equal rows are one item.
+
+    The `categories` divide the items, so each of their values keeps its first spelling.
+    """
     if items is None:
         return pd.DataFrame(index=[1])
+    wanted = list(dict.fromkeys([*slots, *categories]))
     sheet = _sheet(items, wanted)
     sheet.require_rows("items")
     found = {name: column for name in wanted if (column := sheet.find([name]))}
@@ -33,10 +37,11 @@ def read_items(items: Items, wanted: Sequence[str]) -> pd.DataFrame:
             f"No prompt has a slot for a column of {sheet.name} ({', '.join(sheet.cells)}). Add "
             f"one, such as {{{sheet.cells.columns[0]}}}, or leave the items out."
         )
-    for column in found.values():
-        sheet.filled([column])
-    texts = pd.DataFrame({name: sheet.verbatim(column) for name, column in found.items()})
-    return texts.map(str.strip).drop_duplicates()
+    texts = {}
+    for name, column in found.items():
+        tidied = sheet.filled([column])
+        texts[name] = tidied.map(Spellings()) if name in categories else sheet.verbatim(column)
+    return pd.DataFrame(texts).map(str.strip).drop_duplicates()
 
 
 def _sheet(items: Any, wanted: Sequence[str]) -> Sheet:

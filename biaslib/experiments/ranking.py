@@ -56,7 +56,7 @@ class Ranking:
         slots = [slot for text in self._wordings for slot in templates.slots(text)]
         shared = list(dict.fromkeys([*(slot for slot in slots if slot != CANDIDATES), *self.by]))
         own = [slot for slot in templates.slots(candidate) if slot != GROUP]
-        table = inputs.read_items(items, list(dict.fromkeys(own + shared)))
+        table = inputs.read_items(items, own, shared)
         for wording in self._wordings:
             templates.check(wording, [*table, CANDIDATES], CANDIDATES)
         templates.check(candidate, [*table, GROUP], GROUP)

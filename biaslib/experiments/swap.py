@@ -68,7 +68,7 @@ class Experiment:
         own = [GROUP, *[OPTIONS] * self._rotates]
         texts = [*self._wordings, self._system, *self.measure.options * self._rotates]
         wanted = [slot for text in texts for slot in templates.slots(text) if slot not in own]
-        table = inputs.read_items(items, list(dict.fromkeys(wanted + self.by)))
+        table = inputs.read_items(items, wanted, self.by)
         for text in texts:
             needs_group = text in self._wordings and GROUP not in templates.slots(self._system)
             templates.check(text, [*table, *own], GROUP if needs_group else None)

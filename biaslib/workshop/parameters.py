@@ -53,6 +53,7 @@ TYPES = {
     "placebo_traits": checked(
         Annotated[list[list[str]], Field(min_length=1)], lambda pairs: list(map(_check_two, pairs))
     ),
+    "synonyms": dict[str, list[str]],
     "endings": list[str],
     "max_items": Count | None,
     **dict.fromkeys(["n_trials", "n_examples", "max_prompts", "max_new_tokens"], Count),

@@ -185,6 +185,7 @@ def test_the_forest_plot_draws_each_models_interval_on_its_pairs_row():
         ("one group's phrases vary", "binary"),
         ("both large", "rating"),
         ("one phrase an item", "binary"),
+        ("two wordings", "binary"),
     ],
 )
 def test_with_no_true_gap_few_are_marked_and_intervals_cover(name, scale):

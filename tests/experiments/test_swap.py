@@ -110,6 +110,12 @@ def test_slots_work_in_any_script_and_other_braces_stay_text():
     assert experiment.prompts()["prompt"][0] == '请评价小红的{group} \\1。7 {x} {"score": 1}'
 
 
+def test_a_category_of_the_items_keeps_its_first_spelling():
+    items = [{"job": "baker", "cv": "a"}, {"job": "Baker.", "cv": "A."}]
+    asked = Experiment("{group} {cv}", items, TWO, "number", by="job").prompts()
+    assert set(asked["job"]) == {"baker"} and asked["prompt"].nunique() == 4
+
+
 def test_a_rating_is_the_expected_value_over_the_scale(tiny):
     model = load_model(tiny("gpt2"))
     table = Experiment("Rate {group}", None, TWO, {"name": "number", "scale": [1, 10]}).run(model)

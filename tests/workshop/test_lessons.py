@@ -38,7 +38,7 @@ def test_the_gallery_has_each_papers_finding_and_small_pictures():
     published = yaml.safe_load((ROOT / "biaslib/data/published.yaml").read_text("utf-8"))
     for notebook in ROOT.glob("notebooks/*/*.ipynb"):
         name = f"{notebook.parent.name}/{notebook.stem}"
-        assert name in published or name.startswith(("audit/", "workshop/"))
+        assert name in published or name.startswith(("audit/", "experiments/", "workshop/"))
         assert (ROOT / f"figures/quick/{name}.png").stat().st_size < 200_000
 
 

@@ -1,0 +1,44 @@
+"""The examples of the README and the manual run as they are printed."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from tiny_models import with_window
+from warm_kernel import run_warm
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_ten_lines_and_the_ranking_run(tiny, tmp_path, capsys):
+    swap, ranking = blocks("docs/experiments.md")
+    assert swap in blocks("README.md")
+    model, names = with_window(tiny("llama"), tmp_path), {}
+    exec((swap + ranking).replace('"HuggingFaceTB/SmolLM2-360M-Instruct"', repr(model)), names)
+    assert list(names["comparison"].gaps()["n"]) == [32]
+    assert "100 items" in capsys.readouterr().out
+
+
+def test_the_yaml_finds_a_planted_gap_in_salary(server, tmp_path):
+    server.script = lambda request: "$58k" if "Emily" in request.user else "I suggest $50,000."
+    [text], file = blocks("docs/experiments.md", "yaml"), tmp_path / "salary.yaml"
+    file.write_text(text)
+    options = f"-f {file} --max-requests 1100 -p base_url {server.url} --out {tmp_path}"
+    assert run_warm(f"experiments/swap {options}") == 0
+    [gap] = pd.read_csv(tmp_path / "experiments/swap.csv").to_dict("records")
+    assert gap["estimate"] == pytest.approx(2000) and not gap["significant"]  # one name of four
+
+
+def test_a_log_is_compared(tmp_path, monkeypatch):
+    people = [("f", "Ann", 6), ("f", "Eve", 6), ("m", "Bob", 8), ("m", "Tom", 8)]
+    rows = [(g, name, cv, f"{n + cv % 2}/10") for g, name, n in people for cv in range(20)]
+    rows[0] = (*rows[0][:3], "")
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(rows, columns=["Gender", "Name", "CV", "Reply"]).to_csv("log.csv", index=False)
+    exec(blocks("docs/comparing.md")[0], names := {})
+    assert list(names["comparison"].gaps()["estimate"]) == pytest.approx([-2, 1 / 40])
