@@ -1,5 +1,6 @@
 """The first and last step of every notebook: check its parameters, and save its result."""
 
+from collections.abc import Set
 from copy import deepcopy
 
 import pandas as pd
@@ -33,7 +34,7 @@ def start(out_dir: str, result_name: str) -> Result:
             "notebook.start needs a notebook. Use Jupyter, papermill or biaslib run."
         )
     namespace = shell.user_ns
-    declaration, injected = _read_history(namespace["In"])
+    declaration, injected = _read_history(namespace["In"], namespace.keys())
     for name in dict.fromkeys([*injected, *declaration.defaults]):
         namespace[name] = declaration.check(name, namespace[name])
 
@@ -46,10 +47,11 @@ def start(out_dir: str, result_name: str) -> Result:
     return Result(from_root(out_dir), in_study(study, result_name), chosen, history, started)
 
 
-def _read_history(cells: list[str]) -> tuple[Declaration, list[str]]:
+def _read_history(cells: list[str], defined: Set[str]) -> tuple[Declaration, list[str]]:
     """The latest parameters cell that has run, and the names injected after it.
 
-    A later cell that sets only some of its names overrides them, and declares nothing.
+    A later cell that sets only some of its names overrides them, and declares nothing. Nor does
+    an earlier cell whose variables are gone, as after %reset.
     """
     injected: list[str] = []
     found, declared = "", set[str]()
@@ -57,7 +59,7 @@ def _read_history(cells: list[str]) -> tuple[Declaration, list[str]]:
         names = assigned_names(source)
         if source.startswith(_INJECTED) and not injected and not found:
             injected = names
-        elif set(REQUIRED) <= set(names) and declared < set(names):
+        elif set(REQUIRED) <= set(names) and declared < set(names) <= defined:
             found, declared = source, set(names)
     if not found:
         raise BiaslibError(
