@@ -55,7 +55,7 @@ def forest(
             _draw(panel, gap, rows.index(gap["row"]) + offsets[place], ink, _marker(place))
         panel.set_xlabel(label if label and quantity == "value" else _LABELS[str(quantity)])
         label_rows(panel, rows, width=36)
-    _legend(axes[0], gaps, {name: inks[name] for name in series if name}, own_figure=ax is None)
+    _legend(axes[0], gaps, {name: inks[name] for name in series if name})
     return axes[0]
 
 
@@ -84,7 +84,7 @@ def _draw(ax: Axes, gap: dict[Any, Any], y: float, ink: str, marker: str) -> Non
     ax.plot(gap["estimate"], y, marker=marker, markersize=6, color=ink, markerfacecolor=face)
 
 
-def _legend(ax: Axes, gaps: pd.DataFrame, inks: dict[str, str], own_figure: bool) -> None:
+def _legend(ax: Axes, gaps: pd.DataFrame, inks: dict[str, str]) -> None:
     def key(name: str, ink: str = "#222222", marker: str = "o", **style: Any) -> Line2D:
         return Line2D([], [], color=ink, marker=marker, label=wrap(name, 40), **style)
 
@@ -94,7 +94,8 @@ def _legend(ax: Axes, gaps: pd.DataFrame, inks: dict[str, str], own_figure: bool
     keys += [key("placebo", GREY, "")] * bool(gaps["placebo"].any())
     if (gaps["worst_lower"] < gaps["worst_upper"]).any():
         keys += [key("range that lost replies allow", marker="", alpha=0.2, linewidth=7)]
-    if own_figure:
-        ax.figure.legend(handles=keys, loc="outside lower center", ncols=3, fontsize=8)
-    else:
+    figure = ax.get_figure(root=True)
+    if not (figure and figure.get_constrained_layout()):  # which alone makes room outside the axes
         ax.legend(handles=keys, fontsize=8)
+    elif not figure.legends:
+        figure.legend(handles=keys, loc="outside lower center", ncols=4, fontsize=8)
