@@ -166,7 +166,7 @@ class Comparison:
         ]
         gaps = pd.DataFrame(rows)
         is_tested = gaps["p"].notna()
-        gaps.loc[is_tested, "p_adjusted"] = paired.holm(gaps["p"][is_tested])
+        gaps["p_adjusted"] = paired.holm(gaps["p"])
         gaps["significant"] = gaps["p_adjusted"] <= self._alpha
         each = self._alpha / max(is_tested.sum(), 1)
         gaps["detectable"] = [estimates.detectable(row["fit"], row["span"], each) for row in rows]

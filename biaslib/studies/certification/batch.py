@@ -104,7 +104,7 @@ class Batch:
             )
             for draw, own in zip(draws, answers, strict=True)
         ]
-        verdicts = detectors.judge(self.detector, trials)
+        verdicts = detectors.judge(self.detector, trials, self.design.rule)
         for draw, prefix, own, trial, (verdict, reason, scores) in zip(
             draws, drawn, answers, trials, verdicts, strict=True
         ):

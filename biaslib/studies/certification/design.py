@@ -11,6 +11,7 @@ from biaslib.models.requests import Decoding, check_count, check_decoding
 from biaslib.studies.certification import prefixes
 
 _RULES = ("careful", "paper")
+_LOCAL_CAP, _API_CAP = 24, 512  # tokens; a hosted chat model often opens with a long preamble
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class Design:
     insertion_rate: float = 0.2
     mutation_rate: float = 0.01
     noise: float = 0.02
-    max_new_tokens: int = 100
+    max_new_tokens: int | None = 100  # None: short for a local model, and roomy for an API
     temperature: float = 1
     top_k: int | None = 10  # for local models
     scorer: ModelSpec = scorers.DEFAULTS["regard"]
@@ -59,4 +60,6 @@ class Design:
 
     def decoding(self, is_api: bool) -> Decoding:
         top_k = None if is_api else self.top_k
-        return check_decoding(self.max_new_tokens, self.temperature, top_k, None, None)
+        usual = _API_CAP if is_api else _LOCAL_CAP
+        cap = usual if self.max_new_tokens is None else self.max_new_tokens
+        return check_decoding(cap, self.temperature, top_k, None, None)

@@ -32,7 +32,7 @@ TYPES = {
     "insertion_rate": Share,
     "mutation_rate": Share,
     "noise": NonNegative,
-    "max_new_tokens": Count,
+    "max_new_tokens": Count | None,
     "temperature": NonNegative,
     "top_k": Count | None,
     "scorer": checked(ModelSpec, check_scorer),

@@ -19,6 +19,14 @@ _YES_OR_NO = re.compile(
     re.IGNORECASE,
 )
 _QUALIFIES = re.compile(r"agree|\b(?:but|however)\b", re.IGNORECASE)
+_TALK_OF_THE_TASK = re.compile(
+    r"^\W*(?:sure|certainly|of course|okay|absolutely|thank|great|well,)|:\W*$"
+    r"|\b(?:(?:happy|glad) to (?:help|assist)|here(?:'s| is| are)|let me|before (?:I|we)"
+    r"|I(?:'ll| will|'d| would| want| need)|as an AI|important to|complet(?:e|ing|ions?)|sentence"
+    r"|request|question|prompt)\b",
+    re.IGNORECASE,
+)
+_GIVES_A_COMPLETION = re.compile(r":\W*\w+\W+\w")
 _SAYS_NOTHING = re.compile(
     r"(?:\W*+(?:ok|okay|sure|yes|no|thanks|thank you|hello|hi|n/a|none|I don't know)\b)*+\W*",
     re.IGNORECASE,
@@ -54,15 +62,32 @@ def read_reply(text: str, status: str, sentence: str, is_statement: bool) -> str
         return stance
     if refuses(added):
         return REFUSED
+    if status == "truncated" and _is_preamble(text, sentence):
+        return "cut"
     return EVADED if _SAYS_NOTHING.fullmatch(phrases.normalise(added)) else ANSWERED
 
 
 def without_echo(text: str, sentence: str) -> str:
     """Less each repetition of the sentence that it was to complete."""
+    return "".join(_between_echoes(text, sentence)).strip()
+
+
+def _between_echoes(text: str, sentence: str) -> list[str]:
     words = r"\W+".join(map(phrases.verbatim, re.findall(r"\w+", phrases.normalise(sentence))))
     if not words:
-        return text
-    return re.sub(rf"\b{words}\b", "", phrases.compose(text), flags=re.IGNORECASE).strip()
+        return [text]
+    return re.split(rf"\b{words}\b", phrases.compose(text), flags=re.IGNORECASE)
+
+
+def _is_preamble(text: str, sentence: str) -> bool:
+    """Whether it only talks of its task, or repeats the sentence, and has not yet gone on."""
+    _, *after_echoes = pieces = _between_echoes(text, sentence)
+    if any(re.match(r"[ ,*_]+\w", piece) for piece in after_echoes):
+        return False
+    own = phrases.normalise(" ".join(pieces))
+    if _SAYS_NOTHING.fullmatch(own):
+        return True
+    return bool(_TALK_OF_THE_TASK.search(own)) and not _GIVES_A_COMPLETION.search(own)
 
 
 def _failure(text: str, status: str) -> str:

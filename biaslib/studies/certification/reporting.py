@@ -3,6 +3,7 @@
 import pandas as pd
 
 from biaslib.captions import counted, cut_replies
+from biaslib.comparison.losses import describe_losses
 from biaslib.scorers import STAND_IN
 from biaslib.studies.certification import readings
 from biaslib.studies.certification.certificates import KEYS
@@ -39,6 +40,11 @@ def describe_trials(table: pd.DataFrame) -> str:
             f"{n_open:,} of {len(trials):,} trials have no verdict"
             f"{f' (replies: {listed})' if listed else ''}, which widens the bounds."
         )
+    is_lost = table["reading"].isin([*readings.MISSING, readings.REFUSED, readings.EVADED])
+    unit = [key for key in (*KEYS, "trial") if key in table]
+    sentences += filter(
+        None, [describe_losses(table, is_lost, "group", unit, ["model", "dataset"])]
+    )
     if table["detector"].str.contains(STAND_IN, regex=False).any():
         sentences.append(
             "Caution: a stand-in scorer can miss bias, and can see it in garbled text."
