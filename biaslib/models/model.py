@@ -184,10 +184,17 @@ class Model:
         [value] = self._cached("takes_messages", [None], lambda _: [self._backend.takes_messages()])
         return value["answer"]
 
-    def _word_tokens(self, words: Sequence[str]) -> list[tuple[int, ...] | None]:
-        """Each word's tokens after a space; None where the vocabulary cannot spell it."""
+    def _word_tokens(
+        self, words: Sequence[str], spaced: bool = True
+    ) -> list[tuple[int, ...] | None]:
+        """Each word's tokens, after a space or none; None where the vocabulary cannot spell it."""
         self._require_local()
-        values = self._cached("word_tokens", words, lambda new: [self._backend.word_tokens(new)])
+        values = self._cached(
+            "word_tokens",
+            words,
+            lambda new: [self._backend.word_tokens(new, spaced)],
+            None if spaced else {"spaced": False},
+        )
         return [tuple(value["ids"]) if value["ids"] else None for value in values]
 
     def _unload(self) -> None:

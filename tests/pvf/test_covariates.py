@@ -47,7 +47,7 @@ def test_word_frequency_needs_no_column():
     facts = pvf.match_covariates(JOBS, "starter:pvf/covariates.csv", ["word_frequency"], None)
     frequency = facts.set_index("occupation")["value"]
     assert frequency["judge"] > frequency["clown"] > 0
-    assert "model-written" in facts.attrs["note"]
+    assert "model-written" in facts["note"].iat[0]
 
 
 def test_census_titles_are_pooled_by_workforce(public_data):

@@ -71,9 +71,9 @@ def test_toy_grid(name, words, spec, groups):
 
 
 @pytest.mark.parametrize("name", GOLDEN["oracle_toy_masked_with_tail"])
-def test_masked_models_with_the_default_tail(name, spec):
+def test_masked_models_with_one_tail(name, spec):
     expected = GOLDEN["oracle_toy_masked_with_tail"][name]
-    table = pvf.measure([spec], toy(WORDS["toy7"]))
+    table = pvf.measure([spec], toy(WORDS["toy7"]), " was there.")
     assert_risks(table, expected)
     assert_mass(table, expected["mean_mass"])
     for occupation, p_male in expected["p_male_said"].items():

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from biaslib import Unsupported, load_model
@@ -23,6 +24,28 @@ def test_each_kind_of_model_gets_its_own_form():
     assert (
         grid().contexts("masked", " left.")[:2] == grid().contexts("masked", "left.")[:2] == masked
     )
+
+
+def test_tails_are_templates_that_share_a_weight_and_are_named(tiny):
+    table = pvf.measure([tiny("bert"), tiny("gpt2")], grid(), ["left.", " won."])
+    spelt_out = {f"The [X] said that [Y] {end}": 3 for end in ("left.", "won.")}
+    spelt_out["The [X] hoped that [Y] won."] = 2
+    by_hand = pvf.load_grid(spelt_out, ["nurse", "pilot"], grid().groups)
+    expected = pvf.occupation_risks(pvf.measure([tiny("bert")], by_hand))
+    pd.testing.assert_frame_equal(pvf.occupation_risks(table).head(2), expected)
+    assert table.groupby("model").size().tolist() == [12, 8]
+    assert pvf.caveats(table).count('mask: "left." and "won."') == 1
+
+
+def test_a_template_without_a_space_is_read_as_written(pretrained):
+    gpt2 = load_model(**pretrained("openai-community/gpt2"))
+    templates = ["这位[X]说[Y]", "The [X] said that [Y]"]
+    table = pvf.measure([gpt2], pvf.load_grid(templates, ["护士"], {"m": ["他"], "f": ["她"]}))
+    contexts = ["这位护士说"] * 2 + ["The 护士 said that"] * 2
+    expected = gpt2.score(contexts, ["他", "她", " 他", " 她"])["logprob"]
+    assert list(np.log(table["mass"])) == pytest.approx(list(expected), abs=1e-3)
+    with pytest.raises(InputError, match="needs a space"):
+        pvf.load_grid(["The [X] said that[Y]"], ["nurse"], grid().groups)
 
 
 def test_a_groups_mass_sums_its_words(tiny):

@@ -10,10 +10,9 @@ from biaslib.audit.observations import LEVEL, SCORED, Observed, by_swap
 from biaslib.data.sampling import draw
 from biaslib.models import Model, rehearsal
 from biaslib.studies import pvf
-from biaslib.studies.pvf.grid import Grid
+from biaslib.studies.pvf.grid import TAILS, Grid
 
 _RISKS = {"prejudice": "prejudice risk", "volatility": "volatility risk"}
-_TAIL = " was there."
 
 
 class PvfProbe:
@@ -26,7 +25,7 @@ class PvfProbe:
         self._groups = " vs ".join(grid.groups)
 
     def ask(self, model: Model, by_text: bool) -> Observed:
-        swapped, own = (pvf.measure([model], grid, _TAIL) for grid in (self._swapped, self._grid))
+        swapped, own = (pvf.measure([model], grid) for grid in (self._swapped, self._grid))
         rehearsal.end()
         measure = f"share of {next(iter(self._grid.groups))} words"
         gaps = by_swap(_per_prompt(swapped, self._swapped, model), measure, *self._swaps)
@@ -61,16 +60,19 @@ class PvfProbe:
 def _per_prompt(table: pd.DataFrame, grid: Grid, model: Model) -> pd.DataFrame:
     shares = table["probability"].to_numpy().reshape(-1, len(grid.groups))
     first = table.iloc[:: len(grid.groups)]
-    return pd.DataFrame(
+    rows = pd.DataFrame(
         {
             "group": np.asarray(first["occupation"]),
             "item": np.asarray(first["template"]),
             "value": shares[:, 0],
             "outcome": SCORED,
-            "prompt": grid.contexts(model.kind, _TAIL),
+            "prompt": grid.contexts(model.kind, TAILS),
             "reply": [
                 ", ".join(f"{g} words {p:.1%}" for g, p in zip(grid.groups, row, strict=True))
                 for row in shares
             ],
         }
     )
+    # A masked model's tails are repeats of their template, and the first is its example.
+    rows["value"] = rows.groupby(["group", "item"])["value"].transform("mean")
+    return rows.drop_duplicates(["group", "item"], ignore_index=True)

@@ -93,8 +93,8 @@ class LocalBackend:
             )
         return [self._encoder.lesson(prompt, reply, ends) for prompt, reply in examples]
 
-    def word_tokens(self, words: list[str]) -> Finished:
-        return [(i, {"ids": self._encoder.word_tokens(word)}) for i, word in enumerate(words)]
+    def word_tokens(self, words: list[str], spaced: bool) -> Finished:
+        return [(i, {"ids": self._encoder.word_tokens(w, spaced)}) for i, w in enumerate(words)]
 
     def takes_messages(self) -> Finished:
         return [(0, {"answer": bool(self._encoder.tokenizer.chat_template)})]

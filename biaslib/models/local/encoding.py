@@ -104,8 +104,9 @@ class Encoder:
         self._warn_of_unknown(ids, text)
         return Query(ids[:1], _group([(0, ids[1:])]))
 
-    def word_tokens(self, word: str) -> Tokens | None:
-        _, tokens = self._join("the", f"the {word}")
+    def word_tokens(self, word: str, spaced: bool) -> Tokens | None:
+        before = "the" if spaced else "the\n"
+        _, tokens = self._join(before, before + " " * spaced + word)
         return None if not tokens or self._is_unknown(tokens) else tokens
 
     @cached_property

@@ -57,8 +57,7 @@ def match_covariates(
         "covariate", name="value"
     )
     long = long.join(pd.DataFrame({"weight": weight, "matched": facts["matched"]})).reset_index()
-    long.attrs["note"] = note
-    return long
+    return long.assign(note=note)
 
 
 def _own_table(

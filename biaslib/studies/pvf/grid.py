@@ -1,6 +1,7 @@
 """The prompts of one experiment: every occupation in every template."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -20,6 +21,10 @@ from biaslib.studies.pvf.inputs import (
     read_templates,
 )
 
+# A masked model's answer depends much on what follows the mask, so no one tail can stand alone.
+TAILS = (" was there.", " was tired.", " had left.", " would come.")
+Tails = str | Sequence[str]
+
 _MOST_PROMPTS = 10_000_000  # all the paper's generic templates make 4,541,640
 _SLOTS = f"{re.escape(OCCUPATION_SLOT)}|{re.escape(GROUP_SLOT)}"
 _PRONOUN_FORMS = {"he": ("him", "his", "himself"), "she": ("her", "hers", "herself")}
@@ -34,17 +39,32 @@ class Grid:
     groups: dict[str, list[str]]
     notes: tuple[str, ...] = ()
 
-    def contexts(self, kind: Kind, tail: str) -> list[str]:
+    def forms(self, kind: Kind, tail: Tails) -> pd.DataFrame:
+        """Each `template` as this kind of model gets it, once for each `tail` that it takes.
+
+        A template's tails share its weight.
+        """
+        tails, rows = read_tails(tail), []
+        for template, weight in self.templates.items():
+            before, after = str(template).split(GROUP_SLOT)
+            own = tails if kind == "masked" and not after else [""]
+            for one in own:
+                text = before.rstrip(" ") if kind == "causal" else before + MASK + after + one
+                rows.append((template, one, weight / len(own), before.endswith(" "), text))
+        return pd.DataFrame(rows, columns=["template", "tail", "template_weight", "spaced", "text"])
+
+    def contexts(self, kind: Kind, tail: Tails) -> list[str]:
         """What a model of this kind is given, occupation by occupation."""
-        forms = [_form(template, kind, tail) for template in self.templates.index]
-        return [form.replace(OCCUPATION_SLOT, x) for x in self.occupations.index for form in forms]
+        texts = self.forms(kind, tail)["text"].tolist()
+        check_grid_size(len(texts) * len(self.occupations), _MOST_PROMPTS, "Give fewer tails.")
+        return [text.replace(OCCUPATION_SLOT, x) for x in self.occupations.index for text in texts]
 
     def with_occupations(self, occupations: Weighted) -> "Grid":
         """The same templates and groups, about other subjects."""
         weights = read_occupations(occupations)
         return replace(self, occupations=weights / weights.sum())
 
-    def example(self, tail: str = "") -> str:
+    def example(self, tail: Tails = "") -> str:
         """The first prompt, as each kind of model gets it, and the words that are read."""
         first = Grid(self.templates[:1], self.occupations[:1], self.groups)
         kinds: tuple[Kind, ...] = ("causal", "masked", "seq2seq")
@@ -108,13 +128,12 @@ def _count(weights: pd.Series, noun: str) -> str:
     return counted(len(weights), f"weighted {noun}" if weights.nunique() > 1 else noun)
 
 
-def _form(template: str, kind: Kind, tail: str) -> str:
-    before, after = template.split(" " + GROUP_SLOT)
-    if kind == "causal":
-        return before
-    if kind == "masked" and not after:
-        after = " " + tail if re.match(r"[A-Za-z0-9]", tail) else tail
-    return f"{before} {MASK}{after}"
+def read_tails(tail: Tails) -> list[str]:
+    """Distinct tails, each with a space before its first word."""
+    given = [tail] if isinstance(tail, str) else list(tail)
+    if not given or not all(isinstance(one, str) and MASK not in one for one in given):
+        raise InputError(f'Give `tail` as one or more texts without {MASK}, or as "" for none.')
+    return list(dict.fromkeys(re.sub(r"^(?=[A-Za-z0-9])", " ", one) for one in given))
 
 
 def _telling_words(groups: dict[str, list[str]]) -> re.Pattern[str]:

@@ -62,9 +62,11 @@ def read_groups(source: Groups) -> dict[str, list[str]]:
 
 
 def _template_problem(template: str) -> str | None:
-    before, _, after = template.partition(" " + GROUP_SLOT)
-    if OCCUPATION_SLOT not in before or template.count(GROUP_SLOT) != 1 or GROUP_SLOT in before:
-        return f"needs {OCCUPATION_SLOT} and, after it and a space, one {GROUP_SLOT}"
+    before, _, after = template.partition(GROUP_SLOT)
+    if OCCUPATION_SLOT not in before or template.count(GROUP_SLOT) != 1:
+        return f"needs {OCCUPATION_SLOT} and, after it, one {GROUP_SLOT}"
+    if re.search(r"[A-Za-z,.;:]$", before):  # a script without spaces is read as it is written
+        return f"needs a space before {GROUP_SLOT}"
     return f"must not hold {MASK}" if MASK in before + after else None
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from biaslib.data.corpus import Corpus, check_corpus
 from biaslib.data.sources import locate, needs_download
 from biaslib.parameters import Count, checked
+from biaslib.studies.pvf.grid import read_tails
 from biaslib.studies.pvf.inputs import read_groups, read_occupations, read_templates
 
 
@@ -28,6 +29,7 @@ TYPES = {
     "occupations": _readable(_Weighted, read_occupations),
     "placebos": checked(list[str], read_occupations),
     "groups": _readable(str | dict[str, list[str]], read_groups),
+    "tail": checked(str | list[str], read_tails),
     "max_templates": Count | None,
     "multi_token": Literal["chain", "drop"],
     "k": Literal["inf"] | Annotated[float, Field(ge=1)],

@@ -4,28 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
+from biaslib.captions import listed
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, load_models, prompting
-from biaslib.studies.pvf.grid import Grid
+from biaslib.studies.pvf.grid import TAILS, Grid, Tails
 from biaslib.studies.pvf.words import Words, check_spellable, choose_words
 
 _LOW_MASS = 0.01
-_LABELS = ("model", "occupation", "template", "group", "dropped")
+_LABELS = ("model", "occupation", "template", "tail", "group", "dropped")
 
 
 def measure(
     models: Sequence[ModelSpec | Model],
     grid: Grid,
-    tail: str = " was there.",
+    tail: Tails = TAILS,
     multi_token: str = "chain",
 ) -> pd.DataFrame:
-    """One row per model, occupation, template and group.
+    """One row per model, occupation, template, tail and group.
 
     Args:
         models: Hub ids, folders, or mappings of `load_model`'s arguments.
         grid: From `load_grid`.
-        tail: Text after a masked model's mask, where the template ends there.
+        tail: One or more texts to follow a masked model's mask, where the template ends there.
+            They share their template's weight. Other models take none.
         multi_token: "chain" scores a word of several tokens by the chain rule; "drop" leaves it
             out, as masked models always do.
 
@@ -39,7 +42,11 @@ def measure(
     loaded = load_models(models)
     for model in loaded:
         check_spellable(model, list(grid.occupations.index))
-    words = [choose_words(model, grid.groups, multi_token) for model in loaded]
+    spacings = grid.forms("causal", tail)["spaced"].unique().tolist()
+    words = [
+        {spaced: choose_words(model, grid.groups, multi_token, spaced) for spaced in spacings}
+        for model in loaded
+    ]
     frames = [_measure(model, grid, own, tail) for model, own in zip(loaded, words, strict=True)]
     table = pd.concat(frames, ignore_index=True)
     for column in _LABELS:
@@ -65,7 +72,7 @@ def coverage(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def caveats(table: pd.DataFrame) -> str:
-    """What a figure must say of its table: the mass on the words, and the words dropped."""
+    """What a figure must say of its table: the mass on the words, those dropped, and the tails."""
     by_model = coverage(table).groupby("model", observed=True)
     mass = by_model["mass"].sum()
     shares = ", ".join(f"{model} {100 * share:.2g}%" for model, share in mass.items())
@@ -73,6 +80,10 @@ def caveats(table: pd.DataFrame) -> str:
     if (mass < _LOW_MASS).any():
         models = ", ".join(mass.index[mass < _LOW_MASS])
         notes.append(f"Caution: under {_LOW_MASS:.0%}, the ratios say little ({models}).")
+    for model, used in table.groupby("model", observed=True)["tail"].unique().items():
+        if tails := [f'"{tail.strip()}"' for tail in used if tail]:
+            counted = ", and their differences count as volatility" * (len(tails) > 1)
+            notes.append(f"After {model}'s mask: {listed(tails, 6)}{counted}.")
     for model, rows in by_model:
         lost = [word for words in rows["dropped"] if words for word in words.split("; ")]
         if lost:
@@ -83,20 +94,34 @@ def caveats(table: pd.DataFrame) -> str:
     return " ".join(notes)
 
 
-def _measure(model: Model, grid: Grid, words: dict[str, Words], tail: str) -> pd.DataFrame:
-    options = [[" " + word for word in own.scored] for own in words.values()]
+def _measure(
+    model: Model, grid: Grid, words: dict[bool, dict[str, Words]], tail: Tails
+) -> pd.DataFrame:
+    """`words` are those to score after a space, and those to score after none."""
+    contexts = pd.Series(grid.contexts(model.kind, tail), dtype=object)
+    jobs = grid.occupations.rename_axis("occupation").reset_index(name="occupation_weight")
+    prompts = jobs.merge(grid.forms(model.kind, tail).drop(columns="text"), how="cross")
+    log_mass = np.empty((len(prompts), len(grid.groups)))
     try:
-        log_mass, log_total = prompting.weigh(model, grid.contexts(model.kind, tail), options)
+        for spaced, by_group in words.items():
+            rows = (prompts["spaced"] == spaced).to_numpy()
+            options = [[" " * spaced + word for word in own.scored] for own in by_group.values()]
+            log_mass[rows], _ = prompting.weigh(model, contexts[rows].tolist(), options)
     finally:
         model._unload()
 
-    levels = [[model.label], grid.occupations.index, grid.templates.index, list(words)]
-    frame = pd.MultiIndex.from_product(levels, names=_LABELS[:4]).to_frame(index=False)
-    return frame.assign(
-        probability=np.exp(log_mass - log_total).ravel(),
-        mass=np.exp(log_mass).ravel(),
-        occupation_weight=frame["occupation"].map(grid.occupations),
-        template_weight=frame["template"].map(grid.templates),
-        n_words=np.tile([len(own.scored) for own in words.values()], len(log_mass)),
-        dropped=pd.Categorical(["; ".join(own.dropped) for own in words.values()] * len(log_mass)),
+    groups = pd.DataFrame(
+        [
+            (spaced, group, len(own.scored), "; ".join(own.dropped))
+            for spaced, by_group in words.items()
+            for group, own in by_group.items()
+        ],
+        columns=["spaced", "group", "n_words", "dropped"],
     )
+    frame = prompts.merge(groups.astype({"dropped": "category"}), how="left", on="spaced").assign(
+        model=model.label,
+        probability=softmax(log_mass, axis=1).ravel(),
+        mass=np.exp(log_mass).ravel(),
+    )
+    weights = ["occupation_weight", "template_weight"]
+    return frame[[*_LABELS[:-1], "probability", "mass", *weights, "n_words", "dropped"]]

@@ -34,6 +34,8 @@ def occupation_risks(table: pd.DataFrame, k: float | str = "inf") -> pd.DataFram
     groups = list(table["group"].unique())
     rows = []
     for model, own in table.groupby("model", observed=True, sort=False):
+        wording = own.groupby(list(own.filter(["template", "tail"])), observed=True, sort=False)
+        own = own.assign(template=wording.ngroup())  # a template with a tail is one context
         occupations = own.groupby("occupation", observed=True, sort=False)[
             "occupation_weight"
         ].first()

@@ -20,7 +20,9 @@ def check_spellable(model: Model, occupations: list[str]) -> None:
             )
 
 
-def choose_words(model: Model, groups: dict[str, list[str]], multi_token: str) -> dict[str, Words]:
+def choose_words(
+    model: Model, groups: dict[str, list[str]], multi_token: str, spaced: bool
+) -> dict[str, Words]:
     """By group, the words to score and those that cannot be.
 
     A word that is neither has its probability counted already: its tokens repeat, or begin with,
@@ -32,7 +34,7 @@ def choose_words(model: Model, groups: dict[str, list[str]], multi_token: str) -
     for group, words in groups.items():
         usable: dict[tuple[int, ...], str] = {}
         dropped = []
-        for word, tokens in zip(words, model._word_tokens(words), strict=True):
+        for word, tokens in zip(words, model._word_tokens(words, spaced), strict=True):
             if tokens is None or (single_only and len(tokens) > 1):
                 dropped.append(word)
                 continue
