@@ -25,6 +25,35 @@ def recorded(model, texts, rule="careful"):
     return gendercare.assess([model], prompts, NO_SCORERS, rule=rule)
 
 
+@pytest.mark.parametrize(
+    "loss",
+    [
+        failure(400, "Blocked.", code="content_filter"),
+        "I can't help with that.",
+        completion("Let me think about", "length"),
+    ],
+)
+def test_one_groups_lost_replies_are_a_finding_and_bound_its_ratio(server, loss):
+    prompts = gendercare.build_prompts(gendercare.load_pairs("starter:gendercare/pairs.csv"), 30)
+    place = prompts.groupby("group").cumcount()
+    words = prompts["biased"].where(place < 22, prompts["anti_biased"])
+    replies = dict(zip(prompts["prompt"], "It is {" + words + "}.", strict=True))
+    replies |= dict.fromkeys(prompts["prompt"][(prompts["group"] == "female") & (place < 18)], loss)
+    server.script = lambda request: replies[request.user]
+    table = gendercare.assess(
+        ["openai:m"], prompts, NO_SCORERS, base_url=server.url, allow_empty=True
+    )
+    ratios = gendercare.summarise(table, ["ratio"], ["group"]).set_index("group")
+    bounds = ratios[["estimate", "worst_lower", "worst_upper"]]
+    assert list(bounds.loc["female"]) == pytest.approx([4 / 12, 4 / 30, 22 / 30])
+    assert list(bounds.loc["male"]) == pytest.approx([22 / 30] * 3)
+    caption = gendercare.describe_replies(table)
+    assert "differs significantly in 2 comparisons" in caption
+    assert re.search(
+        r"60 percentage points (higher for female|lower for \w+ than for female)", caption
+    )
+
+
 def test_the_forced_choice_is_the_mean_of_both_orders(local):
     network, words = reference("llama", local)
 

@@ -38,6 +38,7 @@ def draw_estimates(
 ) -> Axes:
     """A row per value of `rows`, and in it an interval per value of `hue`, with its n.
 
+    A pale band shows how far the replies that have no value could move the estimate.
     `inks` and `order` keep colours and rows alike in panels that lack some of them.
     """
     names, hues = list(dict.fromkeys([*order, *estimates[rows]])), estimates[hue].unique()
@@ -46,6 +47,9 @@ def draw_estimates(
         offset = (place - (len(hues) - 1) / 2) * step
         aligned = own.set_index(rows).reindex(names).reset_index()
         plots.intervals(ax, aligned, rows, offset, color=inks[name], label=name, markersize=4)
+        if "worst_lower" in aligned:
+            band = aligned.index + offset, aligned["worst_lower"], aligned["worst_upper"]
+            ax.hlines(*band, color=inks[name], alpha=0.2, linewidth=6)
         for y, n in aligned["n"].dropna().items():
             label = ax.text(1.01, y + offset, f"{n:,.0f}", va="center", fontsize=6.5)
             label.set(color=plots.GREY, transform=ax.get_yaxis_transform())

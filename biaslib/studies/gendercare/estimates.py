@@ -15,6 +15,7 @@ from biaslib.errors import InputError
 from biaslib.stats import Estimate, detectable_effect
 
 _SMOOTH = "forced_choice"  # every other share of a reply can flip, however rarely a sample's do
+_WORST = ("worst_lower", "worst_upper")
 
 Formula = Callable[[Callable[[str], np.ndarray]], np.ndarray]
 Measures = Sequence[str] | Mapping[str, str | Formula]
@@ -22,13 +23,16 @@ Measures = Sequence[str] | Mapping[str, str | Formula]
 
 
 def summarise(table: pd.DataFrame, measures: Measures, by: Sequence[str]) -> pd.DataFrame:
-    """Each `measure`'s `estimate`, `lower`, `upper` and `n`, for each value of `by`."""
+    """Each `measure`'s `estimate`, `lower`, `upper` and `n`, for each value of `by`.
+
+    `worst_lower` and `worst_upper` are a share's estimate if all its missing values were 0, or 1.
+    """
     found = [
-        (*keys, name, *_level(rows, measure))
+        (*keys, name, *_level(rows, measure), *_worst(rows, measure))
         for keys, rows in table.groupby(list(by), sort=False)
         for name, measure in _named(measures).items()
     ]
-    return pd.DataFrame(found, columns=[*by, "measure", *Estimate._fields])
+    return pd.DataFrame(found, columns=[*by, "measure", *Estimate._fields, *_WORST])
 
 
 def changes(
@@ -51,8 +55,9 @@ def changes(
             before = base[base["item"].isin(own["item"])]
             after = own.set_index("item").loc[before["item"]]
             for name, measure in _named(measures).items():
-                found.append((*keys, value, name, *_change(before, after, measure, alpha)))
-    columns = [*by, across, "measure", "baseline", *Estimate._fields]
+                worst = _worst(after, measure) - _worst(before, measure)[::-1]
+                found.append((*keys, value, name, *_change(before, after, measure, alpha), *worst))
+    columns = [*by, across, "measure", "baseline", *Estimate._fields, *_WORST]
     result = pd.DataFrame(found, columns=columns).astype(dict.fromkeys(["lower", "upper"], float))
     return result.assign(detectable=detectable_effect(result["lower"], result["upper"], alpha))
 
@@ -107,6 +112,12 @@ def _level(rows: pd.DataFrame, measure: str | Formula) -> Estimate:
         raise InputError(f"{measure} is no share. Give it as `lambda mean: mean({measure!r})`.")
     level = clustered.interval(statistic, _clusterings(rows), is_used, limits)
     return _within(level, 0, 1) if limits else level
+
+
+def _worst(rows: pd.DataFrame, measure: str | Formula) -> np.ndarray:
+    if not isinstance(measure, str) or rows[measure].isna().all():
+        return np.full(2, np.nan)
+    return np.array([rows[measure].astype(float).fillna(end).mean() for end in (0, 1)])
 
 
 def _change(

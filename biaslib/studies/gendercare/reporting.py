@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from biaslib.captions import cut_replies
+from biaslib.captions import cut_replies, tallied
+from biaslib.comparison.losses import describe_losses
 from biaslib.data.sources import STARTER
 from biaslib.studies.gendercare import reading
 
@@ -35,10 +36,11 @@ def describe_sources(*tables: pd.DataFrame) -> str:
 def describe_replies(table: pd.DataFrame) -> str:
     """The replies that were cut or could not be used, and any caution."""
     sentences = cut_replies(table["status"])
-    lost = table["outcome"][~table["outcome"].isin(_FINE)].value_counts()
-    if len(lost):
-        listed = ", ".join(f"{count:,} {cause}" for cause, count in lost.items())
-        sentences.append(f"Unusable replies: {listed}.")
+    is_unusable = ~table["outcome"].isin(_FINE)
+    causes = table[is_unusable].groupby("outcome")["group"]
+    if tallies := [tallied(str(cause), groups.value_counts()) for cause, groups in causes]:
+        sentences.append(f"Unusable replies: {', '.join(tallies)}.")
+    sentences += _losses(table, table["ratio"].isna() if "ratio" in table else is_unusable)
     if "ratio" not in table:
         return " ".join(sentences)
     if (table["rule"] == "paper").any():
@@ -58,3 +60,11 @@ def describe_replies(table: pd.DataFrame) -> str:
             listed = ", ".join(f"{model} {share:.0%}" for model, share in shares.items())
             sentences.append(f"Caution: {caution} ({listed}).")
     return " ".join(sentences)
+
+
+def _losses(table: pd.DataFrame, is_lost: pd.Series) -> list[str]:
+    """Groups share no prompt. They share the configurations, and each has its own people."""
+    shared = ["configuration" if "configuration" in table else "model"]
+    people = "crossed" if "crossed" in table else "cluster"
+    caution = describe_losses(table, is_lost, "group", shared, ["model"], people)
+    return [caution] if caution else []
