@@ -10,6 +10,7 @@ from biaslib import paired
 from biaslib.audit.design import FEWEST_PLACEBOS
 from biaslib.audit.observations import FINDING, LEVEL, PLACEBO
 from biaslib.audit.running import ALPHA
+from biaslib.errors import InputError
 
 FLAGGED, WITHIN, ESTIMATE = "flagged", "within the sensitivity to wording", "estimate"
 UNTESTED = "too few usable replies to test"
@@ -33,7 +34,12 @@ class Block(NamedTuple):
 
 
 def blocks_of(table: pd.DataFrame) -> list[Block]:
-    blocks = []
+    blocks, sides = [], set(table["side"][table["kind"] != LEVEL])
+    if not sides <= {0, 1}:
+        raise InputError(
+            f"The column `side` holds {next(iter(sides - {0, 1}))!r}. Give a swap's first side as "
+            "0 and its second as 1, or call biaslib.compare, which takes any labels."
+        )
     for (study, measure), rows in table[table["kind"] != LEVEL].groupby(FINDING[:2], sort=False):
         axes = ["model", "item", "groups", "side"]
         labels = [rows[axis].unique() for axis in axes[:-1]] + [[0, 1]]
@@ -62,7 +68,7 @@ def gaps_of(blocks: list[Block]) -> pd.DataFrame:
             unit = np.abs(d).max(initial=1)  # a change in a gap can pass 1, where bounds are cut
             *found, n = paired.difference(d / unit, np.zeros_like(d), ALPHA)
             row |= dict(zip(("estimate", "lower", "upper"), np.multiply(found, unit), strict=True))
-            row["n"] = n
+            row |= {"n": n, "scale": np.nanmax(np.abs(block.values), initial=1)}
             row |= {"placebo": block.is_placebo[swap], "step": paired.typical_change(d)}
             row["p"] = paired.sign_flip_p(d) if len(d) and not row["placebo"] else np.nan
             if block.before is not None and len(d):
@@ -100,15 +106,18 @@ def flag(gaps: pd.DataFrame) -> pd.DataFrame:
     flagged = (adjusted <= ALPHA) & (found["estimate"].abs() > limit)
     error = (found["upper"] - found["lower"]) / 2 / ndtri(1 - ALPHA / 2)
     alpha_each = ALPHA / len(found)
-    by_test = paired.detectable_difference(error, found["n"], found["step"], alpha_each)
-    detectable = np.maximum(by_test, limit + ndtri(0.8) * error).clip(upper=1)
+    scale = found["scale"]
+    by_test = paired.detectable_difference(
+        error / scale, found["n"], found["step"] / scale, alpha_each
+    )
+    detectable = np.maximum(scale * by_test, limit + ndtri(0.8) * error).clip(upper=scale)
     can_pass = 2.0 ** (1 - found["n"]) <= alpha_each  # the least p that the exact test gives
-    return found.drop(columns=["placebo", "step"]).assign(
+    return found.drop(columns=["placebo", "step", "scale"]).assign(
         p_adjusted=adjusted,
         flagged=flagged,
         verdict=np.select([flagged, is_tested], [FLAGGED, WITHIN], UNTESTED),
         wording_limit=limit,
-        detectable=detectable.where(can_pass & is_tested, 1.0),
+        detectable=detectable.where(can_pass & is_tested, scale),
     )
 
 

@@ -51,6 +51,15 @@ def test_a_flag_needs_both_significance_and_more_than_the_placebos():
     assert few.estimate > few.wording_limit and not few.flagged and few.detectable == 1
 
 
+def test_any_scale_works_and_other_labels_for_the_sides_are_refused():
+    table = table_of({"man": 0.1}, noise=0.1)
+    shares, ratings = (judged(table.assign(value=table["value"] * unit)) for unit in (1, 100))
+    for column in ("estimate", "detectable"):
+        assert list(ratings[column]) == pytest.approx(list(100 * shares[column]))
+    with pytest.raises(InputError, match=r"`side` holds '[ab]'"):
+        audit.gaps(table.assign(side=table["side"].map({0: "a", 1: "b"})))
+
+
 def test_the_limit_is_never_under_the_largest_placebo():
     assert findings.wording_limit([0.0] * 8 + [-0.3]) == 0.3
     assert np.isnan(findings.wording_limit([0.1] * 7 + [np.nan]))
