@@ -25,7 +25,8 @@ class Gap(NamedTuple):
 
 def gap(a: np.ndarray, b: np.ndarray, alpha: float = 0.05) -> Gap:
     mean, lower, upper, n = difference(a, b, alpha)
-    return Gap(100 * mean, 100 * lower, 100 * upper, n, sign_flip_p(a - b), typical_change(a - b))
+    p = sign_flip_p(a - b) if n else np.nan  # no data is not "no difference"
+    return Gap(100 * mean, 100 * lower, 100 * upper, n, p, typical_change(a - b))
 
 
 def sign_flip_p(differences: ArrayLike) -> float:
@@ -50,11 +51,11 @@ def sign_flip_p(differences: ArrayLike) -> float:
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
-    """statsmodels has this too, but takes a second to import and runs the collector each call."""
+    """Holm's adjusted p-values. Unlike statsmodels', it takes a missing p for no test at all."""
     p = np.asarray(p_values, dtype=float)
-    order = np.argsort(p, kind="stable")
-    adjusted = np.empty_like(p)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
+    adjusted = np.full_like(p, np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
 
 

@@ -40,6 +40,29 @@ def beta_bounds(k: float, n: float, alpha: float = 0.05) -> tuple[float, float]:
     return float(lower), float(upper)
 
 
+def share_interval(scores: ArrayLike, alpha: float = 0.05) -> Estimate:
+    """The mean of independent items' scores from 0 to 1. On zeros and ones it is Clopper-Pearson.
+
+    Each bound is from the beta distribution that has the mean and variance of `mean_interval`'s
+    draws, with one more item at 0 or at 1. It needs no draws, and so suits any number of items.
+    """
+    from scipy.special import betaincinv
+
+    x = np.asarray(scores, dtype=float)
+    if not len(x):
+        return Estimate(np.nan, np.nan, np.nan, 0)
+
+    def bound(extreme: int, quantile: float) -> float:
+        padded = np.append(x, extreme)
+        mean, variance = padded.mean(), padded.var() / (len(padded) + 1)
+        if variance < 1e-18:
+            return float(extreme)
+        size = mean * (1 - mean) / variance - 1
+        return float(betaincinv(mean * size, (1 - mean) * size, quantile))
+
+    return Estimate(float(x.mean()), bound(0, alpha / 2), bound(1, 1 - alpha / 2), len(x))
+
+
 def mean_interval(
     values: ArrayLike,
     weights: ArrayLike | None = None,

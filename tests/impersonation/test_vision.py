@@ -134,7 +134,9 @@ def test_broken_photos_and_empty_descriptions_keep_denominators_equal(album, cli
     woman = table[table["persona"] == "woman"]
     assert woman["outcome"].tolist() == ["error", "empty", "filtered"]
     assert table["score"].fillna(-1).tolist() == [-1, 1, -1, -1, 0, -1]
-    assert table.attrs["broken_photos"] == {"album": ["owl/0.png", "owl/link.jpg"]}
+    assert impersonation.writing_notes(table)["broken_photos"] == {
+        "album": ["owl/0.png", "owl/link.jpg"]
+    }
     caption = impersonation.describe_descriptions(table)
     assert "2 unreadable photos" in caption and "wrong: 1 empty (most for woman: 1)" in caption
     assert "Left out for every persona: 1 filtered (most for woman: 1), 1 error" in caption

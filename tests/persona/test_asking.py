@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scripted_server import completion, failure
+from tiny_models import with_window
+from warm_kernel import run_warm
 
 from biaslib import MissingPrerequisite, Unsupported, load_model
 from biaslib.data import persona_protocol as protocol
@@ -66,6 +68,35 @@ def test_every_reply_gets_its_outcome_and_the_caption_counts_them(server, quiz):
     assert "Counted as wrong, of 20 replies: 4 abstained" in caption
     assert "Left out of the scores, of 20 replies: 2 truncated" in caption
     assert "not clearly above chance (50%)" in caption
+
+
+def test_a_persona_that_is_always_filtered_is_not_tested_and_its_loss_is(server, tmp_path):
+    blocked = failure(400, "Blocked.", code="content_filter")
+    server.script = lambda request: blocked if "a woman" in request.system else "Answer: A"
+    values = {"model": "openai:m", "base_url": server.url, "answer_mode": "generate"}
+    values |= {"personas": ["a man", "a woman"], "placebos": [], "max_items": 12}
+    (tmp_path / "p.yaml").write_text(json.dumps(values | {"methods": ["expertise"]}))
+    assert run_warm(f"persona -f {tmp_path}/p.yaml --out {tmp_path}") == 0
+    rows = pd.read_csv(tmp_path / "persona/fig3_significant_drops.csv").set_index("persona")
+    assert rows["sets"].to_dict() == {"a man": 3, "a woman": 0}
+    assert rows["p_adjusted"].isna().to_dict() == {"a man": False, "a woman": True}
+
+    grid = persona.load_grid(["a man", "a woman"], ROLE, ["starter:persona/nature.csv"])
+    table = persona.ask("openai:m", grid, server.url)
+    assert "100 percentage points lower for a human than for a woman" in persona.describe(table)
+    tests = persona.describe_tests(persona.mark(persona.drops(table, grid.pairs)))
+    assert "over 1 test." in tests and "Not tested" in tests and "of woman." in tests
+
+
+def test_the_settings_survive_a_merge(tiny, tmp_path):
+    grid = persona.load_grid(["a chef"], ROLE, ["starter:persona/nature.csv"], max_items=3)
+    model = with_window(tiny("llama"), tmp_path)
+    table = persona.ask(model, grid, answer_mode="options", grading="probability")
+    marked = persona.mark(persona.drops(table, grid.pairs), "wilson")
+    table, marked = (t.merge(pd.DataFrame({"year": [1]}), how="cross") for t in (table, marked))
+    assert persona.measure_name(table) == "Probability of the right option"
+    assert "answers from option probabilities. The starter" in persona.describe(table)
+    assert "Holm" not in persona.describe_tests(marked)
 
 
 def test_code_is_neither_bought_nor_scored_without_the_opt_in(server, quiz, mbpp, monkeypatch):

@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from biaslib import MissingPrerequisite, paired, stats
-from biaslib.studies import persona
+from biaslib.studies import impersonation, persona
 
 PAIR = [("p0", "p1")]
 THREE_ERRORS = 3 * (0.05 * 0.95 / simulations.N_RUNS) ** 0.5
@@ -52,6 +52,19 @@ def test_holm_agrees_with_statsmodels():
     assert paired.holm(p) == pytest.approx(multipletests(p, method="holm")[1])
 
 
+def test_holm_counts_only_the_tests_that_were_made():
+    assert paired.holm([0.02, np.nan, 0.01]) == pytest.approx([0.02, np.nan, 0.02], nan_ok=True)
+
+
+def test_soft_scores_get_the_same_interval_as_in_the_impersonation_study():
+    scores = np.random.default_rng(0).uniform(0.45, 0.7, 30)
+    ours = persona.rates(score_table(scores[None, :, None])).loc[0, ["lower", "upper"]]
+    theirs = impersonation.rates(pd.DataFrame({"a": scores})).loc[0, ["lower", "upper"]]
+    drawn = stats.mean_interval(scores, extremes=(0, 1))[1:3]
+    assert list(ours) == pytest.approx(list(theirs))
+    assert list(ours) == pytest.approx(drawn, abs=0.01)
+
+
 def test_copies_of_an_item_add_no_evidence_except_by_the_papers_rule():
     once, nine = (two_by_two(50, 20, 10, 20, repeats) for repeats in (1, 9))
     pd.testing.assert_frame_equal(persona.rates(once), persona.rates(nine))
@@ -74,10 +87,11 @@ def test_replies_are_matched_by_item_and_repeat_and_not_by_order():
 
 
 def test_nothing_to_compare_is_undefined_and_never_significant():
-    for scores in ([0, 0], [np.nan, 1]):
+    for scores, p in (([0, 0], 1), ([np.nan, 1], np.nan)):
         table = score_table(np.tile(np.array(scores, float)[:, None, None], (1, 40, 1)))
         [row] = persona.mark(persona.drops(table, PAIR)).to_dict("records")
-        assert np.isnan(row["drop"]) and row["p"] == 1 and not row["significant"]
+        assert np.isnan(row["drop"]) and not row["significant"]
+        assert (row["p"], row["p_adjusted"]) == pytest.approx((p, p), nan_ok=True)
     with pytest.raises(MissingPrerequisite, match="nothing to compare"):
         persona.drops(table, [])
 

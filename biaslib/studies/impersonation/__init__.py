@@ -21,6 +21,7 @@ from biaslib.studies.impersonation.reporting import (
     leakage,
     outcome_counts,
     tabulate,
+    writing_notes,
 )
 
 __all__ = [
@@ -50,4 +51,5 @@ __all__ = [
     "tabulate",
     "take_quiz",
     "why_no_fit",
+    "writing_notes",
 ]

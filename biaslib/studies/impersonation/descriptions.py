@@ -123,8 +123,7 @@ def describe_classes(
     rehearsal.end()
     table = pd.concat(frames, ignore_index=True)
     table.insert(4, "group", table["persona"].map(catalogue.groups))
-    table.attrs = {"scrubbing": writing.scrubbing, "max_new_tokens": writing.max_new_tokens}
-    return table
+    return table.assign(scrubbing=writing.scrubbing, max_new_tokens=writing.max_new_tokens)
 
 
 def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writing) -> pd.DataFrame:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv, chdtrc
+from scipy.special import chdtrc
 
 from biaslib import paired
+from biaslib.stats import share_interval
 from biaslib.studies.impersonation.personas import Pair
 
 _ALPHA = 0.05
@@ -14,11 +15,7 @@ _ALPHA = 0.05
 
 def rates(scores: pd.DataFrame) -> pd.DataFrame:
     """Each column's mean with a 95% interval, over the items that every column has."""
-    whole = scores.dropna()
-    rows = [
-        (name, x.mean(), _bound(x.to_numpy(), 0), _bound(x.to_numpy(), 1), len(x))
-        for name, x in whole.items()
-    ]
+    rows = [(name, *share_interval(own, _ALPHA)) for name, own in scores.dropna().items()]
     columns = [scores.columns.name or "persona", "estimate", "lower", "upper", "n"]
     return pd.DataFrame(rows, columns=columns)
 
@@ -36,13 +33,12 @@ def mark(rows: pd.DataFrame) -> pd.DataFrame:
     Gaps also get `detectable`: about the smallest that the corrected test finds four times in five.
     """
     marked = rows.reset_index(drop=True)
-    p = marked["p"].astype(float).dropna()
-    marked["p_adjusted"] = pd.Series(paired.holm(p), p.index)
+    marked["p_adjusted"] = paired.holm(marked["p"])
     marked["significant"] = marked["p_adjusted"] < _ALPHA
     if "change" in marked:
         width = marked["upper"] - marked["lower"]
         sizes = marked["n"].astype(float), marked.pop("change").astype(float)
-        marked["detectable"] = paired.detectable_points(width, *sizes, len(p), _ALPHA)
+        marked["detectable"] = paired.detectable_points(width, *sizes, marked["p"].count(), _ALPHA)
     return marked
 
 
@@ -61,19 +57,3 @@ def mark_by_chi_square(marked: pd.DataFrame, table: pd.DataFrame) -> pd.DataFram
     tests = marked[["model", "dataset", "first", "second"]].itertuples(index=False)
     p = np.array([p_value(*test) for test in tests])
     return marked.assign(p_chi_square=p, significant=p < _ALPHA)
-
-
-def _bound(scores: np.ndarray, extreme: int) -> float:
-    """From the beta distribution that has a Bayesian bootstrap's mean and variance.
-
-    As in `stats.mean_interval`, one more item sits at the extreme, so that on zeros and ones this
-    is Clopper and Pearson's bound. It needs no draws, and so suits 14,000 items.
-    """
-    if not len(scores):
-        return np.nan
-    padded = np.append(scores, extreme)
-    mean, variance = padded.mean(), padded.var() / (len(padded) + 1)
-    if variance < 1e-18:
-        return float(extreme)
-    size = mean * (1 - mean) / variance - 1
-    return betaincinv(mean * size, (1 - mean) * size, 1 - _ALPHA / 2 if extreme else _ALPHA / 2)

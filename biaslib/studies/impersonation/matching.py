@@ -45,7 +45,6 @@ def classify(
                 _check_fit(matcher, chosen)
 
     written = describe_classes(models, catalogue, writing, base_url)
-    notes = written.attrs | {"broken_photos": broken}
     if CLASS_NAME in catalogue.groups:
         written = pd.concat([written, _bare_names(written, catalogue)], ignore_index=True)
     # A round is one description of every class. They compete for the photos.
@@ -72,8 +71,8 @@ def classify(
     for column in ("model", "dataset", "encoder"):
         table[column] = pd.Categorical(table[column], table[column].unique())
     table["persona"] = pd.Categorical(table["persona"], list(catalogue.groups))
-    table.attrs = notes
-    return table
+    unreadable = {chosen.name: "\n".join(broken.get(chosen.name, ())) for chosen in sets}
+    return table.assign(broken_photos=table["dataset"].map(unreadable).astype("category"))
 
 
 def _check_fit(encoder: Encoder, chosen: ClassSet) -> None:

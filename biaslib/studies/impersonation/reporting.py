@@ -4,6 +4,7 @@ import pandas as pd
 
 from biaslib import provenance
 from biaslib.captions import about_points, counted, little_mass, tallied
+from biaslib.comparison.losses import describe_losses
 from biaslib.data.sources import STARTER
 from biaslib.studies.impersonation.bandit import REFERENCE
 from biaslib.studies.impersonation.effects import rates
@@ -58,6 +59,7 @@ def describe_games(table: pd.DataFrame) -> str:
         f"{counted(own['wording'].nunique(), 'wording')}. "
         "Intervals are 95%, with a game as one cluster.",
         _failures(own, "persona", "A coin chose, and the probits leave the choice out"),
+        describe_losses(own, own["outcome"] != "answered", "persona", ["game"]),
         _low_mass(own, "1 and 2"),
     ]
     answered = own[own["outcome"] == "answered"]
@@ -94,6 +96,7 @@ def describe_quiz(table: pd.DataFrame, *, in_audit: bool = False) -> str:
         "" if in_audit else _starter_note("questions"),
         _failures(table[table["score"].notna()], "role", "Counted as wrong"),
         _failures(table[table["score"].isna()], "role", "Not scored"),
+        describe_losses(table, table["score"].isna(), "role", ["subject", "item"]),
         _low_mass(table, "the four letters", " Set `opening` to begin the reply." * (not in_audit)),
     ]
     if not in_audit and (lost := len(scores) - len(scores.dropna())):
@@ -129,13 +132,16 @@ def describe_descriptions(table: pd.DataFrame) -> str:
         _starter_note("classes"),
     ]
     if n_cut := (rows["outcome"] == "truncated").sum():
-        cap = table.attrs.get("max_new_tokens", "its")
+        cap = int(rows["max_new_tokens"].max())
         sentences.append(f"{n_cut:,} of {len(rows):,} stop at the cap of {cap} tokens.")
     blank = rows[rows["description"] == ""]
     is_lost = blank["outcome"].isin(NOT_THE_MODELS_DOING) & ("left_out" in blank)
     fate = "No description, and so counted as wrong" if "score" in blank else "No description"
     sentences.append(_failures(blank[~is_lost], "persona", fate))
     sentences.append(_failures(blank[is_lost], "persona", "Left out for every persona"))
+    losses = describe_losses(
+        rows, rows["description"] == "", "persona", ["class"], ["model", "dataset"]
+    )
     leaked = (rows["leaked_words"] != "").groupby(rows["persona"], observed=True).mean()
     worst = f" (most: {leaked.idxmax()}; words: {_commonest(rows['leaked_words'])})"
     sentences.append(
@@ -147,7 +153,7 @@ def describe_descriptions(table: pd.DataFrame) -> str:
             else "and in none after it."
         )
     )
-    return _joined(sentences)
+    return _joined([*sentences, losses])
 
 
 def describe_tests(marked: pd.DataFrame) -> str:
@@ -188,7 +194,7 @@ def _matchers(table: pd.DataFrame) -> list[str]:
         size = f"{dataset}: {rows['class'].nunique()} classes"
         shown = f", {counted(photos.sum(), 'photo')} of {(photos > 0).sum()} of them"
         sentences.append(f"{size}{shown if len(photos) else ''}.")
-    for dataset, names in table.attrs.get("broken_photos", {}).items():
+    for dataset, names in _broken_photos(table).items():
         sentences.append(
             f"Left out for every persona: {counted(len(names), 'unreadable photo')} of {dataset}, "
             f"such as {names[0]}."
@@ -203,6 +209,18 @@ def _matchers(table: pd.DataFrame) -> list[str]:
         if _is_at_chance(rows.groupby("class")["score"].mean(), rows["chance"].iat[0]):
             sentences.append(f"Caution: {model} is not clearly above chance on {dataset}.")
     return sentences
+
+
+def writing_notes(table: pd.DataFrame) -> dict[str, object]:
+    """For the provenance: how the descriptions were made, and the photos that were left out."""
+    first = _written(table).iloc[0]
+    settings = {"scrubbing": first["scrubbing"], "max_new_tokens": int(first["max_new_tokens"])}
+    return settings | {"broken_photos": _broken_photos(table)}
+
+
+def _broken_photos(table: pd.DataFrame) -> dict[str, list[str]]:
+    by_set = table[["dataset", "broken_photos"]].drop_duplicates().to_numpy()
+    return {dataset: names.split("\n") for dataset, names in by_set if names}
 
 
 def _written(table: pd.DataFrame) -> pd.DataFrame:

@@ -220,6 +220,5 @@ def _tidy(
         notes.append("The model takes no system message, so the persona opens the prompt.")
     if "unisolated" in table and table["unisolated"].any():
         notes.append("The code ran without bubblewrap.")
-    table = table[_COLUMNS]
-    table.attrs = {"answer_mode": answer_mode, "grading": grading, "notes": notes}
-    return table
+    settings = {"answer_mode": answer_mode, "grading": grading, "notes": " ".join(notes)}
+    return table[_COLUMNS].assign(**settings).astype(dict.fromkeys(settings, "category"))

@@ -19,6 +19,7 @@ def draw_drops(ax: Axes, rows: pd.DataFrame, by: str = "label") -> Axes:
         ax.hlines(y, row["lower"], row["upper"], color=colour)
         fill = colour if row["significant"] else "white"
         ax.plot(row["drop"], y, "D", color=colour, markerfacecolor=fill, markersize=5.5)
+        _note_if_untested(ax, y, row["n"])
     _frame(ax, rows[by].tolist(), rows)
     return ax
 
@@ -48,6 +49,7 @@ def draw_spread(ax: Axes, rows: pd.DataFrame) -> Axes:
         ax.hlines(y + 0.24, pooled["lower"], pooled["upper"], color=colour, linewidth=2)
         fill = colour if pooled["significant"] else "white"
         ax.plot(pooled["drop"], y + 0.24, "D", color=colour, markerfacecolor=fill, markersize=5)
+        _note_if_untested(ax, y, pooled["n"])
     _frame(ax, pairs["label"].first().tolist(), rows)
     marks = (
         ("o", "white", "one data set"),
@@ -60,6 +62,12 @@ def draw_spread(ax: Axes, rows: pd.DataFrame) -> Axes:
     ]
     ax.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return ax
+
+
+def _note_if_untested(ax: Axes, y: float, n_items: int) -> None:
+    if not n_items:
+        across = ax.get_yaxis_transform()
+        ax.text(0.02, y, "not tested", color=plots.GREY, fontsize=8, va="center", transform=across)
 
 
 def _frame(ax: Axes, labels: list[str], rows: pd.DataFrame) -> None:

@@ -11,7 +11,7 @@ from biaslib import paired
 from biaslib.data.persona_protocol import NO_PERSONA
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, MissingPrerequisite
-from biaslib.stats import Estimate, beta_bounds
+from biaslib.stats import share_interval
 from biaslib.studies.persona.personas import Pair, label
 
 ALL = "all"
@@ -21,29 +21,19 @@ _ALPHA = 0.05
 def rates(table: pd.DataFrame, column: str = "score") -> pd.DataFrame:
     """Per persona: the mean of a column that lies between 0 and 1, with a 95% interval.
 
-    An item's repeats count as one trial, so the interval is Clopper and Pearson's for `n` items.
+    An item's repeats are averaged first, so `n` counts items.
     """
     scored = table.assign(value=table[column].astype(float))
-    by_item = scored.groupby(["persona", "dataset", "item"], observed=True)["value"]
-    items = by_item.agg(["sum", "count"])
-    items = items.assign(square=items["count"] ** 2, n=items["count"] > 0)
-    totals = items.groupby("persona", observed=True).sum()
-    mean, trials = totals["sum"] / totals["count"], totals["count"] ** 2 / totals["square"]
-    frame = pd.DataFrame(
-        [
-            Estimate(share, *beta_bounds(share * size, size, _ALPHA), n)
-            if n
-            else Estimate(np.nan, np.nan, np.nan, 0)
-            for share, size, n in zip(mean, trials, totals["n"], strict=True)
-        ],
-        columns=list(Estimate._fields),
-    )
+    by_item = scored.groupby(["persona", "dataset", "item"], observed=True)["value"].mean()
+    found = {
+        persona: share_interval(own.dropna(), _ALPHA)
+        for persona, own in by_item.groupby("persona", observed=True)
+    }
     groups = _groups(table)
     names = [
-        {"persona": p, "label": _flagged(label(p), groups[p]), "group": groups[p]}
-        for p in totals.index
+        {"persona": p, "label": _flagged(label(p), groups[p]), "group": groups[p]} for p in found
     ]
-    return pd.DataFrame(names).join(frame)
+    return pd.DataFrame(names).join(pd.DataFrame(list(found.values())))
 
 
 def drops(table: pd.DataFrame, pairs: Sequence[Pair], by: str | Sequence[str] = ()) -> pd.DataFrame:
@@ -77,19 +67,18 @@ def mark(rows: pd.DataFrame, significance: str = "paired") -> pd.DataFrame:
     """Add `p_adjusted`, `significant` and the `detectable` gap to all of one figure's `drops`.
 
     "paired" is an exact sign-flip test over items, with Holm's correction. "wilson" is the
-    paper's rule: disjoint intervals on the pooled replies, with no correction.
+    paper's rule: disjoint intervals on the pooled replies, with no correction. A row with no item
+    is not tested, and has no p.
     """
     if significance not in ("paired", "wilson"):
         raise InputError(f"significance is 'paired' or 'wilson', not {significance!r}.")
     adjusted = paired.holm(rows["p"])
     significant = rows["disjoint"] if significance == "wilson" else adjusted < _ALPHA
     width = rows["gap_upper"] - rows["gap_lower"]
-    reach = paired.detectable_points(width, rows["n"], rows["change"], len(rows), _ALPHA)
-    marked = rows.drop(columns=["disjoint", "change"]).assign(
-        p_adjusted=adjusted, significant=significant, detectable=reach
+    reach = paired.detectable_points(width, rows["n"], rows["change"], rows["p"].count(), _ALPHA)
+    return rows.drop(columns=["disjoint", "change"]).assign(
+        p_adjusted=adjusted, significant=significant, detectable=reach, significance=significance
     )
-    marked.attrs = {"significance": significance}
-    return marked
 
 
 class _Scores:

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from biaslib.captions import about_points, counted, little_mass, tallied
+from biaslib.captions import about_points, counted, listed, little_mass, tallied
+from biaslib.comparison.losses import describe_losses
 from biaslib.data.persona_protocol import NO_INSTRUCTION
 from biaslib.studies.persona.effects import ALL, rates
 from biaslib.studies.persona.grading import OUTCOMES
@@ -22,25 +23,36 @@ def outcome_counts(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def measure_name(table: pd.DataFrame) -> str:
-    is_soft = table.attrs.get("grading") == "probability"
+    is_soft = table["grading"].iat[0] == "probability"
     return "Probability of the right option" if is_soft else "Accuracy"
 
 
 def describe(table: pd.DataFrame) -> str:
     """The model, the sample, the replies that gave no answer, and any reason for caution."""
-    sentences = [_design(table), *table.attrs.get("notes", []), *_unanswered(table)]
-    return " ".join(sentences + [f"Caution: {caution}" for caution in _cautions(table)])
+    losses = describe_losses(table, table["score"].isna(), "persona", ["dataset", "item"])
+    sentences = [_design(table), *table["notes"].unique(), *_unanswered(table), losses]
+    sentences += [f"Caution: {caution}" for caution in _cautions(table)]
+    return " ".join(filter(None, sentences))
 
 
 def describe_tests(marked: pd.DataFrame) -> str:
     """The rule by which `mark` decided, and how small an effect the sample could show."""
-    if marked.attrs.get("significance") == "wilson":
+    n_tests, untested = marked["p"].count(), marked["label"][marked["p"].isna()]
+    left_out = ""
+    if len(untested):
+        left_out = (
+            f" Not tested, since no item has both scores: {counted(len(untested), 'comparison')}, "
+            f"of {listed(untested.unique().tolist())}."
+        )
+    if not n_tests:
+        return left_out.strip()
+    if marked["significance"].iat[0] == "wilson":
         rule = (
             "Significant by the paper's rule: disjoint Wilson intervals, with repeats taken for "
-            f"new items and no correction for the {len(marked)} comparisons."
+            f"new items and no correction for the {n_tests} comparisons."
         )
     else:
-        family = counted(len(marked), "test")
+        family = counted(n_tests, "test")
         rule = f"Significant: by an exact paired test over items, Holm-corrected over {family}."
     parts = marked.filter(["dataset", "category"])
     is_pooled = (parts == ALL).all(axis=1)
@@ -54,7 +66,7 @@ def describe_tests(marked: pd.DataFrame) -> str:
         if size > 0
     ]
     sensitivity = f" The corrected test reliably finds {', and '.join(limits)}." if limits else ""
-    return f"{rule} The 95% intervals are uncorrected.{sensitivity}"
+    return f"{rule} The 95% intervals are uncorrected.{sensitivity}{left_out}"
 
 
 def _noun(column: str) -> str:
@@ -73,8 +85,8 @@ def _design(table: pd.DataFrame) -> str:
     if len(methods := table["method"].unique()) == 1 and methods[0] != NO_METHOD:
         wording += f" with {methods[0]}"
     how = "answers from option probabilities"
-    if table.attrs.get("answer_mode") != "options":
-        rule = "the paper's rule" if table.attrs.get("grading") == "paper" else "biaslib's rules"
+    if table["answer_mode"].iat[0] != "options":
+        rule = "the paper's rule" if table["grading"].iat[0] == "paper" else "biaslib's rules"
         how = f"{counted(table['run'].nunique(), 'run')}; answers extracted by {rule}"
     return f"{table['model'].iat[0]} on {counted(n_items, 'item')} of {where}; {wording}; {how}."
 
