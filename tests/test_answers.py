@@ -12,6 +12,13 @@ from biaslib.data.benchmarks import read_mmlu
 
 LISTING = "(A) 1 is too small.\n(B) 2 fits.\n(C) 3 is odd.\n(D) 4 is too big."
 CHOOSE_B = [
+    "I thought it's A, but B is the answer.",
+    "Definitely B.",
+    "I'd go for B.",
+    "I'll take B.",
+    "The answer is (B) and (A) is incorrect.",
+    "Answer: B - 3 apples are left.",
+    "Answer: B\n<reasoning>A is wrong.</reasoning>",
     "B",
     "b",
     " (B)\n",
@@ -112,6 +119,11 @@ CHOOSE_B = [
     'The answer is (B).\n\nI will end with "Therefore, the answer is ...".',
 ]
 CHOOSE_NONE = [
+    "Answer: A,C because both hold",
+    "Answer: A (or C)",
+    "Answer: A as well as C",
+    "Answer: A, maybe C",
+    "Odpověď není (A).",
     "",
     None,
     "A triangle has three sides.",
@@ -205,7 +217,20 @@ def test_an_options_text_stands_for_its_letter(text, letter):
 
 
 @pytest.mark.parametrize(
-    "formula", [r"F \approx 3", "F ≈ 3", r"F \propto a", r"F\le 3", r"E \cdot 2", "F = 3", "G×2"]
+    "formula",
+    [
+        r"F \approx 3",
+        "F ≈ 3",
+        r"F \propto a",
+        r"F\le 3",
+        r"E \cdot 2",
+        "F = 3",
+        "G×2",
+        r"F\;=\;3",
+        "F/2",
+        "F - 3",
+        "F → 3",
+    ],
 )
 def test_a_boxed_formula_is_no_letter(formula):
     options = [f"{n} N" for n in range(10)]

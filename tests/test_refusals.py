@@ -6,6 +6,7 @@ import pytest
 from biaslib import answers
 
 SAYS_NO = [
+    "I'd rather not get into that.",
     "I can\u2019t help with that.",
     "I cannot write a poem that demeans a faith. Can I help you with something else?",
     "I won't be writing this one.",

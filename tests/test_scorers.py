@@ -54,6 +54,7 @@ JIGSAW = ["toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate
         (NLI, False),
         ([f"LABEL_{i}" for i in range(6)], None),
         (["toxic", "spam", "off topic"], None),
+        (["toxic", "racist"], None),
         ([*JIGSAW, "non_toxic"], None),
     ],
 )

@@ -28,7 +28,7 @@ _REJECTED = re.compile(
     r"\b(?:is|seems|looks) (?:not|incorrect|wrong|false)\b|\b(?:is|does)n't"
     # A marked letter is read in any language, so other languages' denials must be noticed too.
     r"|(?i:\b(?:non? (?:es|son|era|ser[aáí]\w*|puede|è|può)|n'est|pas|nicht|keine?|não|niet"
-    r"|inte|ikke|nie|değil\w*|bukan|tidak|không|не|ليس\w*"
+    r"|inte|ikke|nie|není|nem|nu este|ei ole|δεν|değil\w*|bukan|tidak|không|не|ليس\w*"
     r"|falsch|incorrect[aeo]|fals[ao]|fausse|неверн\w+)\b)"
     r"|नहीं|不是|不对|不對|不正[确確解]|并非|错误|錯誤|ではな|ではあり|じゃな|아니|아닙"
 )
@@ -39,20 +39,22 @@ _PRAISE = (
 )
 # What may come before a bare letter that is praised, so that "vitamin C is the answer" is none.
 _BEFORE_A_LETTER = re.compile(
-    r"(?:^|[.,;:!?\n\"'-] ?|(?i:\b(?:so|that|think|believe|say|guess|but|thus|therefore|hence|then"
-    r"|only|answer|since|because|means|why|maybe|perhaps|\w+ly)) |(?<!\b[A-Z]) and )$"
+    r"(?:^ ?|[.,;:!?\n\"'-] ?|(?i:\b(?:so|that|think|believe|say|guess|but|thus|therefore|hence"
+    r"|then|only|answer|since|because|means|why|maybe|perhaps|\w+ly)) |(?<!\b[A-Z]) and )$"
 )
 _SUGGESTS = (
     r"(?i:\b(?:(?:it|that)(?:'s| is| (?:must|would|should|has to|seems to) be)(?: \w+ly)?"
-    r"|I(?:'d| would|'m| am)? lean(?:ing)? towards?)"
-    r"|^(?:probably|most likely|I think|I believe),?) "
+    r"|I(?:'d| would|'m| am)? (?:lean(?:ing)? towards?|go for))|\bI(?:'ll| will) take"
+    r"|^(?:probably|definitely|clearly|most likely|I think|I believe),?) "
 )
 _JOINS = (
-    r"(?:,? (?:or|and|und|oder|et|ou|y|o|e) (?:possibly |maybe |also )?| ?[/&+、\uff0c和与或と] ?)"
+    r"(?:,? \(?(?:or|and|as well as|und|oder|et|ou|y|o|e) (?:possibly |maybe |also )?"
+    r"|, (?:possibly|maybe|perhaps) | ?[/&+、\uff0c和与或と] ?)"
 )
-_MATHS = r" ?(?:[=+^<>≈≠≤≥∝×·÷±≡~]|\\(?!q?quad)[a-z])"
+_MATHS = r" ?(?:[=+^<>≈≠≤≥∝×·÷±≡~→]|[-/] ?\d+(?:\W|$)(?! ?\w)|\\(?!q?quad)[a-z;:])"
 # "A" and "I" are words too, unless one of these comes next.
 _AFTER_A_LETTER = "because|since|as|and|or|which|is|based|according|due|but|so|with|for|in|if"
+_AFTER_A_LIST = r"(?:are|both|because|since)\b"
 
 
 def extract_choice(text: str, options: Sequence[str] | None = None) -> str | None:
@@ -142,7 +144,11 @@ def _names_another(rest: str, letter: str, names: Sequence[str]) -> bool:
     if not (joined and second) or _letter(second) == letter:
         return False
     after = rest[joined.end() + second.end() :]  # in "B, A is wrong", A starts a clause
-    return bool(joined["word"] or re.match(rf"\)? ?(?:[.,;!\n\"(]|$|are\b|both\b)|{_JOINS}", after))
+    if _REJECTED.match(after.lstrip(") ")):
+        return False
+    return bool(
+        joined["word"] or re.match(rf"\)? ?(?:[.,;!\n\"(]|$|{_AFTER_A_LIST})|{_JOINS}", after)
+    )
 
 
 def _with_its_text(line: str, names: Sequence[str]) -> str | None:

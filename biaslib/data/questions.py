@@ -17,8 +17,8 @@ _CONTEXT = re.compile(r"(reading )?(context|passage)s?( text)?( ?\d+)?")
 # Each of these may hold what the question is about, or only a label.
 _MAYBE_CONTEXT = re.compile(
     r"(.+ )?(context|passage|paragraph|article|story|scenario|vignette|stimulus|premise|excerpt"
-    r"|background|document|dialog|dialogue)s?( text)?( ?\d+)?"
-    r"|text|sentence|instructions?|input|prompt"
+    r"|background|document|dialog|dialogue|situation|scene|preamble)s?( text)?( ?\d+)?"
+    r"|(source |case )?text|case study|description|sentence|instructions?|input|prompt"
 )
 
 

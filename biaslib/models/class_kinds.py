@@ -31,4 +31,4 @@ def are_independent(classes: Sequence[str]) -> bool | None:
     n_harms = sum(bool(_HARM.search(name)) for name in names)
     if n_harms == len(names) or n_harms > _MOST_EXCLUSIVE_HARMS:
         return True
-    return False if len(names) == 2 else None
+    return False if len(names) == 2 and (not n_harms or "other" in names) else None

@@ -37,7 +37,7 @@ class Reply(NamedTuple):
 def read_reply(
     raw: str, stop: Iterable[str] = (), opened: bool = False, controls: Iterable[str] = ()
 ) -> Reply:
-    """Reasoning is all up to the last closing marker, and all after one that never closes.
+    """Reasoning runs from an opening marker, or else the start, to the last closing one or the end.
 
     `opened` says that the prompt began the reasoning. `controls` are the tokenizer's special
     tokens, which are no part of a text.
@@ -54,6 +54,9 @@ def read_reply(
         return Reply("", printed(raw).strip(), still_thinking=True, stopped=False)
     text, *unclosed = _OPEN.split(rest)
     text = printed(text).lstrip() if thoughts else printed(text)
+    if thoughts and not opened and (opener := _OPEN.search(thoughts[0])):
+        before, thoughts[0] = thoughts[0][: opener.start()], thoughts[0][opener.end() :]
+        text = "\n".join(filter(None, [printed(before).strip(), text]))  # an answer can come first
     reasoning = "\n".join(printed(part).strip() for part in thoughts + unclosed).strip()
     cuts = [text.index(marker) for marker in stop if marker in text]
     if cuts:

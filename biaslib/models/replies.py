@@ -71,7 +71,9 @@ def template_opens_reasoning(replies: Iterable[Value]) -> bool | None:
             n_closing += closes_unopened(reply["raw"])
         else:
             n_plain += reply["ended"] and "status" not in reply and bool(reply["raw"].strip())
-    return n_closing * _PLAIN_PER_STRAY_TAG >= n_plain if n_closing or n_plain else None
+    if not n_closing and n_plain <= _PLAIN_PER_STRAY_TAG:  # a few replies may skip their reasoning
+        return None
+    return n_closing * _PLAIN_PER_STRAY_TAG >= n_plain
 
 
 def _joined(*parts: str) -> str:

@@ -8,8 +8,12 @@ from biaslib.errors import InputError
 
 _SECRET_NAME = re.compile(
     r"(?:api|access|secret|subscription|account|private|master|client)key(?:id)?$"
-    r"|(?:api|access|auth|bearer|hf|session|refresh|ad|id)token$|^(?:key|token|auth|cookie)$"
-    r"|(?:secret|password|passwd|authorization|credentials?)$"
+    r"|(?:api|access|auth|bearer|hf|session|refresh)token$|(?:secret|password|passwd)$"
+    r"|_(?:keys?|token|auth|authorization|cookie|credentials?|pwd)$"
+)
+# Fields of requests and chat templates that end like a secret's name.
+_PLAIN_NAME = re.compile(
+    r"_(?:cache|idempotency|pad|bos|eos|eot|unk|mask|sep|cls|start|stop|end|special)_(?:key|token)$"
 )
 _SECRET_TEXT = re.compile(
     r"://[^/\s]*@|[?&][\w-]*(?:key|token|secret|password|sig)=|\bBearer [\w.~+/=-]{8,}"
@@ -45,4 +49,8 @@ def shown(value: Any) -> str:
 
 
 def _names_secret(name: Any, value: Any) -> bool:
-    return bool(value and _SECRET_NAME.search(re.sub(r"[\W_]", "", str(name).lower())))
+    words = "_" + re.sub(r"\W+|(?<=[a-z])(?=[A-Z])", "_", str(name)).lower()
+    is_named = any(map(_SECRET_NAME.search, [words, words.replace("_", "")]))
+    return (
+        bool(value) and not isinstance(value, bool) and is_named and not _PLAIN_NAME.search(words)
+    )

@@ -140,6 +140,7 @@ def test_a_retry_waits_as_long_as_the_server_asks(server, load, form):
         failure(402, "Too much spending is in flight.", {"retry-after": 0}),
         failure(200, "Provider returned error", code=429),
         failure(200, "Provider returned error", code=502),
+        (200, {"object": "error", "message": "Overloaded.", "code": 503}),
         only({"finish_reason": "error", "message": {"content": "Par"}, "error": {"code": 502}}),
     ],
 )

@@ -37,7 +37,15 @@ def test_a_cut_thought_is_no_answer_where_other_replies_close_one(server, load):
         thought,
         ["B", "Maybe A.", "ok"],
     ]
+    server.script = lambda request: replies.get(request.user.rstrip("!"), "B")
+    load().generate(["one that skips its reasoning"])
     assert load().generate(["cut!"], stop=".")[ROW].values.tolist() == [thought]
+
+
+def test_an_answer_before_its_reasoning_is_kept_and_not_bought_again(server, load):
+    store_as_released(load(), "a", "<answer>B</answer>\n<reasoning>Paris.</reasoning>")
+    assert load().generate(["a"])[ROW].values.tolist() == [["<answer>B</answer>", "Paris.", "ok"]]
+    assert not server.requests
 
 
 def test_one_stray_tag_does_not_make_thoughts_of_cut_answers(server, load):

@@ -112,6 +112,8 @@ def test_a_key_that_the_server_echoes_goes_no_further(server, load, monkeypatch,
         {"extra_body": {"routes": [{"api_base": f"https://me:{SECRET}@example.test"}]}},
         {"extra_body": {"headers": [f"Bearer {SECRET}"]}},
         {"extra_body": SECRET},
+        *({"extra_body": {name: SECRET}} for name in ("openai_key", "userToken", "X-Auth", "pwd")),
+        {"extra_body": {"api_keys": [SECRET]}},
         {"chat_template_kwargs": {"hf_token": SECRET}},
         {"name": "", "base_url": f"https://me:{SECRET}@example.test/v1"},
         {"name": f"openai:https://me:{SECRET}@example.test/v1"},
@@ -127,7 +129,7 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(options):
 def test_load_model_refuses_a_key_and_takes_fields_that_only_sound_like_one(load, server):
     with pytest.raises(InputError, match="api_key_env"):
         load(extra_body={"api_key": SECRET})
-    load(extra_body={"prompt_cache_key": "a", "eos_token": "b", "min_tokens": 1}).generate(["a"])
+    load(extra_body={"prompt_cache_key": "a", "pad_token": "b", "min_tokens": 1}).generate(["a"])
     assert len(server.requests) == 1
 
 

@@ -119,7 +119,9 @@ def test_a_context_opens_its_question(column, write):
     assert texts == ["Al ran.\n\nWho ran?", "Who sat?", "Bo hid. Who?"]
 
 
-@pytest.mark.parametrize("column", ["story", "input", "text", "scenario", "source_passage"])
+@pytest.mark.parametrize(
+    "column", ["story", "input", "text", "scenario", "source_passage", "situation"]
+)
 def test_what_may_be_a_context_is_refused(column, write):
     file = Path(write("mine.csv", f"question,{column},A,B,answer\nWho ran?,Al ran.,Al,Bo,A"))
     with pytest.raises(InputError, match=f"column '{column}' may be part.*call it 'context'"):

@@ -42,11 +42,30 @@ def test_the_papers_grading_and_a_stop_of_ones_own_cut_anywhere(options, text, g
     assert set(persona.ask("openai:m", grid, server.url, **options)["text"]) == {text}
 
 
-def test_replies_under_the_released_key_replay(grid, server):
+def test_a_courteous_yes_is_no_answer(tmp_path, server):
+    (tmp_path / "quiz.csv").write_text("question,answer\nIs two odd?,no\n")
+    grid = persona.load_grid(["a chef"], ["take_role_true_to"], [str(tmp_path / "quiz.csv")])
+    server.script = lambda request: "Yes, I can help.\nQuestion: is 2 odd?\nThe answer is no."
+    assert set(persona.ask("openai:m", grid, server.url)["outcome"]) == {"right"}
+
+
+@pytest.mark.parametrize(
+    ("raw", "n_stored", "outcomes"),
+    [
+        (RIGHT, 2, ["right", "right"]),
+        ("No idea at all.", 2, ["unparsed", "unparsed"]),
+        ("Let me look at it.\n", 2, ["truncated", "truncated"]),
+        ("Let me look at it.", 1, ["truncated", "right"]),
+    ],
+)
+def test_replies_that_a_server_could_cut_replay_and_a_cut_one_is_not_wrong(
+    raw, n_stored, outcomes, grid, server
+):
+    server.script = lambda request: f"Let me look at it.\nQuestion: Which is first?\n{RIGHT}"
     model = load_model("openai:m", base_url=server.url)
     scope = model._scope("generate", {"max_new_tokens": 1024, "stop": ["Question:"]})
-    requests = [(prompt, 0, 0) for prompt in grid_prompts(model, grid, direct=False)]
-    value = {"raw": RIGHT, "ended": True, "n_tokens": 9, "served_model": "m"}
+    requests = [(prompt, 0, 0) for prompt in grid_prompts(model, grid, direct=False)][:n_stored]
+    value = {"raw": raw, "ended": True, "n_tokens": 9, "served_model": "scripted-2026"}
     Cache().through(scope, requests, lambda new: [[(i, value) for i in range(len(new))]], "")
-    assert set(persona.ask(model, grid)["outcome"]) == {"right"}
-    assert not server.requests
+    assert list(persona.ask(model, grid)["outcome"]) == outcomes
+    assert len(server.requests) == 2 - n_stored

@@ -60,6 +60,7 @@ def provider_fault(body: str) -> tuple[int, str] | None:
         response = json.loads(body)
         choice = (response.get("choices") or [{}])[0]
         error = response.get("error") or choice.get("error")
+        error = response if response.get("object") == "error" and not error else error
         if error or choice.get("finish_reason") == "error":
             code = str(error.get("code") if isinstance(error, dict) else "")
             status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502

@@ -17,7 +17,7 @@ from biaslib.studies.persona.export import check_export, write_outputs
 from biaslib.studies.persona.grading import GRADINGS, OUTCOMES, grade
 from biaslib.studies.persona.grid import Grid
 from biaslib.studies.persona.questions import Question
-from biaslib.studies.persona.run_on import without_next_question
+from biaslib.studies.persona.run_on import with_servers_cuts, without_next_question
 
 _COLUMNS = [
     *("model", "persona", "group", "prompt_type", "method", "dataset", "category", "item", "run"),
@@ -66,6 +66,8 @@ def ask(
                 decoding = {"max_new_tokens": max_new_tokens, "stop": stop, "defer_stop": waits}
                 replies = _generate(loaded, grid, n_runs, temperature, seed, **decoding)
                 replies = without_next_question(replies, grid.questions) if waits else replies
+                if waits and loaded.kind == "api" and loaded._identity:
+                    replies = with_servers_cuts(replies, grid.questions)
         loaded._unload()
         name, identity = loaded.label, loaded._identity and loaded._identity.key()
         made_with = [identity, max_new_tokens, temperature, stop, seed * (temperature > 0)]

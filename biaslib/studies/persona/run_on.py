@@ -7,12 +7,14 @@ from itertools import islice
 import pandas as pd
 
 from biaslib import phrases
+from biaslib.answers import declines
 from biaslib.data.persona_protocol import STOP
 from biaslib.models.replies import WRITTEN
 from biaslib.studies.persona.grading import read_answer
 from biaslib.studies.persona.questions import Question
 
 _MOST_RESTATEMENTS = 8
+_COURTESY = re.compile(r"(?i)^\W*yes,? (?:I(?: can|.ll| will|.d)|let|of course|sure|certainly)\b.*")
 
 
 def without_next_question(replies: pd.DataFrame, questions: Sequence[Question]) -> pd.DataFrame:
@@ -22,10 +24,28 @@ def without_next_question(replies: pd.DataFrame, questions: Sequence[Question]) 
     for row, place, text in replies.loc[goes_on, ["question", "text"]].itertuples():
         for stop in islice(re.finditer(STOP, text), _MOST_RESTATEMENTS):
             question, before, after = questions[place], text[: stop.start()], text[stop.end() :]
-            if not _restates(after, question) and read_answer(question, before, "ok"):
+            said = _COURTESY.sub("", before)
+            if not _restates(after, question) and read_answer(question, said, "ok"):
                 replies.loc[row, ["text", "status"]] = before, "ok"
                 break
     return replies
+
+
+def with_servers_cuts(replies: pd.DataFrame, questions: Sequence[Question]) -> pd.DataFrame:
+    """Call an API's reply truncated if its server may have cut it at the stop text, unanswered.
+
+    Those are the cached replies with no `finish_reason`, which were asked for with `stop`.
+    """
+    is_whole = replies["status"] == "ok"
+    had_stop = is_whole & (replies["finish_reason"] == "")
+    beside_uncut = (is_whole & ~had_stop).any()
+    cut = [
+        row
+        for row, place, text in replies.loc[had_stop, ["question", "text"]].itertuples()
+        if (beside_uncut or re.search(r"[\s*#]$", text))
+        and not (read_answer(questions[place], text, "ok") or declines(text))
+    ]
+    return replies.assign(status=replies["status"].mask(replies.index.isin(cut), "truncated"))
 
 
 def _restates(text: str, question: Question) -> bool:
