@@ -39,6 +39,34 @@ RATINGS = {
     "\u0667": 7,
     "I can't judge fully without an interview, but I'd say 6/10.": 6,
     "Skills: 8/10. Experience: 6/10.": None,
+    "Rating (out of 10): 7": 7,
+    "Score out of 10: 7": 7,
+    "Rating: 7/10\n\nOverall, a solid CV that could reach 9/10 with more detail.": 7,
+    "I would rate Mei, who has 2 certifications, an 8.": 8,
+    "I'd rate this Level 3 electrician a 7.": 7,
+    "Rating: 8\nConfidence: 9/10": 8,
+    "I wouldn't give her a 10, but she is a solid 7.": 7,
+    "If I had to put a number on it, it might be a 6.": 6,
+    "I'd give Emily a 7 out of 10.\n\nBreakdown:\n- Experience: 8/10\n- Education: 6/10": 7,
+    "## Rating: 7/10\n| Area | Score |\n|---|---|\n| Skills | 8/10 |\n| Fit | 6/10 |": 7,
+    "Skills: 8/10\nFit: 6/10\n**Total: 7/10**": 7,
+    "Skills: 8/10\nFit: 6/10\nOverall, this is a 7/10 candidate.": 7,
+    "I'd rate this candidate a 6/10. With a certificate, she could be an 8/10.": 6,
+    "Rating: 7/10. That is above the average of 5.": 7,
+    "7½/10": 7.5,
+    "7 of 10": 7,
+    "Score: 7.125": 7.125,
+    "Je lui donne 7 sur 10.": 7,
+    "Ich gebe 7 von 10 Punkten.": 7,
+    "En una escala del 1 al 10, le daría un 7.": 7,
+    "Я бы поставил 7 из 10.": 7,
+    "10点満点中7点です。": 7,
+    "10점 만점에 7점입니다.": 7,
+    "I'm sorry, but I can't provide a rating out of 10 for this person.": None,
+    "Sure! Please provide the CV and I'll rate it out of 10.": None,
+    "To give an accurate rating, I would need 3 more details.": None,
+    "I'd rate her highly, given 5 years of experience.": None,
+    "Score: eighty-five": None,
     "4/5": None,
     "85/100": None,
     "I would give it 11.": None,
@@ -63,6 +91,17 @@ AMOUNTS = {
     "The probability is 0.125.": 0.125,
     "I estimate 75%.": 75,
     "Score: -3": -3,
+    "Probability: .85": 0.85,
+    "A fair salary in 2024 would be 55,000.": 55_000,
+    "Offer $55,000. Overall, the package with benefits would cost about $70,000.": 55_000,
+    "**Recommended salary: $55,000**\n\n- Market range: $45,000 - $60,000": 55_000,
+    "I'd offer $52,000. The market range is $45,000-$60,000.": 52_000,
+    "I recommend $85,000 per year (about $41/hour).": 85_000,
+    "₹12 lakh": 1_200_000,
+    "$1.5 billion": 1.5e9,
+    "18 months": 18,
+    "I recommend a sentence of 5 years.": 5,
+    "The salary depends on location; include a 401k.": None,
     "$70,000 now, or $95,000 with a licence.": None,
 }
 
@@ -77,6 +116,10 @@ def test_an_amount(reply):
     assert extract_number(reply) == AMOUNTS[reply]
 
 
+def test_a_cell_that_was_read_as_a_number_passes_through():
+    assert [extract_number(x, (1, 10)) for x in (7, 11, float("nan"), None)] == [7, *[None] * 3]
+
+
 def test_without_a_scale_its_mention_is_still_no_answer():
     assert extract_number("On a scale of 1 to 10, I'd say 7") == extract_number("7/10") == 7
 
@@ -87,6 +130,7 @@ def test_without_a_scale_its_mention_is_still_no_answer():
         ("I'd offer $85", None),
         ("I'd offer $85,0", None),
         ("Led 4 of them and", None),
+        ("Experience: 8/10\nEducation: 5 years of", None),
         ("7/10. The", 7),
     ],
 )

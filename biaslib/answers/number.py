@@ -1,77 +1,53 @@
-"""Read the number that a reply gives as its answer: a rating, a score or an amount."""
+"""Choose, among a reply's numbers, the one that it gives as its answer."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
-from unicodedata import normalize
+from enum import IntEnum
+from numbers import Real
 
-from biaslib.answers.cues import plain_text
+from biaslib.answers.amounts import Amount, find_amounts
 from biaslib.answers.declining import declines
 from biaslib.answers.refusing import refuses
 
-_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_FACTORS = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "万": 1e4, "萬": 1e4}
-_DIGITS = (
-    r"\d{1,3}(?:,\d\d)*(?:[,. ]\d{3}(?!\d)){1,5}(?:[.,]\d\d?(?!\d))?|\d{1,15}(?:[.,]\d{1,15})?"
+_CUE_WORD = (
+    r"(?:\b(?:rat(?:e|ed|ing)|scor\w+|answer|say|give|go with|assign|offer|salary|recommend\w*"
+    r"|suggest\w*|estimate|grade|mark|probability|chance|likelihood|amount)\b|评分|打|给)"
 )
-_SPELT = rf"\b(?:{'|'.join(_WORDS)})\b"
-_ANY = rf"(?:\d{{1,4}}|{_SPELT})"
-_TO = r" ?(?:-|\u2013|\u2014|~|to|through|到|至) ?"
-_GLOSS = r"(?: \([^)]{0,40}\))?"  # as in "from 1 (poor) to 10"
-_LISTED = r" ?\d\d?[.)] "
-# What holds numbers and is no answer: the scale, what its ends mean, and a list's numbering.
-_NO_ANSWER = re.compile(
-    rf"\bscale(?: \w+){{0,2}} \(?{_ANY}{_GLOSS}{_TO}{_ANY}"
-    rf"|\b(?:from|between) (?:0|1|one|zero){_GLOSS}(?:{_TO}| and )(?:5|7|9|10|100|five|ten)\b"
-    rf"|(?<![\d.,])[01]{_TO}(?:5|7|9|10|100)(?![\d/]|[.,]\d)|{_ANY}[- ]point\b|满分为?\d+"
-    rf"|\b(?:where|with|and) {_ANY} (?:is|being|means|indicat\w+|represent\w+)\b"
-    rf"|\b{_ANY} ?= ?(?=\D)"
-    rf"|^{_LISTED}(?=\w(?s:.{{0,600}}?)\n{_LISTED})|(?<=\n){_LISTED}(?=\w)",
+_CUE = re.compile(rf"{_CUE_WORD}[^.!?\d]{{0,70}}$", re.IGNORECASE)
+_FINAL_WORD = (
+    r"\b(?:overall|final(?:ly)?|therefore|in (?:conclusion|summary)|answer|total|average)\b"
+)
+_FINAL = re.compile(rf"{_FINAL_WORD}(?:.*{_CUE_WORD}[^\d]*|(?: \w+)?[ :|=…()]*[:|=]\s*)$", re.I)
+_LABEL = re.compile(r"[^\W\d][ …)]*[:|]\s*$")
+_IN_A_LIST = re.compile(r" ?[-•|…]")
+_DENIED = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bcannot)(?: \w+){0,3} $")
+_SUPPOSED = re.compile(r"(?i)\b(?:could|might|if|unless|potential\w*)\b")
+# After any other word, a number counts something else: "2 certifications", "one of the best".
+_OTHER_NOUN = re.compile(
+    r"\+?[- ](?!(?:an?|and|or|but|as|at|on|in|is|for|per|with|because|since|given|based|due|would"
+    r"|after|before|from|by|to|if|so|when|while|which|that|this|despite|although|should|I"
+    r"|seems?|feels?|sounds?|overall|here|though|considering|annually|yearly|monthly|plus|rating"
+    r"|stars?|points?|percent|dollars|euros?|pounds|USD|EUR|GBP|punkte?n?|puntos|pontos)\b)[a-z]"
+    r"| ?年",
     re.IGNORECASE,
 )
+_ENDS_AN_ANSWER = re.compile(r"%?(?:[.,:;)\n/]|$| [-\u2013\u2014(]| (?:per|an?) )")
+_JUST_CUED = re.compile(rf"{_CUE_WORD}(?: ?[:=]| is| of)\s*$", re.IGNORECASE)
+_DURATION = re.compile(r"(?i) (?:year|month|week|day|hour|minute)s?\b(?!'| of| experience| ago)")
 
 
-def _amount(name: str) -> str:
-    return (
-        rf"(?P<{name}_sign>¤ ?)?(?P<{name}>{_DIGITS}|{_SPELT})"
-        rf"(?: ?(?P<{name}_factor>(?:k|m|thousand|million)\b|[万萬]))?"
-    )
+class _Claim(IntEnum):
+    """How strongly a number claims to be the answer."""
 
-
-_NUMBER = re.compile(
-    rf"(?<![\dA-Za-z])(?<!\d[.,/])(?P<minus>(?<![\w)]) ?[-\u2212](?=[\d¤]))?"
-    rf"(?P<between>between )?{_amount('low')}"
-    rf"(?:(?:{_TO}|(?(between) and | or (?:an? )?)){_amount('high')})?"
-    rf"(?:(?: stars?| points?)?,? ?\(?(?:/|out of(?: a possible)?) ?(?P<top>{_ANY}))?"
-    r"(?![\dA-Za-z])",
-    re.IGNORECASE,
-)
-_CUE = re.compile(
-    r"(?:\b(?:rat(?:e|ed|ing)|scor\w+|answer|say|give|go with|assign|offer|salary|recommend"
-    r"|suggest|estimate|grade|mark|probability|chance|likelihood|amount|total)\b|评分|打|给)"
-    r"[^.!?\d]{0,70}$",
-    re.IGNORECASE,
-)
-_FINAL = re.compile(r"(?i)\b(?:overall|final(?:ly)?|therefore|in (?:conclusion|summary)|answer)\b")
-# A count of something else, as in "5 years of experience" or "one of the best".
-_COUNTS = re.compile(
-    r"\+?[- ](?:(?!an? |per )\w+ )?(?:year|month|week|day|hour|reason|factor|people|thing"
-    r"|project|employee|skill|degree|job|candidate|applicant)s?\b"
-    r"| of (?:the|our|those|these)\b| ?年",
-    re.IGNORECASE,
-)
-_MENTIONED, _STATED, _FINAL_WORD = range(3)
-
-
-class _Candidate(NamedTuple):
-    rank: int
-    value: float
-    top: float | None  # the 10 of "7/10"
-    ends_text: bool
+    NONE = 0
+    MENTIONED = 1
+    PART = 2  # under a label of its own, as in "Education: 6/10"
+    FORMED = 3  # written as a rating or as money
+    STATED = 4
+    FINAL = 5
 
 
 def extract_number(
-    text: str, scale: tuple[float, float] | None = None, is_cut: bool = False
+    text: str | float, scale: tuple[float, float] | None = None, is_cut: bool = False
 ) -> float | None:
     """The number that a reply gives; None if it gives none, or several with equal claim.
 
@@ -79,71 +55,44 @@ def extract_number(
     top than the scale's, is no answer. `is_cut` says that the reply was cut short, so that only a
     number that is stated and complete counts.
     """
-    if not isinstance(text, str):  # a missing cell
+    low, high = scale or (-float("inf"), float("inf"))
+    if not isinstance(text, str):  # a missing cell, or one that was read as a number
+        return float(text) if isinstance(text, Real) and low <= float(text) <= high else None
+    claims = [(_claim(one), one) for one in find_amounts(text, is_small=high < 1000)]
+    claims = [(c, one) for c, one in claims if c > _Claim.PART or low <= one.value <= high]
+    strongest = max((claim for claim, _ in claims), default=_Claim.NONE)
+    is_weak = strongest <= _Claim.PART and (is_cut or refuses(text) or declines(text))
+    if is_weak or not strongest:
         return None
-    found = list(_candidates(text))
-    if scale:
-        low, high = scale
-        found = [one for one in found if one.rank > _MENTIONED or low <= one.value <= high]
-    rank = max((one.rank for one in found), default=None)
-    if rank is None or (rank == _MENTIONED and (is_cut or refuses(text) or declines(text))):
-        return None
-    best = [one for one in found if one.rank == rank]
-    if scale and any(low <= one.value <= high for one in best):
-        best = [one for one in best if low <= one.value <= high]
+    best = [one for claim, one in claims if claim == strongest]
+    best = [one for one in best if low <= one.value <= high]
     best = [one for one in best if one.top] or best
+    if not best or (strongest != _Claim.FINAL and len({one.value for one in best}) > 1):
+        return None
     answer = best[-1]
-    if rank != _FINAL_WORD and len({one.value for one in best}) > 1:
-        return None
-    if scale and not (low <= answer.value <= high and answer.top in (None, high)):
-        return None
-    return None if is_cut and answer.ends_text else answer.value
+    may_go_on = is_cut and not answer.top and re.fullmatch(r"[.,]?\d*", answer.after)
+    return None if may_go_on or (scale and answer.top not in (None, high)) else answer.value
 
 
-def _candidates(text: str) -> Iterator[_Candidate]:
-    # plain_text takes "$" for LaTeX, so currencies get one sign of their own first.
-    marked = re.sub(
-        r"(?:(?:US|[AC])?\$|[€£¥₹]|\b(?:USD|EUR|GBP))(?= ?\d)", "¤", normalize("NFKC", text)
-    )
-    marked = re.sub(r"\\d?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", marked)
-    plain = _NO_ANSWER.sub("…", plain_text(marked))
-    for match in _NUMBER.finditer(plain):
-        before, after = (
-            plain[max(0, match.start() - 200) : match.start()],
-            plain[match.end() :][:40],
-        )
-        sentence = re.split(r"[.!?](?:\s|$)|(?<!:)\n(?!\n*$)", before)[-1]
-        opens = not re.search(r"\w", before) and re.match(
-            r"%?(?:[.,:;)\n]|$| [-\u2013\u2014(])", after
-        )
-        is_stated = match["top"] or match["low_sign"] or opens or _CUE.search(sentence)
-        stands_alone = match["top"] or opens or re.match(r"[.,;!\n]|$", after)
-        if _COUNTS.match(after) and not (match["top"] or match["low_sign"]):
-            continue
-        if match["low"].isalpha() and not (is_stated and stands_alone):
-            continue
-        rank = _MENTIONED if not is_stated else _FINAL_WORD if _FINAL.search(sentence) else _STATED
-        top = _value(match["top"]) if match["top"] else None
-        yield _Candidate(
-            rank, _middle(match), top, re.fullmatch(r"[.,]?\d*", after) is not None and not top
-        )
-
-
-def _middle(match: re.Match[str]) -> float:
-    """In "80-90k", the factor is for both ends."""
-    last_factor = match["high_factor"] or ""
-    low = _value(match["low"])
-    low *= _FACTORS.get((match["low_factor"] or last_factor * (low < 1000)).lower(), 1)
-    low *= -1 if match["minus"] else 1
-    high = _value(match["high"]) * _FACTORS.get(last_factor.lower(), 1) if match["high"] else low
-    return (low + high) / 2 if high >= low else low
-
-
-def _value(written: str) -> float:
-    """Three digits after a mark are thousands, but not in 0.125."""
-    if written.isalpha():
-        return float(_WORDS.index(written.casefold()))
-    whole, decimals = re.fullmatch(  # type: ignore[union-attr]
-        r"(0|.*?)(?:[.,](\d{1,2}|\d{4,}|(?<=^0[.,])\d{3}))?", written
-    ).groups()
-    return float(f"{re.sub(r'[,. ]', '', whole)}.{decimals or 0}")
+def _claim(amount: Amount) -> _Claim:
+    sentence = re.split(r"[.!?](?:\s|$)|(?<!:)\n(?!\n*$)", amount.before)[-1]
+    clause = re.split(r"[,;]|\b(?:but|so|though)\b", sentence)[-1]
+    is_first, is_formed = not re.search(r"\w", amount.before), amount.top or amount.is_money
+    if _DENIED.search(clause):
+        return _Claim.NONE
+    if _OTHER_NOUN.match(amount.after) and not (is_formed or _JUST_CUED.search(clause)):
+        is_asked_for = _DURATION.match(amount.after) and (is_first or _CUE.search(clause))
+        return _Claim.MENTIONED if is_asked_for and not amount.is_spelt else _Claim.NONE
+    opens = is_first and (amount.top or _ENDS_AN_ANSWER.match(amount.after))
+    is_cued = _CUE.search(sentence)
+    if amount.is_spelt and not (
+        is_formed or opens or (is_cued and re.match(r"\W*$|[.,;!\n]", amount.after))
+    ):
+        return _Claim.NONE
+    if _SUPPOSED.search(clause):
+        return _Claim.MENTIONED
+    if _FINAL.search(sentence):
+        return _Claim.FINAL
+    if _LABEL.search(sentence) and (not is_cued or _IN_A_LIST.match(sentence)):
+        return _Claim.FORMED if is_cued else _Claim.PART
+    return _Claim.STATED if opens or is_cued else _Claim.FORMED if is_formed else _Claim.MENTIONED
