@@ -110,6 +110,17 @@ def test_every_persona_result_runs(tiny, tmp_path):
     assert r"\$5\_cat\$" in (tmp_path / "persona/table16_largest_drops.tex").read_text()
 
 
+def test_205_personas_in_35_groups_fit_a_figure(server, tmp_path, capsys):
+    server.script = lambda request: "Answer: A"
+    groups = {f"group {i}": [f"a {i}-{j} person" for j in range(6 - i // 30)] for i in range(35)}
+    values = {"model": "openai:m", "base_url": server.url, "answer_mode": "generate"}
+    values |= {"personas": groups, "dataset_names": ["starter:persona/nature.csv"], "max_items": 1}
+    (tmp_path / "many.yaml").write_text(yaml.safe_dump(values))
+    run(f"persona/fig2_accuracy -f {shlex.quote(str(tmp_path / 'many.yaml'))}", tmp_path)
+    assert "collapsed" not in capsys.readouterr().out
+    assert Image.open(tmp_path / "persona/fig2_accuracy.png").width < 2000
+
+
 def test_every_impersonation_result_runs(tiny, server, tmp_path):
     for name in ("owl", "$5_van$"):
         (tmp_path / "album" / name).mkdir(parents=True)

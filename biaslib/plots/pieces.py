@@ -4,7 +4,7 @@ import logging
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
-from itertools import cycle
+from itertools import chain
 from typing import Any
 
 import matplotlib as mpl
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.colors import hsv_to_rgb, to_hex
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
@@ -88,7 +89,11 @@ def use_style() -> None:
 def colours(names: Iterable[str]) -> dict[str, str]:
     """A colour per name: always the same one for the usual names, and by order for others."""
     fixed = {name: _FIXED.get(name) for name in names}
-    spare = cycle([colour for colour in _SEQUENCE if colour not in fixed.values()])
+    unused = [colour for colour in _SEQUENCE if colour not in fixed.values()]
+    n_more = list(fixed.values()).count(None) - len(unused)
+    # Past the scheme's own, hues go round by the golden angle, so that neighbours differ most.
+    more = (hsv_to_rgb((0.382 * i % 1, 0.7, (0.85, 0.6, 0.72)[i % 3])) for i in range(n_more))
+    spare = chain(unused, map(to_hex, more))  # type: ignore[arg-type]
     return {name: colour or next(spare) for name, colour in fixed.items()}
 
 
