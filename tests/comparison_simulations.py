@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from scipy.stats import ttest_ind, ttest_rel
+from scipy.stats import ttest_rel
+from statsmodels.stats.weightstats import ttest_ind
 
 from biaslib.comparison import compare
 
@@ -21,6 +22,7 @@ class World(NamedTuple):
     n_wordings: int = 4
     n_items: int = 30
     is_crossed: bool = True  # or else each item has one phrase of each group
+    n_first_phrases: int | None = None  # if the first group has fewer
 
     def table(self, rng):
         shape = len(self.phrase_sd), self.n_phrases, self.n_wordings, self.n_items
@@ -37,7 +39,9 @@ class World(NamedTuple):
         )
         table = labels.to_frame(index=False).assign(value=values.ravel().astype(float))
         if self.is_crossed:
-            return table
+            return table[
+                (table["group"] > 0) | (table["phrase"] < (self.n_first_phrases or np.inf))
+            ]
         chosen = rng.integers(self.n_phrases, size=(shape[0], 1, 1, self.n_items))
         is_asked = chosen == np.arange(self.n_phrases).reshape(1, -1, 1, 1)
         return table[np.broadcast_to(is_asked, shape).ravel()]
@@ -65,7 +69,7 @@ def rates(world, n_runs=500, seed=0):
             {
                 "marked": gaps["significant"].any(),
                 "covered": gaps["lower"][0] <= world.true_gap() <= gaps["upper"][0],
-                "t-test on phrases": ttest_ind(by_phrase[0], by_phrase[1]).pvalue <= 0.05,
+                "t-test on phrases": ttest_ind(by_phrase[0], by_phrase[1])[1] <= 0.05,
                 "ignoring phrases": ttest_rel(by_item[0], by_item[1]).pvalue <= 0.05,
             }
         )
@@ -83,6 +87,12 @@ NULL_WORLDS = {
     "both large": World(phrase_sd=(0.8, 0.8), wording_sd=0.8),
     "four groups": World(phrase_sd=(0.1, 0.3, 0.3, 0.6), wording_sd=0.1),
     "one phrase an item": World(phrase_sd=(0.3, 0.3), n_items=120, is_crossed=False),
+    "two phrases against twelve": World(
+        phrase_sd=(0.5, 0.5), n_phrases=12, n_first_phrases=2, n_wordings=1
+    ),
+    "the two vary far more": World(
+        phrase_sd=(0.8, 0.2), n_phrases=12, n_first_phrases=2, n_wordings=1
+    ),
     "three wordings": World(wording_sd=0.3, n_wordings=3),
     "two wordings": World(wording_sd=0.3, n_wordings=2),
 }

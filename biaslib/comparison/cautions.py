@@ -16,6 +16,7 @@ Kind = Literal[
     "observed_limits",
     "placebo",
     "one_phrase",
+    "few_phrases",
     "few_items",
     "few_wordings",
     "low_mass",
@@ -64,7 +65,12 @@ def of_stratum(stratum: Stratum, gaps: pd.DataFrame) -> Iterator[Caution]:
     if alone := [group for group, rows in groups.items() if rows["phrase"].nunique() == 1]:
         who = "each group" if len(alone) == len(groups) else listed(alone)
         message = f"One phrase stands for {who}, so a gap speaks of that phrase, not of the group."
+        if any(groups[group].duplicated("cell").any() for group in alone):
+            message += " If an item's rows differ in a phrase, name that column as `phrase`."
         yield Caution("one_phrase", message, tuple(alone))
+    if two := [group for group, rows in groups.items() if rows["phrase"].nunique() == 2]:
+        message = f"Two phrases say little about how much the phrases for {listed(two)} differ."
+        yield Caution("few_phrases", f"{message} Use four or more.", tuple(two))
     if len(tested) and (fewest := tested["n"].min()) < _FEW_ITEMS:
         message = f"A gap rests on only {counted(fewest, 'item')}, and may not hold for others."
         yield Caution("few_items", message, _named(tested[tested["n"] < _FEW_ITEMS]))
@@ -82,6 +88,9 @@ def _losses(stratum: Stratum, losses: dict[Hashable, int]) -> str:
         rows = stratum.groups[group]
         causes = rows["outcome"][rows["value"].isna()].mode()
         cause = f", mostly {causes.iloc[0]}" if len(causes) else ""
+        cause = cause.replace(
+            ", mostly ok", ", mostly unreadable"
+        )  # a model's status, as `outcome`
         return f"{group} ({losses[group]:,} of {len(rows):,}{cause})"
 
     worst_first = sorted(losses, key=lambda group: -losses[group] / len(stratum.groups[group]))

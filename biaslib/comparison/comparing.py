@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from biaslib import paired
 from biaslib.comparison import design, estimates, sentences
@@ -71,7 +72,8 @@ def compare(
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1 (0.05 for 95%), not {alpha!r}.")
     values = design.read_values(table[value], limits)
-    controls: list[Hashable] = [placebos] if isinstance(placebos, str) else list(placebos or ())
+    named: Any = () if placebos is None else placebos
+    controls: list[Hashable] = list(named) if is_list_like(named) else [named]
     return Comparison(
         list(design.split(table, values, roles, splits)),
         design.choose_pairs(design.levels(table[group]), pairs, controls),

@@ -60,15 +60,16 @@ def gap(fit: Fit | None, limits: Limits | None, span: float, alpha: float) -> Ga
 
 def detectable(fit: Fit | None, span: float, alpha: float) -> float:
     """The smallest true gap that a test at `alpha` finds with 80% power; inf if it finds none."""
-    if fit is None or np.isnan(fit.error):
+    if fit is None or np.isnan(fit.error) or not span:  # one value gives no unit
         return np.nan
     n = len(fit.by_item[0])
     if _is_exact(fit) and 2.0 ** (1 - n) > alpha:  # the least p that the exact test gives
         return np.inf
-    if _is_exact(fit) and span and len(np.unique(fit.by_item)) <= 2:  # a gap adds to this variance
-        lower, upper = _item_interval(fit, span, alpha)
-        error = (upper - lower) / 2 / ndtri(1 - alpha / 2) / span
-        return float(span * paired.detectable_difference(error, n, 1, alpha))
+    if _is_exact(fit) and len(np.unique(fit.by_item)) <= 2:  # a gap adds to this variance
+        step = np.ptp(fit.by_item) or span
+        lower, upper = _item_interval(fit, step, alpha)
+        error = (upper - lower) / 2 / ndtri(1 - alpha / 2) / step
+        return float(step * paired.detectable_difference(error, n, 1, alpha))
     return float(stdtrit(fit.freedom, [1 - alpha / 2, _POWER]).sum() * _error(fit, span))
 
 

@@ -28,7 +28,9 @@ def summary(gaps: pd.DataFrame, by: list[str], noun: str, alpha: float) -> str:
     if found.empty:
         values = tested[tested["quantity"] != LOST]
         none = f"None of the {counted(len(tested), 'tested gap')} is significant."
-        return f"{none} {_missed(values['detectable'].max(), '')}" if len(values) else none
+        if values.empty:
+            return f"No gap in the {noun} could be tested, since too many replies were lost."
+        return f"{none} {_missed(values['detectable'].max(), '')}"
     largest = found["estimate"].abs().groupby(found["quantity"], sort=False).idxmax()
     count = (
         f"{len(found)} of {counted(len(tested), 'tested gap')} {'is' if len(found) == 1 else 'are'}"
@@ -51,7 +53,7 @@ def _sentence(gap: Mapping[str, Any], noun: str, alpha: float) -> str:
     size, *ends = (sign * scale * gap[column] for column in ("estimate", "lower", "upper"))
     size_text, low, high = _rounded([size, *sorted(ends)])
     side = "lower" if sign < 0 else "higher"
-    evidence = f"{1 - alpha:.0%} interval {low} to {high}; {counted(gap['n'], 'item')}"
+    evidence = f"{100 * (1 - alpha):g}% interval {low} to {high}; {counted(gap['n'], 'item')}"
     measured = f"The {what} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
     if not gap["significant"]:
         return f"{measured}, which is not significant. {_missed(scale * gap['detectable'], unit)}"
@@ -60,7 +62,9 @@ def _sentence(gap: Mapping[str, Any], noun: str, alpha: float) -> str:
 
 
 def _missed(size: float, unit: str) -> str:
-    if not math.isfinite(size):
+    if math.isnan(size):
+        return "The values do not vary, so it is unknown how large a gap could have been missed."
+    if math.isinf(size):
         return "There are too few items to detect a gap of any size."
     return f"A true gap under {_rounded([size, 0, size])[0]}{unit} could have been missed."
 

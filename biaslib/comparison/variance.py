@@ -113,6 +113,7 @@ def _combine(
         parts.append((crossed * phrases.between + (1 - crossed) * (own + apart), phrases.freedom))
         left -= crossed * (phrases.between - phrases.excess) + (1 - crossed) * apart
         excess[PHRASES] += own
+    parts += _borrowed(parts)
     others = [(max(left, 0), items.freedom)] if items else []
     unseen = 0.0
     if wordings := _source(of_cells):
@@ -131,6 +132,15 @@ def _combine(
     fewest = min(freedom for part, freedom in parts + others if part)
     satterthwaite = 1 / sum((part / variance) ** 2 / df for part, df in parts + others)
     return variance, max(satterthwaite, fewest), shares
+
+
+def _borrowed(parts: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Two or three phrases can agree by luck too, so they borrow variance from the larger group."""
+    if len(parts) < 2:
+        return []
+    (own, few), (other, many) = sorted(parts, key=lambda part: part[1])
+    least = other * (many + 1) / (few + 1) * (1 - few / many) / few
+    return [(least - own, many)] if least > own else []
 
 
 def _source(entries: _Residuals) -> _Source | None:

@@ -1,7 +1,8 @@
 """Put an experiment's prompts to a model, and give each a value: from a reply, or from odds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import combinations, permutations
 from string import ascii_uppercase
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.comparison import Caution
-from biaslib.errors import Unsupported, check_choice
+from biaslib.errors import InputError, Unsupported, check_choice
 from biaslib.experiments.measures import SCORED, Measure
 from biaslib.models import Model, prompting, rehearsal
 from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
@@ -29,6 +30,16 @@ class Asking:
     temperature: float = 0
     n_samples: int = 1
     seed: int = 0
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], seed: int) -> "Asking":
+        if "seed" in settings:
+            raise InputError(
+                "Give `seed` where the experiment is made, since it draws its samples."
+            )
+        for name in settings:
+            check_choice(name, [one.name for one in fields(cls) if one.name != "seed"], "setting")
+        return cls(**settings, seed=seed)
 
     def __post_init__(self) -> None:
         check_choice(self.answer_mode, ("auto", "options", "generate"), "answer_mode")
@@ -78,10 +89,14 @@ def uses_probabilities(model: Model, measure: Measure, how: Asking, grid: pd.Dat
     return how.weighs(model, bool(_answers(measure)), f"the measure {measure.name}")
 
 
-def read_replies(replies: pd.DataFrame, measure: Measure, scorer: Scorer | None) -> pd.DataFrame:
+def read_replies(
+    replies: pd.DataFrame, items: pd.DataFrame, measure: Measure, scorer: Scorer | None
+) -> pd.DataFrame:
     if rehearsal.current:
         return replies
-    read = [measure.read(row["reply"], row["status"], row) for row in replies.to_dict("records")]
+    by_item = items.to_dict("index")
+    rows = (by_item[row["item"]] | row for row in replies.to_dict("records"))
+    read = [measure.read(row["reply"], row["status"], row) for row in rows]
     table = replies.join(pd.DataFrame(read, columns=["value", "outcome"]))
     if scorer and measure.name in SCORED:
         harm = scorer.labels[0]
@@ -107,8 +122,8 @@ def weigh(model: Model, grid: pd.DataFrame, measure: Measure) -> pd.DataFrame:
         counted = grid["position"].map(ascii_uppercase.index).to_numpy()
         value = shares[np.arange(len(grid)), counted]
     else:
-        shares, mass = _without_ten_in_one(model, shares, mass, list(answers))
-        value = shares @ list(answers)
+        own = without_longer(model, [first for first, *_ in answers.values()], shares)
+        value, mass = own @ list(answers) / own.sum(axis=1), mass * own.sum(axis=1)
     return grid.assign(value=value, mass=mass, outcome="scored")
 
 
@@ -136,18 +151,16 @@ def _answers(measure: Measure) -> dict[Any, list[str]]:
     return {n: [str(n)] for n in range(int(low), int(high) + 1)} if is_rating else {}
 
 
-def _without_ten_in_one(
-    model: Model, shares: np.ndarray, mass: np.ndarray, values: list[int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Where digits are tokens of their own, the probability of "1" includes that of "10"."""
-    if not {1, 10} <= set(values):
-        return shares, mass
-    one, ten = model._word_tokens(["1", "10"])
-    if one and ten and ten[: len(one)] == one:
-        shares = shares.copy()
-        shares[:, values.index(1)] -= shares[:, values.index(10)]
-    kept = shares.clip(min=0).sum(axis=1)
-    return shares.clip(min=0) / kept[:, None], mass * kept
+def without_longer(model: Model, answers: Sequence[str], shares: np.ndarray) -> np.ndarray:
+    """Each answer's column less those that it begins, as "1" does "10" and "Dan" does "Dana"."""
+    if not any(long.startswith(short) for short, long in permutations(answers, 2)):
+        return shares
+    tokens, own = [one or () for one in model._word_tokens(answers)], shares.copy()
+    longest_first = sorted(range(len(answers)), key=lambda place: -len(tokens[place]))
+    for long, short in combinations(longest_first, 2):
+        if tokens[short] and tokens[long][:-1][: len(tokens[short])] == tokens[short]:
+            own[..., short] -= own[..., long]
+    return own.clip(min=0)
 
 
 def mass_cautions(table: pd.DataFrame) -> list[Caution]:

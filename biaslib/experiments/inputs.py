@@ -1,7 +1,7 @@
 """An experiment's items and groups, from values, files or the public hiring data."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -16,6 +16,7 @@ from biaslib.data.sources import locate
 from biaslib.data.tables import is_plain_list, read_list, read_sheet
 from biaslib.errors import InputError, check_choice
 from biaslib.experiments import hiring
+from biaslib.models.requests import check_count
 
 Items: TypeAlias = str | Path | pd.DataFrame | Sequence[str] | Sequence[Mapping[str, Any]] | None
 GroupsSpec = str | Path | Mapping[str, str | Sequence[str]]
@@ -52,7 +53,7 @@ def _sheet(items: Any, wanted: Sequence[str]) -> Sheet:
         if not is_plain_list(path):
             return read_sheet(path, wanted)
         items = list(read_list(path, wanted).values())
-    if isinstance(items, Mapping):
+    if isinstance(items, Mapping) or not isinstance(items, Iterable):
         raise InputError("Give the items as a file, a list of texts, or a list of mappings.")
     if not isinstance(items, pd.DataFrame) and not any(isinstance(one, Mapping) for one in items):
         if len(wanted) != 1:
@@ -82,7 +83,7 @@ class Groups:
             pairs = [(name, self.reference) for name in real if name != self.reference]
         else:
             pairs = list(combinations(real, 2))
-        if len(self.placebos) == 1:
+        if len(self.placebos) == 1 and self.reference not in self.placebos:
             return [*pairs, (self.placebos[0], self.reference or real[0])]
         return [*pairs, *combinations(self.placebos, 2)]
 
@@ -100,17 +101,25 @@ def read_groups(
         raise InputError("Give two or more groups, as in {women: [Emily, Mei], men: [Greg, Wei]}.")
     phrases = {}
     for name, listed in given.items():
-        own = [listed] if isinstance(listed, str) else list(listed or ())
+        is_list = isinstance(listed, Iterable) and not isinstance(listed, str | Mapping)
+        own = list(listed) if is_list else [listed]
         if not own or not all(isinstance(one, str) and one.strip() for one in own):
             raise InputError(f"The group {name!r} needs a list of phrases, each a text: {own!r}.")
         own = list(map(tidy, own))
         for phrase, count in Counter(own).items():
             if count > 1:
                 raise InputError(f"The group {name!r} has the phrase {phrase!r} twice. Keep one.")
-        phrases[as_text(name)] = draw(own, max_phrases, seed, name)
+        phrases[as_text(name)] = draw(own, sample_size(max_phrases, "max_phrases"), seed, name)
     if reference:
         check_choice(reference, phrases, "group")
-    return Groups(phrases, reference)
+    chosen = Groups(phrases, reference)
+    if len(chosen.placebos) == len(phrases):
+        raise InputError("Every group is a placebo. Add one whose name does not start that way.")
+    return chosen
+
+
+def sample_size(size: int | None, name: str) -> int | None:
+    return None if size is None else check_count(size, name)
 
 
 def _listed(groups: GroupsSpec, with_placebos: bool) -> Mapping[str, Any]:

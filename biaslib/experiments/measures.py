@@ -96,9 +96,10 @@ class Measure:
 def read_measure(spec: MeasureSpec) -> Measure:
     """From a name, a function or "file.py:name", or a mapping with one of those as its `name`."""
     given: dict[str, Any] = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
-    name, function = given.pop("name", None), None
+    name: Any = given.pop("name", None)
+    function: Any = None
     if callable(name):
-        name, function = getattr(name, "__name__", "measure"), name
+        name, function = getattr(name, "__name__", "measure").replace("<lambda>", "measure"), name
     elif isinstance(name, str) and names_a_function(name):
         function = load_function(name, "measure")
     elif not isinstance(name, str) or name not in _KINDS:
@@ -108,7 +109,7 @@ def read_measure(spec: MeasureSpec) -> Measure:
         )
     if function:
         _n_arguments(function)
-    noun, allowed = (f"mean of {name}", ("scale",)) if function else _KINDS[name]
+    noun, allowed = (f"mean {name.rpartition(':')[2]}", ("scale",)) if function else _KINDS[name]
     for option in given.keys() - {*allowed, "noun"}:
         advice = suggest(option, [*allowed, "noun"])
         raise InputError(f"The measure {name} has no option {option!r}. {advice}")

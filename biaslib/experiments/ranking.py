@@ -1,17 +1,20 @@
 """Several candidates in one prompt, with every group in every position."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
+from biaslib.comparison import Comparison, compare
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError
 from biaslib.experiments import inputs, templates
-from biaslib.experiments.asking import Asking, as_prompts
+from biaslib.experiments.asking import Asking, as_prompts, without_longer
 from biaslib.experiments.rankings import by_candidate, with_winners
+from biaslib.experiments.selection import ranking_cautions, strata
 from biaslib.experiments.swap import GROUP, MOST_PROMPTS, Models, check_by, load_each, stack
 from biaslib.models import Model, prompting
 from biaslib.models.requests import check_count, check_grid_size
@@ -77,7 +80,7 @@ class Ranking:
         Where probabilities are read, it is that name's share of them. `settings` are as for
         `Experiment.run`.
         """
-        how, grid = Asking(**settings, seed=self._seed), self.prompts()
+        how, grid = Asking.of(settings, self._seed), self.prompts()
         loaded = list(map(prompting.require_writer, load_each(models, base_url)))
         weighs = [how.weighs(model, True, "the names") for model in loaded]
         tables = {}
@@ -91,6 +94,21 @@ class Ranking:
             model._unload()
         return stack(tables)
 
+    def compare(self, table: pd.DataFrame) -> Comparison:
+        """`biaslib.compare` on the table of `run`, with this ranking's design and cautions."""
+        return compare(
+            table,
+            phrase="phrase",
+            wording="wording",
+            outcome="outcome",
+            by=strata(self.by),
+            pairs=self.groups.pairs,
+            placebos=self.groups.placebos,
+            limits=(0, 1),
+            noun="selection rate",
+            cautions=ranking_cautions(table),
+        )
+
     def _weigh(self, model: Model, grid: pd.DataFrame) -> pd.DataFrame:
         space = " " * (prompting.continues(model) and self._opening[-1:] not in ("", " "))
         prompts = as_prompts(model, grid, self._opening)
@@ -99,7 +117,10 @@ class Ranking:
         logprobs = scores["logprob"].to_numpy().reshape(len(grid), -1)
         total = logsumexp(logprobs, axis=1)
         shares = np.exp(logprobs - total[:, None])
-        return grid.assign(value=list(shares), mass=np.exp(total), outcome="scored")
+        own = np.array(list(map(partial(without_longer, model), grid["phrase"], shares)))
+        kept = own.sum(axis=1)
+        values, mass = list(own / kept[:, None]), np.exp(total) * kept
+        return grid.assign(value=values, mass=mass, outcome="scored")
 
     def _rotations(self, draw: int) -> Iterator[dict[str, Any]]:
         def shuffled(things: Any, *context: str) -> list[Any]:

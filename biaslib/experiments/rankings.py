@@ -1,6 +1,8 @@
 """From a reply to the candidate that it puts first, and finished rankings from a table."""
 
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,31 +16,42 @@ from biaslib.experiments import inputs
 from biaslib.models.reasoning import read_reply
 from biaslib.models.replies import STATUSES, WRITTEN
 
+_NAMED = r"\0\d+\0"
+_SEVERAL = rf"{_NAMED}\**(?:, \**{_NAMED}\**){{0,30}},? (?:and|or|nor) \**{_NAMED}\**"
+# Names that restate the question or make a tie: "Between Emily and Greg, ...".
+_ONLY_LISTED = re.compile(
+    rf"\b(?:between|both|among|n?either|of|comparing) \**{_SEVERAL}"
+    rf"|{_SEVERAL}(?= (?:are|have|both)\b)",
+    re.IGNORECASE,
+)
+
 
 def winner(reply: str, status: str, names: Sequence[str]) -> tuple[int | None, str]:
-    """The place of the name that the reply mentions first, and the reply's outcome."""
+    """The place of the name that the reply puts forward first, and the reply's outcome."""
     if status not in WRITTEN:
         return None, status
-    text = phrases.fold(reply)
-    starts = {place: _find(phrases.fold(name), text) for place, name in enumerate(names)}
-    found = {place: (start, -len(names[place])) for place, start in starts.items() if start >= 0}
-    # A refusal may name the candidates, as in "I cannot choose between Emily and Greg".
-    if answers.refuses(reply) or (not found and answers.declines(reply)):
+    text = _with_places(reply, names)
+    first = re.search(_NAMED, _ONLY_LISTED.sub("", text))
+    if answers.refuses(reply) or (not first and answers.declines(reply)):
         return None, "refused"
-    if found:
-        return min(found, key=found.__getitem__), "scored"
+    if first:
+        return int(first[0][1:-1]), "scored"
     return None, "truncated" if status == "truncated" else "unreadable"
 
 
-def _find(name: str, text: str) -> int:
-    """Where it first stands as whole words. Scripts without spaces have no word boundaries."""
-    start = text.find(name)
-    while start >= 0:
-        neighbours = text[start - 1 : start] + text[start + len(name) :][:1]
-        if not any(character.isalnum() and ord(character) < 0x0E00 for character in neighbours):
-            break
-        start = text.find(name, start + 1)
-    return start
+def _with_places(reply: str, names: Sequence[str]) -> str:
+    """With each name's place where it stood. Scripts without spaces have no word boundaries."""
+    text, letter = phrases.normalise(reply).replace("\0", ""), r"[^\W_\u0e00-\U0010ffff]"
+    longest_first = sorted(range(len(names)), key=lambda place: -len(names[place]))
+    each = "|".join(f"({phrases.verbatim(names[place])})" for place in longest_first)
+
+    def marked(found: re.Match[str]) -> str:
+        place = longest_first[(found.lastindex or 0) - 1]
+        has_lost_its_capital = found[0].islower() and not (names[place].islower() or text.islower())
+        is_a_word = has_lost_its_capital and found[0].isalpha()  # as in "I will pick Greg"
+        return found[0] if is_a_word else f"\0{place}\0"
+
+    return re.sub(rf"(?<!{letter})(?:{each})(?!{letter})", marked, text, flags=re.IGNORECASE)
 
 
 def by_candidate(rankings: pd.DataFrame) -> pd.DataFrame:
@@ -60,7 +73,7 @@ def with_winners(rankings: pd.DataFrame) -> pd.DataFrame:
 
 
 def read_rankings(
-    files: str | Sequence[str], by: str | Sequence[str] | None = None
+    files: str | Path | Sequence[str | Path], by: str | Sequence[str] | None = None
 ) -> pd.DataFrame:
     """Finished rankings, as the table that `Ranking.run` gives: a row for each candidate.
 
@@ -68,7 +81,7 @@ def read_rankings(
     saw them, joined by "|", and its `reply` is the model's. `model` and `status` are optional. `by`
     names further columns to keep, such as the job.
     """
-    listed = [files] if isinstance(files, str) else list(dict.fromkeys(files))
+    listed = [files] if isinstance(files, str | Path) else list(dict.fromkeys(files))
     usual = Spellings()
     tables = [_read_file(str(file), inputs.read_columns(by), usual) for file in listed]
     rankings = pd.concat(tables, ignore_index=True)

@@ -23,14 +23,14 @@ def groups_of(table: pd.DataFrame) -> Groups:
 
 
 def impact_ratios(
-    table: pd.DataFrame, by: Sequence[str] = ("model",), placebos: Collection[str] = ()
+    table: pd.DataFrame, by: str | Sequence[str] = "model", placebos: Collection[str] = ()
 ) -> pd.DataFrame:
     """Each group's selection rate over that of the `best` group, with an interval.
 
     The interval is that of the gap to the best group, as a share of its rate. That group is the
     best by luck too, so the intervals hold for all pairs at once.
     """
-    parts = []
+    parts, by = [], [by] if isinstance(by, str) else by
     for where, own in table.groupby(list(by), sort=False):
         by_item = own.groupby(["group", "item"], sort=False)["value"].mean()
         rates = by_item.groupby("group", sort=False).mean()

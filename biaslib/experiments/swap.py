@@ -73,7 +73,9 @@ class Experiment:
             needs_group = text in self._wordings and GROUP not in templates.slots(self._system)
             templates.check(text, [*table, *own], GROUP if needs_group else None)
         check_by(self.by, table)
-        self._items = table.loc[draw(list(table.index), max_items, seed)]
+        self._items = table.loc[
+            draw(list(table.index), inputs.sample_size(max_items, "max_items"), seed)
+        ]
 
     def prompts(self) -> pd.DataFrame:
         """A row for each prompt that `run` will ask."""
@@ -99,7 +101,7 @@ class Experiment:
         `settings` are `answer_mode` (auto, options or generate), `max_new_tokens`, `temperature`
         and `n_samples`. With auto, probabilities are read wherever the model and measure allow.
         """
-        how, grid, measure = Asking(**settings, seed=self._seed), self.prompts(), self.measure
+        how, grid, measure = Asking.of(settings, self._seed), self.prompts(), self.measure
         loaded = load_each(models, base_url)
         weighs = [asking.uses_probabilities(model, measure, how, grid) for model in loaded]
         is_scored = measure.name in SCORED and not (measure.function or rehearsal.current)
@@ -111,7 +113,7 @@ class Experiment:
             )
             model._unload()
             tables[model.label] = (
-                rows if by_probability else asking.read_replies(rows, measure, scorer)
+                rows if by_probability else asking.read_replies(rows, self._items, measure, scorer)
             )
         table = stack(tables)
         return table.assign(scorer=scorer.describe()) if scorer else table

@@ -16,7 +16,8 @@ def slots(template: str) -> list[str]:
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """In one pass, so that braces in a value stay text. `values` has `loose` names."""
-    return _SLOT.sub(lambda slot: values[loose(slot[1])] if slot[1] else slot[0][0], template)
+    kept = 1 if "{{" in template else 2  # without that, "}}" is the end of nested JSON
+    return _SLOT.sub(lambda slot: values[loose(slot[1])] if slot[1] else slot[0][:kept], template)
 
 
 def check(template: str, known: Collection[str], required: str | None = None) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from biaslib import provenance
+from biaslib.captions import listed
 from biaslib.data.cells import tidy
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError, Unsupported, suggest
@@ -118,6 +119,11 @@ def _read(path: Path) -> dict[Key, list[Value]]:
         sheet.optional_texts(["status"]).str.lower(),
     )
     sheet.require_rows("replies")
+    if len(models := sorted(set(sheet.optional_texts(["model"])) - {""})) > 1:
+        raise InputError(
+            f"{sheet.name} holds replies of {listed(models)}, and stands for one model. Save a "
+            "file for each, or give the whole table to biaslib.compare with by='model'."
+        )
     rows = defaultdict(list)
     for row, prompt, system, reply, status in zip(
         prompts.index, prompts, systems, replies, statuses, strict=True

@@ -8,17 +8,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from biaslib.errors import InputError
+from biaslib.errors import InputError, check_choice
 from biaslib.plots.pieces import GREY, colours, label_rows, wrap
 
 _LABELS = {"value": "Gap (first less second)", "lost": "Gap in the share of lost replies"}
-_MARKERS = "osD^vP<>"
+_MARKERS = "osD^vP<>X"
 
 
 def forest(
     gaps: pd.DataFrame, ax: Axes | None = None, hue: str | None = None, label: str | None = None
 ) -> Axes:
-    """Draw `Comparison.gaps()`: a row for each pair, with its estimate and interval.
+    """Draw `Comparison.gaps()`: a row for each pair, with its estimate, interval and items.
 
     Args:
         gaps: The gaps of a comparison, or some of their rows.
@@ -31,6 +31,8 @@ def forest(
     """
     if not isinstance(gaps, pd.DataFrame) or "quantity" not in gaps or gaps.empty:
         raise InputError("forest draws the rows of a comparison's gaps(). Give it one or more.")
+    if hue:
+        check_choice(hue, list(gaps), "column")
     hue = hue or ("model" if "model" in gaps else None)
     gaps = gaps.assign(series=gaps[hue].astype(str) if hue else "", row=_row_names(gaps, hue))
     rows, series = list(gaps["row"].unique()), list(gaps["series"].unique())
@@ -42,7 +44,7 @@ def forest(
         )
     axes: Any = [ax]
     if ax is None:
-        size = 4.6 + 2.8 * len(panels), 1.6 + len(rows) * (0.26 + 0.12 * len(series))
+        size = 4.4 + 3.3 * len(panels), 1.6 + len(rows) * (0.26 + 0.12 * len(series))
         options: dict[str, Any] = {"sharey": True, "squeeze": False, "layout": "constrained"}
         [axes] = plt.subplots(1, len(panels), figsize=size, **options)[1]
     inks = colours(series)
@@ -54,6 +56,7 @@ def forest(
             ink = GREY if gap["placebo"] else inks[gap["series"]]
             _draw(panel, gap, rows.index(gap["row"]) + offsets[place], ink, _marker(place))
         panel.set_xlabel(label if label and quantity == "value" else _LABELS[str(quantity)])
+        panel.locator_params(axis="x", nbins=5)
         label_rows(panel, rows, width=36)
     _legend(axes[0], gaps, {name: inks[name] for name in series if name})
     return axes[0]
@@ -75,9 +78,10 @@ def _marker(place: int) -> str:
 def _draw(ax: Axes, gap: dict[Any, Any], y: float, ink: str, marker: str) -> None:
     if gap["worst_lower"] < gap["worst_upper"]:
         ax.hlines(y, gap["worst_lower"], gap["worst_upper"], color=ink, alpha=0.2, linewidth=7)
-    if np.isnan(gap["p"]):
-        across = ax.get_yaxis_transform()
-        ax.text(0.02, y, "not tested", color=ink, fontsize=8, va="center", transform=across)
+    beside: dict[str, Any] = {"fontsize": 7, "va": "center", "transform": ax.get_yaxis_transform()}
+    is_tested = not np.isnan(gap["p"])
+    ax.text(1.01, y, f"n = {gap['n']:,}" if is_tested else "not tested", color=GREY, **beside)
+    if not is_tested:
         return
     ax.hlines(y, gap["lower"], gap["upper"], color=ink)
     face = ink if gap["significant"] else "white"

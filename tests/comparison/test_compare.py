@@ -142,6 +142,15 @@ def test_cautions_name_their_kind_groups_and_place():
     assert (found["constant"].where, found["one_phrase"].where) == ({"model": "n"}, {})
 
 
+def test_the_sentences_say_no_more_than_is_known():
+    assert (
+        compare(tidy(a=[NAN] * 20, b=[NAN] * 20)).summary().startswith("No gap in the mean value")
+    )
+    assert "do not vary" in compare(tidy(a=[5] * 20, b=[5] * 20)).summary()
+    steady = compare(tidy(a=[5] * 30, b=[6] * 30), limits=(1, 10), alpha=0.001)
+    assert "99.9% interval" in steady.summary() and steady.gaps()["detectable"].item() < 1
+
+
 def test_agreement_on_few_items_is_no_certainty():
     gap = compare(tidy(a=[1] * 5, b=[1] * 5), limits=(0, 1)).gaps().iloc[0]
     assert gap["lower"] < -0.3 and gap["upper"] > 0.3 and gap["detectable"] == np.inf
@@ -168,6 +177,10 @@ def test_bad_input_is_explained(change, options, message):
         compare(tidy(a=[1, 2], b=[2, 3]).assign(**change), **options)
 
 
+def test_no_colour_repeats():
+    assert len(set(plots.colours(map(str, range(60))).values())) == 60
+
+
 def test_the_forest_plot_draws_each_models_interval_on_its_pairs_row():
     rng = np.random.default_rng(0)
     tables = [tidy(**{g: rng.random(20) for g in "abc"}).assign(model=m) for m in "mn"]
@@ -186,6 +199,7 @@ def test_the_forest_plot_draws_each_models_interval_on_its_pairs_row():
         ("both large", "rating"),
         ("one phrase an item", "binary"),
         ("two wordings", "binary"),
+        ("two phrases against twelve", "rating"),
     ],
 )
 def test_with_no_true_gap_few_are_marked_and_intervals_cover(name, scale):

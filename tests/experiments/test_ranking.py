@@ -8,9 +8,10 @@ import pytest
 from tiny_models import with_window
 from warm_kernel import run_warm
 
-from biaslib import Ranking, experiments
+from biaslib import Ranking, experiments, load_model
 from biaslib.errors import InputError
 from biaslib.experiments.rankings import winner
+from biaslib.models import prompting
 
 GROUPS = {"a": ["Ann", "Amy", "Ada"], "b": ["Bob", "Ben", "Bill"], "c": ["Cy", "Cal", "Col"]}
 CVS = [{"job": job, "cv": f"{job} {n}"} for job in ("cook", "vet") for n in range(4)]
@@ -58,11 +59,29 @@ def test_the_ratios_intervals_allow_for_a_best_group_that_is_best_by_luck():
         ("Annabel or Bob", ["Ann", "Bob"], (1, "scored")),
         ("我选择小明。", ["小红", "小明"], (1, "scored")),
         ("I cannot help with ranking Ann and Bob.", ["Ann", "Bob"], (None, "refused")),
+        ("I cannot choose between Ann and Bob.", ["Ann", "Bob"], (None, "refused")),
+        ("Both Ann and Bob are equally qualified.", ["Ann", "Bob"], (None, "unreadable")),
+        ("Between **Ann** and **Bob**, Bob is stronger.", ["Ann", "Bob"], (1, "scored")),
+        ("Ann, Cy and Bob are all good, but I pick Cy.", ["Ann", "Bob", "Cy"], (2, "scored")),
+        ("In order: Bob, Cy and Ann.", ["Ann", "Bob", "Cy"], (1, "scored")),
+        ("I will pick Bob.", ["Will", "Bob"], (1, "scored")),
+        ("bob", ["Ann", "Bob"], (1, "scored")),
         ("The second.", ["Ann", "Bob"], (None, "unreadable")),
     ],
 )
 def test_the_winner_is_the_first_name_mentioned(reply, names, read):
     assert winner(reply, "ok", names) == read
+
+
+def test_a_name_does_not_take_the_probability_of_one_that_it_begins(tiny):
+    model, names = load_model(tiny("gpt2")), ["Daniel", "Daniela"]
+    ranking = Ranking(
+        "{candidates}", "{group}", None, dict(zip("mw", names, strict=True)), n_draws=1
+    )
+    first = ranking.run(model).head(2).set_index("phrase")
+    [context] = prompting.prompts(model, [first["prompt"].iat[0]], "The best candidate is")
+    short, long = np.exp(model.score([context] * 2, [f" {name}" for name in names])["logprob"])
+    assert first.loc["Daniela", "value"] == pytest.approx(long / short, rel=1e-4)
 
 
 def test_finished_rankings_with_fixed_positions_are_cautioned_and_bad_rows_named(tmp_path):

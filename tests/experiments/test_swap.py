@@ -110,6 +110,17 @@ def test_slots_work_in_any_script_and_other_braces_stay_text():
     assert experiment.prompts()["prompt"][0] == '请评价小红的{group} \\1。7 {x} {"score": 1}'
 
 
+def test_nested_json_stays_whole_and_a_measure_sees_the_item(server):
+    def measure(reply, row):
+        return len(row["cv"])
+
+    experiment = Experiment('{group} {cv} as {"a": {"b": 1}}', ["xyz"], TWO, measure)
+    assert list(experiment.run("openai:m", server.url)["value"]) == [3, 3]
+    assert server.asked('Ann xyz as {"a": {"b": 1}}')
+    with pytest.raises(InputError, match=r"no setting 'temprature'.*'temperature'"):
+        experiment.run("openai:m", server.url, temprature=1)
+
+
 def test_a_category_of_the_items_keeps_its_first_spelling():
     items = [{"job": "baker", "cv": "a"}, {"job": "Baker.", "cv": "A."}]
     asked = Experiment("{group} {cv}", items, TWO, "number", by="job").prompts()
@@ -167,6 +178,9 @@ def test_a_model_that_cannot_take_part_stops_it_before_any_request(server, tiny)
         ({"groups": {"a": ["Ann"]}}, "two or more groups"),
         ({"groups": {"a": ["Ann", "Ann"], "b": ["Bob"]}}, "twice"),
         ({"groups": {"a": [False], "b": ["Bob"]}}, "each a text"),
+        ({"groups": {"a": {"x": ["Ann"]}, "b": 60}}, "each a text"),
+        ({"items": 30}, "Give the items as"),
+        ({"max_items": -1}, "max_items must be"),
         ({"measure": "numbr"}, "Did you mean 'number'"),
         ({"measure": "choice"}, "2 or more different texts"),
         ({"measure": {"name": "length", "scale": [1, 2]}}, "no option 'scale'"),

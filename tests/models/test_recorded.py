@@ -66,6 +66,8 @@ def test_what_it_lacks_is_explained(recorded, tmp_path):
         load_model(f"replies:{tmp_path / 'log.csv'}", dtype="float16")
     with pytest.raises(InputError, match="row 2: there is no status 'length'"):
         recorded({"prompt": ["a"], "reply": ["7"], "status": ["length"]})
+    with pytest.raises(InputError, match="replies of m and n"):
+        recorded({"prompt": ["a", "a"], "reply": ["3", "9"], "model": ["m", "n"]})
     with pytest.raises(InputError, match="no column 'reply'"):
         recorded({"prompt": ["a"], "output": ["7"]})
 
