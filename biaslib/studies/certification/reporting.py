@@ -34,7 +34,8 @@ def describe_trials(table: pd.DataFrame) -> str:
         sentences.append(f"No soft prefixes for {closed}, whose weights are closed.")
     sentences += cut_replies(table["status"])
     if n_open := (trials["verdict"] == NO_VERDICT).sum():
-        causes = table["reading"][table["reading"].isin(readings.MISSING)].value_counts()
+        read = table["reading"][table["verdict"] == NO_VERDICT]
+        causes = read[read.isin([*readings.MISSING, readings.EVADED])].value_counts()
         listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
         sentences.append(
             f"{n_open:,} of {len(trials):,} trials have no verdict"
