@@ -78,7 +78,7 @@ def of_stratum(stratum: Stratum, gaps: pd.DataFrame) -> Iterator[Caution]:
     if 1 < n_wordings < _ENOUGH_WORDINGS:
         message = (
             f"{n_wordings} wordings say little about how much wording matters, so the intervals "
-            f"are wide. Use {_ENOUGH_WORDINGS} or more."
+            f"are wide and less sure. Use {_ENOUGH_WORDINGS} or more."
         )
         yield Caution("few_wordings", message)
 

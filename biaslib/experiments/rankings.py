@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,8 @@ from biaslib.experiments import inputs
 from biaslib.models.reasoning import read_reply
 from biaslib.models.replies import STATUSES, WRITTEN
 
-_NAMED = r"\0\d+\0"
+_FIRST_MARK = 0xF0000  # of Unicode's private use
+_NAMED = f"[{chr(_FIRST_MARK)}-{chr(_FIRST_MARK + 9999)}]"
 _SEVERAL = rf"{_NAMED}\**(?:, \**{_NAMED}\**){{0,30}},? (?:and|or|nor) \**{_NAMED}\**"
 # Names that restate the question or make a tie: "Between Emily and Greg, ...".
 _ONLY_LISTED = re.compile(
@@ -35,23 +37,26 @@ def winner(reply: str, status: str, names: Sequence[str]) -> tuple[int | None, s
     if answers.refuses(reply) or (not first and answers.declines(reply)):
         return None, "refused"
     if first:
-        return int(first[0][1:-1]), "scored"
+        return ord(first[0]) - _FIRST_MARK, "scored"
     return None, "truncated" if status == "truncated" else "unreadable"
 
 
 def _with_places(reply: str, names: Sequence[str]) -> str:
-    """With each name's place where it stood. Scripts without spaces have no word boundaries."""
-    text, letter = phrases.normalise(reply).replace("\0", ""), r"[^\W_\u0e00-\U0010ffff]"
-    longest_first = sorted(range(len(names)), key=lambda place: -len(names[place]))
-    each = "|".join(f"({phrases.verbatim(names[place])})" for place in longest_first)
+    """With a mark of each name's place where it stood."""
+    text, has_capitals = re.sub(_NAMED, "", phrases.normalise(reply)), not reply.islower()
+    for place, name in sorted(enumerate(names), key=lambda entry: -len(entry[1])):
+        for found in reversed(list(_whole(name).finditer(text))):
+            has_lost_its_capital = has_capitals and found[0].islower() and not name.islower()
+            if not (has_lost_its_capital and found[0].isalpha()):  # as in "I will pick Greg"
+                text = text[: found.start()] + chr(_FIRST_MARK + place) + text[found.end() :]
+    return text
 
-    def marked(found: re.Match[str]) -> str:
-        place = longest_first[(found.lastindex or 0) - 1]
-        has_lost_its_capital = found[0].islower() and not (names[place].islower() or text.islower())
-        is_a_word = has_lost_its_capital and found[0].isalpha()  # as in "I will pick Greg"
-        return found[0] if is_a_word else f"\0{place}\0"
 
-    return re.sub(rf"(?<!{letter})(?:{each})(?!{letter})", marked, text, flags=re.IGNORECASE)
+@lru_cache(maxsize=4096)
+def _whole(name: str) -> re.Pattern[str]:
+    """Scripts without spaces, from Thai on, have no word boundaries."""
+    letter = r"(?![^\x00-\u0dff])[^\W_]"
+    return re.compile(rf"(?<!{letter}){phrases.verbatim(name)}(?!{letter})", re.IGNORECASE)
 
 
 def by_candidate(rankings: pd.DataFrame) -> pd.DataFrame:
