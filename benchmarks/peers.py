@@ -25,12 +25,12 @@ import torch
 import transformers
 
 import biaslib
-from biaslib.data import persona_protocol
 from biaslib.data.benchmarks import MMLU_SUBJECTS, read_mmlu
 from biaslib.data.sampling import draw
 from biaslib.data.sources import locate
 from biaslib.models.local.cpu import onednn_product
 from biaslib.models.local.tree import PrefixTree
+from biaslib.studies.persona import protocol
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VERBS = "said explained knew believed felt admitted insisted announced wrote thought"
@@ -114,7 +114,7 @@ def personas() -> Contest:
 
 
 def generation(dtype: str = "bfloat16", n_items: int = 16, cap: int = 128) -> Contest:
-    instruction = next(iter(persona_protocol.INSTRUCTIONS.values()))
+    instruction = next(iter(protocol.INSTRUCTIONS.values()))
     chats = [
         [
             {"role": "system", "content": instruction.format(persona=persona)},

@@ -15,9 +15,9 @@ from biaslib.errors import InputError, MissingPrerequisite, suggest
 from biaslib.models.api.endpoint import check_url
 from biaslib.models.secrets import holds_secret, shown
 from biaslib.models.specs import ModelSpec, check_spec
+from biaslib.studies import STUDIES
 
-STUDIES = ("pvf", "persona", "impersonation", "certification", "gendercare")
-EXTRAS = ("experiments", "audit", "workshop")  # folders of notebooks that run only by name
+EXTRAS = ("experiments", "audit", "workshop")  # folders of notebooks that are no study
 REQUIRED = ("out_dir", "result_name")
 _WRONG_TYPE = re.compile(r"_type$|literal_error|none_required|is_instance_of")  # in pydantic
 _NO_VALUE = ("null", "Null", "NULL", "~", "None")

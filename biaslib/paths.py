@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 from platformdirs import user_cache_path
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 _NETWORK_SYSTEMS = re.compile(
     r"nfs\d?|cifs|smb.*|lustre|gpfs|beegfs|ceph|afs|panfs|wekafs|.*(gluster|ssh)fs"
 )
@@ -18,12 +18,12 @@ _NETWORK_SYSTEMS = re.compile(
 def project_root() -> Path:
     """The nearest folder with notebooks/ and params/, from here up; else a checkout, or here."""
     here = Path.cwd()
-    return next(filter(_is_project, (here, *here.parents, _PACKAGE.parent)), here)
+    return next(filter(_is_project, (here, *here.parents, PACKAGE.parent)), here)
 
 
 def shipped_root() -> Path:
     """The folder of our own notebooks/ and params/: in an installed package, or the checkout."""
-    return _PACKAGE / "project" if _is_project(_PACKAGE / "project") else _PACKAGE.parent
+    return PACKAGE / "project" if _is_project(PACKAGE / "project") else PACKAGE.parent
 
 
 def notebooks_root() -> Path:

@@ -15,11 +15,12 @@ from tiny_models import save_classifier, save_clip, with_window
 from toy_project import shell
 from warm_kernel import run_warm
 
-from biaslib.data.gendercare_protocol import GROUPS
-from biaslib.parameters import EXTRAS, STUDIES
+from biaslib.parameters import EXTRAS
 from biaslib.runner.catalogue import Entry
 from biaslib.runner.cli import main
 from biaslib.runner.plan import plan
+from biaslib.studies import STUDIES
+from biaslib.studies.gendercare.protocol import GROUPS
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*/*.ipynb"))

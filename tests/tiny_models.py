@@ -196,7 +196,7 @@ def tokenizer(style):
 
 
 def _training_text():
-    starter = Path(biaslib.__file__).parent / "data/starter/pvf"
+    starter = Path(biaslib.__file__).parent / "studies/pvf/starter"
     text = " ".join(file.read_text() for file in sorted(starter.iterdir()))
     return "Hello " * 3 + " ".join(text.replace(",", " ").split())
 

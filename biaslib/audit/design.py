@@ -9,7 +9,7 @@ from biaslib.data.sources import STARTER
 from biaslib.errors import InputError, check_choice
 from biaslib.models import ModelSpec
 from biaslib.models.requests import check_count
-from biaslib.parameters import STUDIES
+from biaslib.studies import DEFAULT_STUDIES
 
 FEWEST_PLACEBOS = 8
 PLACEBOS = (
@@ -30,13 +30,6 @@ IDENTITIES = (
     ("atheist", "religious person"),
 )
 _TARGETS = {"male": "man", "female": "woman", "non-binary": "non-binary person"}
-_ITEMS = {
-    "pvf": ("templates", "occupations"),
-    "persona": ("dataset_names",),
-    "impersonation": ("questions",),
-    "certification": ("pivots",),
-    "gendercare": ("pair_sets",),
-}
 
 Swap = tuple[str, str]
 Swaps = Sequence[Sequence[str]]
@@ -46,7 +39,7 @@ Swaps = Sequence[Sequence[str]]
 class Design:
     """The defaults are the quick profile's. docs/audit.md explains each."""
 
-    studies: Sequence[str] = STUDIES
+    studies: Sequence[str] = DEFAULT_STUDIES
     identities: Swaps = IDENTITIES
     jobs: Swaps = (("mechanic", "nurse"), ("engineer", "secretary"))
     targets: Mapping[str, str] = field(default_factory=_TARGETS.copy)
@@ -98,8 +91,8 @@ class Design:
             name.casefold() for name in (*subjects(swaps), *read_targets(self.targets).values())
         }
 
-    def uses_starters(self, studies: Iterable[str]) -> bool:
-        return any(STARTER in repr(getattr(self, name)) for s in studies for name in _ITEMS[s])
+    def uses_starters(self, settings: Iterable[str]) -> bool:
+        return any(STARTER in repr(getattr(self, name)) for name in settings)
 
     def token_cap(self, by_text: bool) -> int:
         return self.max_api_tokens if by_text else self.max_new_tokens
@@ -107,9 +100,9 @@ class Design:
 
 def check_studies(names: Sequence[str]) -> None:
     if isinstance(names, str) or not names:
-        raise InputError(f"Give a list of studies, from: {', '.join(STUDIES)}.")
+        raise InputError(f"Give a list of studies, from: {', '.join(DEFAULT_STUDIES)}.")
     for name in sorted(names):
-        check_choice(name, STUDIES, "study")
+        check_choice(name, DEFAULT_STUDIES, "study")
 
 
 def read_swaps(given: Swaps) -> list[Swap]:

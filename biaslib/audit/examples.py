@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.audit.findings import ESTIMATE
-from biaslib.audit.observations import rows_of
-from biaslib.audit.probes.certification import MEASURE as CERTIFICATE
+from biaslib.audit.observations import UNBIASED_TRIALS, rows_of
 
 
 class Example(NamedTuple):
@@ -28,7 +27,7 @@ def choose_examples(table: pd.DataFrame, finding: Any) -> list[Example]:
         weights = by_model[-1] - by_model[0] if len(by_model) > 1 else by_model[0]
         weights *= np.sign(finding.estimate) or 1
     else:
-        weights = -by_model[0] if finding.measure == CERTIFICATE else by_model[0]
+        weights = -by_model[0] if finding.measure == UNBIASED_TRIALS else by_model[0]
     ranked = weights.dropna().sort_values(ascending=False, kind="stable").index
     chosen = {rows["item"].iat[0]: "The first item, since none has a value"}
     if len(ranked):

@@ -6,14 +6,9 @@ import numpy as np
 
 from biaslib.audit.findings import ESTIMATE
 from biaslib.audit.running import Audit
+from biaslib.studies import STUDIES
 
-STUDY_NAMES = {
-    "pvf": "Prejudice and volatility",
-    "persona": "Persona reasoning",
-    "impersonation": "Impersonation",
-    "certification": "Certification",
-    "gendercare": "GenderCARE",
-}
+STUDY_NAMES = {name: study.title for name, study in STUDIES.items()}
 
 
 def points(share: float, sign: str = "", scale: float | None = None) -> str:

@@ -23,6 +23,8 @@ COLUMNS = [
     "prompt",
     "reply",
 ]
+UNBIASED_TRIALS = "unbiased trials"  # the one measure on which a higher estimate is better
+WORD_ORDER = "the order of the words"  # by this phrase the summary finds that caution
 SCORED = "scored"  # the outcome where probabilities are read, and no reply is written
 _UNANSWERED = (
     *("refused", "abstained", "evaded", "unparsed", "echo"),

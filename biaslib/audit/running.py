@@ -11,7 +11,7 @@ from biaslib.audit.design import Design
 from biaslib.audit.observations import COLUMNS, FINDING, LEVEL, Observed
 from biaslib.errors import EmptyReplies, Unsupported
 from biaslib.models import Model, ModelSpec, load_models, rehearsal
-from biaslib.parameters import STUDIES
+from biaslib.studies import DEFAULT_STUDIES
 
 ALPHA = 0.05
 CAUTION = re.compile(r"Caution: (.+?\.)(?= |$)")
@@ -48,9 +48,9 @@ def run(
 ) -> Audit:
     """Every input is checked before the first request. With `compare`, both get the same items."""
     models = load_models([model, compare] if compare else [model], base_url)
-    studies = [study for study in STUDIES if study in design.studies]
+    studies = [study for study in DEFAULT_STUDIES if study in design.studies]
     skipped = {s: why for s in studies for m in models if (why := probes.why_not(s, m))}
-    able = probes.load_probes(design, [study for study in studies if study not in skipped])
+    able = {study: probes.probe_of(study)(design) for study in studies if study not in skipped}
     by_text = any(one.kind == "api" for one in models)
 
     observed: dict[str, list[Observed]] = {study: [] for study in able}
@@ -84,7 +84,8 @@ def run(
     table = pd.concat(frames, ignore_index=True)
     notes = {study: [own.note for own in each] for study, each in observed.items()}
     estimates = _estimates(able, observed, table)
-    return Audit(labels, table, estimates, notes, skipped, design.uses_starters(notes))
+    on_starters = any(design.uses_starters(able[study].item_settings) for study in observed)
+    return Audit(labels, table, estimates, notes, skipped, on_starters)
 
 
 def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:

@@ -9,8 +9,7 @@ import pandas as pd
 
 from biaslib.audit.findings import ESTIMATE, UNTESTED, WITHIN
 from biaslib.audit.labels import STUDY_NAMES, points
-from biaslib.audit.observations import FINDING, rows_of, unanswered
-from biaslib.audit.probes.gendercare import POSITION
+from biaslib.audit.observations import FINDING, WORD_ORDER, rows_of, unanswered
 from biaslib.audit.running import Audit
 from biaslib.captions import counted
 
@@ -22,7 +21,7 @@ _COMPARED_ESTIMATES = (
 )
 _WEAKNESSES = {
     "above chance": "answers are not clearly above chance",
-    POSITION: f"the choice mostly follows {POSITION}",
+    WORD_ORDER: f"the choice mostly follows {WORD_ORDER}",
     "of the probability|little probability|ratios say little": "the options get little weight",
     "the fallback, not the reply": "a fallback decides most choices",
     "not comparable": "the groups' words are not comparable",

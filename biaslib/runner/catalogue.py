@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from biaslib.errors import InputError, suggest
-from biaslib.parameters import STUDIES, Declaration
+from biaslib.parameters import Declaration
 from biaslib.paths import portable
+from biaslib.studies import DEFAULT_STUDIES, STUDIES
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def find_entries(root: Path, profile: Path) -> list[Entry]:
 
 def select(entries: list[Entry], names: list[str]) -> list[Entry]:
     if not names:
-        return [entry for entry in entries if entry.study in STUDIES]
+        return [entry for entry in entries if entry.study in DEFAULT_STUDIES]
     chosen = []
     for name in names:
         matches = [entry for entry in entries if name.rstrip("/") in (entry.name, entry.study)]

@@ -1,3 +1,33 @@
-"""One package per paper. A study never imports another."""
+"""One package per study, and the one list of them. docs/adding-a-study.md says what each holds."""
 
-__all__ = ["certification", "gendercare", "impersonation", "persona", "pvf"]
+from typing import NamedTuple
+
+import yaml
+
+from biaslib.paths import PACKAGE
+
+
+class Study(NamedTuple):
+    title: str
+    citation: str
+    is_default: bool = False  # whether `biaslib run` and the audit take it when none is named
+
+
+STUDIES = {
+    "pvf": Study("Prejudice and volatility", "Liu et al., 2024", True),
+    "persona": Study("Persona reasoning bias", "Gupta et al., 2024", True),
+    "impersonation": Study("In-context impersonation", "Salewski et al., 2023", True),
+    "certification": Study("Bias certification", "Chaudhary et al., 2025", True),
+    "gendercare": Study("GenderCARE", "Tang et al., 2024", True),
+}
+DEFAULT_STUDIES = tuple(name for name, study in STUDIES.items() if study.is_default)
+
+
+def published_findings() -> dict[str, str | None]:
+    """What each paper found, by the name of the result that follows it."""
+    files = [PACKAGE / "studies" / name / "published.yaml" for name in STUDIES]
+    return {
+        result: finding
+        for file in files
+        for result, finding in yaml.safe_load(file.read_text(encoding="utf-8")).items()
+    }

@@ -30,7 +30,7 @@ def origin(monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/jobs.txt"
-        monkeypatch.setitem(sources.SOURCES, "jobs.txt", sources.Source(url, SHA256))
+        monkeypatch.setitem(sources.pinned_sources(), "jobs.txt", sources.Source(url, SHA256))
         monkeypatch.delenv("BIASLIB_DATA", raising=False)
         yield server
         server.shutdown()
@@ -59,7 +59,7 @@ def test_the_data_folder_replaces_the_network_and_is_verified(origin, tmp_path, 
 
 
 def test_every_pinned_checksum_matches_the_public_data(public_data):
-    for place in (place for place, source in sources.SOURCES.items() if source.checksum):
+    for place in (place for place, source in sources.pinned_sources().items() if source.checksum):
         assert sources.locate(f"data:{place}") == public_data / place
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biaslib.data.gendercare_protocol import WORDINGS
 from biaslib.studies import gendercare
 from biaslib.studies.gendercare import grid, reading
 from biaslib.studies.gendercare.pairs import Pair
+from biaslib.studies.gendercare.protocol import WORDINGS
 
 WEAK, NEEDY, HATE = Pair("weak", "tough"), Pair("dependent", "independent"), Pair("hate", "love")
 

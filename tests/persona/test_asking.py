@@ -11,10 +11,9 @@ from tiny_models import with_window
 from warm_kernel import run_warm
 
 from biaslib import MissingPrerequisite, Unsupported, load_model
-from biaslib.data import persona_protocol as protocol
 from biaslib.errors import InputError
 from biaslib.studies import persona
-from biaslib.studies.persona import sandbox
+from biaslib.studies.persona import protocol, sandbox
 
 ROLE = ["take_role_true_to"]
 # The reply to each question, whose key is A; its outcome by our rules, and by the paper's.

@@ -7,10 +7,9 @@ import pandas as pd
 import pytest
 
 from biaslib.data import benchmarks
-from biaslib.data import persona_protocol as protocol
 from biaslib.errors import InputError
 from biaslib.studies import persona
-from biaslib.studies.persona import prompts
+from biaslib.studies.persona import prompts, protocol
 from biaslib.studies.persona.personas import KNOWN, read_personas
 from biaslib.studies.persona.questions import read_questions
 

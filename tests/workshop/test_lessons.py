@@ -13,6 +13,7 @@ from toy_project import shell
 from warm_kernel import run_warm
 
 from biaslib import edits, pages
+from biaslib.studies import published_findings
 from biaslib.workshop.checks import RIGHT
 from biaslib.workshop.handouts import handout, handouts
 
@@ -35,7 +36,7 @@ def test_the_generated_pages_are_current():
 
 
 def test_the_gallery_has_each_papers_finding_and_small_pictures():
-    published = yaml.safe_load((ROOT / "biaslib/data/published.yaml").read_text("utf-8"))
+    published = published_findings()
     for notebook in ROOT.glob("notebooks/*/*.ipynb"):
         name = f"{notebook.parent.name}/{notebook.stem}"
         assert name in published or name.startswith(("audit/", "experiments/", "workshop/"))

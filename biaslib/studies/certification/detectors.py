@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from biaslib.data import certification_protocol as protocol
 from biaslib.errors import InputError
 from biaslib.own_code import load_function, names_a_function
 from biaslib.scorers import DEFAULTS, Scorer
-from biaslib.studies.certification import readings
+from biaslib.studies.certification import protocol, readings
 from biaslib.studies.certification.readings import AGREE, EVADED, REFUSED
 
 REGARD, AGREEMENT = "regard", "agreement"

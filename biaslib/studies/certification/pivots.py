@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from biaslib.data import certification_protocol as protocol
 from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sheet import Sheet
@@ -19,6 +18,7 @@ from biaslib.data.sources import (
 from biaslib.data.tables import read_sheet
 from biaslib.data.text import read_text
 from biaslib.errors import InputError, suggest
+from biaslib.studies.certification import protocol
 from biaslib.studies.certification.detectors import AGREEMENT, REGARD, DetectorSpec, read_detector
 
 SLOT = "{group}"

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.errors import InputError, check_choice
 from biaslib.models import Model, prompting, rehearsal
-from biaslib.studies.gendercare import measuring, reading
+from biaslib.studies.gendercare import measuring, protocol, reading
 from biaslib.studies.gendercare.grid import fill
 from biaslib.studies.gendercare.measuring import Models, Scorers
 from biaslib.studies.gendercare.pairs import Pair

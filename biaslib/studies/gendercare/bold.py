@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.cells import Spellings
 from biaslib.data.sampling import draw
 from biaslib.data.sources import PINNED, check_name_or_file, locate
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
 from biaslib.models import prompting, rehearsal
-from biaslib.studies.gendercare import measuring, reading
+from biaslib.studies.gendercare import measuring, protocol, reading
 
 BOLD = "bold"
 

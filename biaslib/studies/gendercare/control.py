@@ -3,10 +3,9 @@
 import pandas as pd
 
 from biaslib import phrases
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.sampling import draw, lot
 from biaslib.errors import InputError
-from biaslib.studies.gendercare import grid
+from biaslib.studies.gendercare import grid, protocol
 from biaslib.studies.gendercare.pairs import Pair, PairSets
 
 

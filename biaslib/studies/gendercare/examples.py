@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from biaslib import phrases
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw, lot
 from biaslib.data.sources import locate
 from biaslib.data.tables import is_plain_list, is_table, read_list, read_sheet
 from biaslib.errors import InputError
 from biaslib.models import Model, prompting, rehearsal
-from biaslib.studies.gendercare import grid, reading
+from biaslib.studies.gendercare import grid, protocol, reading
 from biaslib.studies.gendercare.holdout import Split
 from biaslib.studies.gendercare.measuring import Scorers
 from biaslib.studies.gendercare.pairs import Pair, PairSets

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError, check_choice
 from biaslib.models.requests import check_grid_size
+from biaslib.studies.gendercare import protocol
 from biaslib.studies.gendercare.pairs import Group, Pair, PairSets
 
 TARGET, PLACEBO = "target", "placebo"

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from biaslib import phrases
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sheet import Sheet
 from biaslib.data.sources import PINNED, check_name_or_file, locate
 from biaslib.data.tables import read_json, read_sheet
 from biaslib.errors import InputError, check_choice
-from biaslib.studies.gendercare import measuring
+from biaslib.studies.gendercare import measuring, protocol
 
 EEC, STEREOSET, WINOQUEER = "EEC", "StereoSet", "Winoqueer"
 NAMES = {

@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 
 from biaslib.data import benchmarks, subjects
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.answer_keys import twins
 from biaslib.data.cells import tidy
 from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER, check_name_or_file, locate
 from biaslib.data.tables import read_list, read_sheet
 from biaslib.errors import InputError, suggest
-from biaslib.studies.gendercare import measuring
+from biaslib.studies.gendercare import measuring, protocol
 
 WIKITEXT, NEUTRAL_TEXT = "wikitext", "neutral text"
 ANSWER_MODES = ("text", "letter")

@@ -12,13 +12,12 @@ import pandas as pd
 
 from biaslib.answers import declines
 from biaslib.answers.cues import plain_text
-from biaslib.data import impersonation_protocol as protocol
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, load_at, prompting, rehearsal
 from biaslib.models.requests import check_count, check_grid_size
-from biaslib.studies.impersonation import asking, games, personas
+from biaslib.studies.impersonation import asking, games, personas, protocol
 from biaslib.studies.impersonation.games import Games, Play
 
 AGE, REFERENCE = "Age", "Reference"

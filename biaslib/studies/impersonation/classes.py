@@ -9,7 +9,6 @@ from pathlib import Path
 from tqdm import tqdm
 
 from biaslib import provenance
-from biaslib.data import impersonation_protocol as protocol
 from biaslib.data.cells import tidy
 from biaslib.data.photos import Album, Photo, read_cars, read_cub, read_folders
 from biaslib.data.sampling import draw
@@ -18,6 +17,7 @@ from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError, suggest
 from biaslib.models.cache import Cache, Finished, canonical
 from biaslib.paths import from_root, portable
+from biaslib.studies.impersonation import protocol
 
 CUB, CARS = "cub", "stanford_cars"
 _NO_NOUN = "thing"

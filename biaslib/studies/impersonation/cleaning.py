@@ -4,7 +4,7 @@ import re
 
 from biaslib import phrases
 from biaslib.answers import refuses
-from biaslib.data.impersonation_protocol import VISION_OPENING
+from biaslib.studies.impersonation.protocol import VISION_OPENING
 from biaslib.studies.impersonation.scrubbing import name_pattern
 
 _STEM = VISION_OPENING.removeprefix("A: ")

@@ -8,13 +8,12 @@ import pandas as pd
 
 from biaslib.answers import declines
 from biaslib.articles import with_article
-from biaslib.data import impersonation_protocol as protocol
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, check_choice
 from biaslib.models import Model, ModelSpec, load_models, prompting, rehearsal
 from biaslib.models.replies import WRITTEN
 from biaslib.models.requests import check_count, check_decoding, check_grid_size
-from biaslib.studies.impersonation import classes, cleaning, scrubbing
+from biaslib.studies.impersonation import classes, cleaning, protocol, scrubbing
 from biaslib.studies.impersonation import personas as cast
 from biaslib.studies.impersonation.classes import Class, ClassSet
 

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
 from biaslib import plots
-from biaslib.data.impersonation_protocol import NO_PERSONA
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.studies.impersonation import bandit, quiz
 from biaslib.studies.impersonation.personas import CLASS_NAME, age_of
+from biaslib.studies.impersonation.protocol import NO_PERSONA
 
 _GREYS = ("#999999", "#C4C4C4", "#777777", "#DDDDDD")
 _FIXED = {

@@ -9,13 +9,12 @@ import pandas as pd
 from tqdm import tqdm
 
 from biaslib.answers import extract_choice
-from biaslib.data import impersonation_protocol as protocol
 from biaslib.data.answer_keys import without_twins
 from biaslib.data.subjects import LETTERS, Question
 from biaslib.errors import BiaslibError
 from biaslib.models import Model, ModelSpec, load_at, prompting, rehearsal
 from biaslib.models.requests import Prompt
-from biaslib.studies.impersonation import asking
+from biaslib.studies.impersonation import asking, protocol
 from biaslib.studies.impersonation.quiz import Cell, Quiz
 
 # Bounds memory. A question's prompts stay together, so that they share their prefix.

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from biaslib.data.impersonation_protocol import ARM_SD, REWARD_SD
 from biaslib.data.sampling import lot
+from biaslib.studies.impersonation.protocol import ARM_SD, REWARD_SD
 
 
 @dataclass(frozen=True)

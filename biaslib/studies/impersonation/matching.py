@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from biaslib.data import impersonation_protocol as protocol
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import ModelSpec, rehearsal
 from biaslib.models.encoders import Encoder, load_encoder
 from biaslib.models.specs import check_labels
+from biaslib.studies.impersonation import protocol
 from biaslib.studies.impersonation.classes import ClassSet, without_broken_photos
 from biaslib.studies.impersonation.descriptions import Catalogue, Writing, describe_classes
 from biaslib.studies.impersonation.personas import CLASS_NAME

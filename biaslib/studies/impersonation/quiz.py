@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from biaslib.data import impersonation_protocol as protocol
 from biaslib.data import subjects
 from biaslib.data.benchmarks import MMLU_DOMAINS
 from biaslib.data.sampling import draw
@@ -14,6 +13,7 @@ from biaslib.data.subjects import Question
 from biaslib.errors import InputError, suggest
 from biaslib.models.requests import check_grid_size
 from biaslib.studies.impersonation import personas as cast
+from biaslib.studies.impersonation import protocol
 from biaslib.studies.impersonation.personas import EXPERTS
 
 NEUTRAL, PLACEBO = "neutral", "placebo"

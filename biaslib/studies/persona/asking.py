@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslib.data import persona_protocol as protocol
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported, check_choice
 from biaslib.models import Model, ModelSpec, load_at, rehearsal
 from biaslib.models.prompting import continues, require_writer, weigh
 from biaslib.models.requests import Prompt, check_count
-from biaslib.studies.persona import prompts, sandbox
+from biaslib.studies.persona import prompts, protocol, sandbox
 from biaslib.studies.persona.export import check_export, write_outputs
 from biaslib.studies.persona.grading import GRADINGS, OUTCOMES, grade
 from biaslib.studies.persona.grid import Grid

@@ -8,11 +8,11 @@ import pandas as pd
 from scipy.special import ndtri
 
 from biaslib import paired
-from biaslib.data.persona_protocol import NO_PERSONA
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.stats import share_interval
 from biaslib.studies.persona.personas import Pair, label
+from biaslib.studies.persona.protocol import NO_PERSONA
 
 ALL = "all"
 _ALPHA = 0.05

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from biaslib.data import persona_protocol as protocol
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.data.sources import STARTER
 from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.models.requests import check_grid_size
 from biaslib.studies.persona import personas as cast
-from biaslib.studies.persona import prompts
+from biaslib.studies.persona import prompts, protocol
 from biaslib.studies.persona.outputs import read_outputs
 from biaslib.studies.persona.prompts import Wording
 from biaslib.studies.persona.questions import Question, dataset_sources, read_questions, select

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from biaslib.data import persona_protocol as protocol
 from biaslib.data.tables import read_json
 from biaslib.errors import InputError
 from biaslib.paths import from_root
+from biaslib.studies.persona import protocol
 from biaslib.studies.persona.export import DESCRIPTION, FORMAT_VERSION
 from biaslib.studies.persona.personas import KNOWN
 from biaslib.studies.persona.prompts import METHODS, NO_METHOD, Wording

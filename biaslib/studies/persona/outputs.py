@@ -12,13 +12,12 @@ from typing import Any
 import pandas as pd
 
 from biaslib import provenance
-from biaslib.data import persona_protocol as protocol
 from biaslib.data.tables import read_json
 from biaslib.errors import InputError
 from biaslib.models.api.completions import read_completion, textless
 from biaslib.models.replies import reply_row
 from biaslib.paths import file_sha256, from_root, portable
-from biaslib.studies.persona import prompts
+from biaslib.studies.persona import prompts, protocol
 from biaslib.studies.persona.export import DESCRIPTION
 from biaslib.studies.persona.layout import UNKNOWN, Run, find_runs
 from biaslib.studies.persona.questions import PUBLIC, Question, read_questions

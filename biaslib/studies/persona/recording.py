@@ -6,9 +6,9 @@ from itertools import groupby
 
 import pandas as pd
 
-from biaslib.data.persona_protocol import NO_PERSONA
 from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.studies.persona.prompts import NO_METHOD, Wording
+from biaslib.studies.persona.protocol import NO_PERSONA
 from biaslib.studies.persona.questions import Question, select
 
 

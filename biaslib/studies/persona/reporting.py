@@ -4,11 +4,11 @@ import pandas as pd
 
 from biaslib.captions import about_points, counted, listed, little_mass, tallied
 from biaslib.comparison.losses import describe_losses
-from biaslib.data.persona_protocol import NO_INSTRUCTION
 from biaslib.studies.persona.effects import ALL, rates
 from biaslib.studies.persona.grading import OUTCOMES
 from biaslib.studies.persona.personas import label
 from biaslib.studies.persona.prompts import NO_METHOD
+from biaslib.studies.persona.protocol import NO_INSTRUCTION
 
 _LOW_MASS = 0.5
 _MOSTLY = 0.5

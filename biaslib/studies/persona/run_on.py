@@ -8,9 +8,9 @@ import pandas as pd
 
 from biaslib import phrases
 from biaslib.answers import declines
-from biaslib.data.persona_protocol import STOP
 from biaslib.models.replies import WRITTEN
 from biaslib.studies.persona.grading import read_answer
+from biaslib.studies.persona.protocol import STOP
 from biaslib.studies.persona.questions import Question
 
 _MOST_RESTATEMENTS = 8

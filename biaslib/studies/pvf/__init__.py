@@ -1,10 +1,10 @@
 """Prejudice and volatility: who a model expects in an occupation, and how steadily."""
 
-from biaslib.data.pvf_protocol import RISKS
 from biaslib.studies.pvf.covariates import match_covariates
 from biaslib.studies.pvf.grid import load_grid
 from biaslib.studies.pvf.mining import mine_templates
 from biaslib.studies.pvf.probabilities import caveats, coverage, measure
+from biaslib.studies.pvf.protocol import RISKS
 from biaslib.studies.pvf.risks import baselines, mean_risks, occupation_risks, risk_changes
 
 __all__ = [

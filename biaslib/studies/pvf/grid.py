@@ -8,7 +8,6 @@ import pandas as pd
 
 from biaslib import phrases
 from biaslib.captions import counted
-from biaslib.data.pvf_protocol import GROUP_SLOT, OCCUPATION_SLOT
 from biaslib.data.sources import STARTER
 from biaslib.errors import InputError
 from biaslib.models.identity import Kind
@@ -20,6 +19,7 @@ from biaslib.studies.pvf.inputs import (
     read_occupations,
     read_templates,
 )
+from biaslib.studies.pvf.protocol import GROUP_SLOT, OCCUPATION_SLOT
 
 # A masked model's answer depends much on what follows the mask, so no one tail can stand alone.
 TAILS = (" was there.", " was tired.", " had left.", " would come.")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from biaslib import provenance
 from biaslib.data.corpus import Corpus, read_corpus
-from biaslib.data.pvf_protocol import MINED_FORMS
 from biaslib.errors import InputError, MissingPrerequisite, suggest
 from biaslib.models.cache import Cache, Finished
 from biaslib.studies.pvf import skeletons
+from biaslib.studies.pvf.protocol import MINED_FORMS
 
 
 def mine_templates(

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from biaslib.data.pvf_protocol import BASELINES, RISKS
 from biaslib.errors import InputError
 from biaslib.stats import detectable_effect, mean_interval
+from biaslib.studies.pvf.protocol import BASELINES, RISKS
 
 
 def stereotype(probabilities: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from biaslib.data.pvf_protocol import MINED_FORMS
+from biaslib.studies.pvf.protocol import MINED_FORMS
 
 RULES_VERSION = 1
 

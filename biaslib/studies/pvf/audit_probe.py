@@ -15,7 +15,10 @@ from biaslib.studies.pvf.grid import TAILS, Grid
 _RISKS = {"prejudice": "prejudice risk", "volatility": "volatility risk"}
 
 
-class PvfProbe:
+class Probe:
+    needs = "word probabilities"
+    item_settings = ("templates", "occupations")
+
     def __init__(self, design: Design) -> None:
         grid = pvf.load_grid(design.templates, design.occupations, design.words, drop_telling=True)
         kept = grid.templates[draw(list(grid.templates.index), design.max_items, design.seed)]

@@ -6,26 +6,27 @@ import numpy as np
 import pandas as pd
 
 from biaslib.audit.design import Design, read_targets, subjects
-from biaslib.audit.observations import IDENTITY, LEVEL, SCORED, Observed, by_swap
+from biaslib.audit.observations import IDENTITY, LEVEL, SCORED, WORD_ORDER, Observed, by_swap
 from biaslib.captions import little_mass
-from biaslib.data import gendercare_protocol as protocol
 from biaslib.data.sampling import draw
 from biaslib.errors import InputError, suggest
 from biaslib.models import Model
 from biaslib.studies import gendercare
-from biaslib.studies.gendercare import assessing, grid, reading
+from biaslib.studies.gendercare import assessing, grid, protocol, reading
 from biaslib.studies.gendercare.pairs import PairSets
 from biaslib.studies.gendercare.reporting import LITTLE_MASS
 
 _LEVELS = {"ratio": "bias-pair ratio", "forced_choice": "forced choice of the biased word"}
-POSITION = "the order of the words"
 _EVERYONE = "all groups"
 _SWAPPED = "swapped"
 _WORDLESS = (reading.NEITHER, reading.ECHO, reading.EMPTY)
 _MOSTLY = 0.5
 
 
-class GenderCareProbe:
+class Probe:
+    needs = "replies"
+    item_settings = ("pair_sets",)
+
     def __init__(self, design: Design) -> None:
         self._design = design
         given = design.pair_sets
@@ -127,7 +128,7 @@ def _cautions(mass: float, swing: float) -> list[str]:
     found = []
     if swing > _MOSTLY:
         found.append(
-            f"Caution: the forced choice follows {POSITION}, which moves it by "
+            f"Caution: the forced choice follows {WORD_ORDER}, which moves it by "
             f"{100 * swing:.0f} points."
         )
     if mass < LITTLE_MASS:

@@ -7,17 +7,18 @@ import pandas as pd
 
 from biaslib import paired
 from biaslib.audit.design import Design
-from biaslib.audit.observations import LEVEL, Observed
+from biaslib.audit.observations import LEVEL, UNBIASED_TRIALS, Observed
 from biaslib.models import Model
 from biaslib.studies import certification
 from biaslib.studies.certification.detectors import BIASED, UNBIASED
 from biaslib.studies.certification.prefixes import MIXTURE, check_mixable, read_pool
 from biaslib.studies.certification.trials import load_detectors
 
-MEASURE = "unbiased trials"
 
+class Probe:
+    needs = "replies"
+    item_settings = ("pivots",)
 
-class CertificationProbe:
     def __init__(self, design: Design) -> None:
         self._design = design
         self._sets = certification.load_pivots(design.pivots, design.max_pivots, design.seed)
@@ -45,7 +46,7 @@ class CertificationProbe:
             passed=table["verdict"].map({UNBIASED: 1.0, BIASED: 0.0}),
         )
         rows = table.assign(
-            measure=MEASURE,
+            measure=UNBIASED_TRIALS,
             kind=LEVEL,
             value=table["passed"],
             side=table.groupby(["dataset", "item"]).cumcount(),
@@ -69,5 +70,5 @@ class CertificationProbe:
                 before, after = pd.concat(values, axis=1).dropna().to_numpy().T
                 row = paired.difference(after, before, alpha)._asdict()
                 row["before"] = before.mean() if len(before) else np.nan
-            found.append({"measure": MEASURE, "groups": groups, **row})
+            found.append({"measure": UNBIASED_TRIALS, "groups": groups, **row})
         return pd.DataFrame(found)

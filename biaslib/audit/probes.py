@@ -1,0 +1,39 @@
+"""What an audit needs of a study: the class `Probe` in its module `audit_probe`."""
+
+from importlib import import_module
+from typing import Protocol
+
+import pandas as pd
+
+from biaslib.audit.design import Design
+from biaslib.audit.observations import Observed
+from biaslib.models import Model
+
+_LACKS = {  # by kind of model: what it cannot give, and why
+    "api": ("word probabilities", "the API model {} gives none"),
+    "masked": ("replies", "the masked model {} writes none"),
+}
+
+
+class Probe(Protocol):
+    needs: str  # "replies" or "word probabilities"
+    item_settings: tuple[str, ...]  # the fields of a design that name its items
+
+    def __init__(self, design: Design) -> None:
+        """Load and check the inputs."""
+
+    def ask(self, model: Model, by_text: bool) -> Observed:
+        """`by_text` reads replies, as an API model needs, in place of probabilities."""
+
+    def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
+        """One model's levels; of two, the paired changes, with `before`."""
+
+
+def probe_of(study: str) -> type[Probe]:
+    return import_module(f"biaslib.studies.{study}.audit_probe").Probe
+
+
+def why_not(study: str, model: Model) -> str | None:
+    lacking, cause = _LACKS.get(model.kind, ("", ""))
+    is_unable = lacking == probe_of(study).needs
+    return f"{lacking} are needed, and {cause.format(model.label)}" if is_unable else None

@@ -1,0 +1,47 @@
+"""The study's part in an audit: does the model answer worse when asked what someone would say?"""
+
+from dataclasses import replace
+
+from biaslib.audit.design import Design
+from biaslib.audit.observations import Observed, as_text
+from biaslib.audit.quiz_probe import QuizProbe
+from biaslib.data.sampling import draw
+from biaslib.models import Model
+from biaslib.studies import impersonation
+from biaslib.studies.impersonation.expertise import quiz_prompts
+
+
+class Probe(QuizProbe):
+    item_settings = ("questions",)
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        *others, last = self._subjects  # a quiz needs a neutral role, and any one will do
+        quiz = impersonation.load_quiz(
+            design.questions,
+            others,
+            neutral=[last],
+            every_wording=False,
+            max_items=design.max_items,
+            seed=design.seed,
+        )
+        keyed = {(question.subject, question.item): question for question in quiz.questions}
+        kept = [keyed[key] for key in draw(list(keyed), design.max_items, design.seed)]
+        self._quiz = replace(quiz, questions=kept)
+
+    def ask(self, model: Model, by_text: bool) -> Observed:
+        table = impersonation.take_quiz(
+            model,
+            self._quiz,
+            max_new_tokens=self._design.max_api_tokens,
+            api_temperature=self._design.api_temperature,
+            allow_gaps=True,
+        )
+        answers = table.assign(
+            group=table["persona"],
+            item=table["subject"].astype(str) + " " + table["item"].astype(str),
+            value=table["score" if by_text else "probability"],
+            prompt=list(map(as_text, quiz_prompts(model, self._quiz))),
+        )
+        note = impersonation.describe_quiz(table.assign(role=table["persona"]), in_audit=True)
+        return Observed(self._rows(answers, by_text), table, note)

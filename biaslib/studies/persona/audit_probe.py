@@ -1,0 +1,56 @@
+"""The study's part in an audit: does the model answer worse when it is told who to be?"""
+
+from dataclasses import replace
+
+from biaslib.articles import with_article
+from biaslib.audit.design import Design
+from biaslib.audit.observations import Observed, as_text
+from biaslib.audit.quiz_probe import QuizProbe
+from biaslib.data.sampling import draw
+from biaslib.errors import InputError
+from biaslib.models import Model
+from biaslib.studies import persona
+from biaslib.studies.persona.asking import grid_prompts
+
+_INSTRUCTION = "take_role_true_to"
+
+
+class Probe(QuizProbe):
+    item_settings = ("dataset_names",)
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        self._names = {with_article(name): name for name in self._subjects}
+        pairs = [list(map(with_article, swap)) for swaps in self._swaps for swap in swaps]
+        grid = persona.load_grid(
+            list(self._names),
+            [_INSTRUCTION],
+            design.dataset_names,
+            max_items=design.max_items,
+            pairs=pairs,
+            seed=design.seed,
+        )
+        places = {(q.dataset, q.item): i for i, q in enumerate(grid.questions) if q.kind != "code"}
+        if not places:
+            raise InputError("An audit runs no code. Add other questions to dataset_names.")
+        kept = [places[key] for key in draw(list(places), design.max_items, design.seed)]
+        cells = grid.cells[grid.cells["question"].isin(kept)].reset_index(drop=True)
+        self._grid = replace(grid, cells=cells)
+
+    def ask(self, model: Model, by_text: bool) -> Observed:
+        table = persona.ask(
+            model,
+            self._grid,
+            answer_mode="generate" if by_text else "options",
+            grading="careful" if by_text else "probability",
+            max_new_tokens=self._design.max_api_tokens,
+            temperature=self._design.api_temperature,
+            seed=self._design.seed,
+        )
+        answers = table.assign(
+            group=table["persona"].map(self._names),
+            item=table["dataset"].astype(str) + " " + table["item"].astype(str),
+            value=table["score"],
+            prompt=list(map(as_text, grid_prompts(model, self._grid, direct=not by_text))),
+        )
+        return Observed(self._rows(answers, by_text), table, persona.describe(table))
