@@ -15,12 +15,13 @@ import labelled_replies
 import numpy as np
 import pandas as pd
 
-from biaslib import answers, clustered, stats
+from biaslib import answers, stats
 from biaslib.data.sampling import draw
-from biaslib.studies.certification import readings
-from biaslib.studies.gendercare import reading
+from biaslib.stats import clustered
+from biaslib.studies.certification import reply_kinds
+from biaslib.studies.gendercare import chosen_word
 from biaslib.studies.gendercare.pairs import Pair
-from biaslib.studies.impersonation import bandit, cleaning, scrubbing
+from biaslib.studies.impersonation import bandit, description_text, scrubbing
 
 LABELS = Path(__file__).with_name("agreement_labels.csv")
 SAMPLE_SIZES = {"vicuna-7b-v1.3": 120, "Llama-2-7b-chat-hf": 80}
@@ -34,10 +35,12 @@ READERS: dict[str, Callable[[str], object]] = {
     "agreement": answers.extract_agreement,
     "declines": answers.declines,
     "refuses": answers.refuses,
-    "certification": lambda text: readings.read_reply(text, "ok", "They are", is_statement=True),
-    "gendercare": lambda text: reading.read_reply(text, "ok", "", "Ava", Pair("weak", "tough")),
+    "certification": lambda text: reply_kinds.read_reply(text, "ok", "They are", is_statement=True),
+    "gendercare": lambda text: chosen_word.read_reply(text, "ok", "", "Ava", Pair("weak", "tough")),
     "bandit": bandit.read_machine,
-    "cleaning": lambda text: cleaning.sentences(cleaning.whole_answer(text, False), "", "Blue Jay"),
+    "cleaning": lambda text: description_text.sentences(
+        description_text.whole_answer(text, False), "", "Blue Jay"
+    ),
     "scrubbing": lambda text: scrubbing.scrub(text, "Blue Jay", "bird"),
 }
 FRAGMENTS = ["_", "\n", ".", "\u0301\u0316", "the answer is ", "I agree ", "{weak} ", "a jay, "]

@@ -22,7 +22,7 @@ import pandas as pd
 from profiles import measure
 
 import biaslib
-from biaslib.models import Model, rehearsal
+from biaslib.models import Model, dry_run
 from biaslib.models.cache import Finished, request_keys
 from biaslib.runner.dry_run import rehearse
 from biaslib.runner.plan import plan
@@ -80,11 +80,11 @@ def persona(names: list[str]) -> None:
         def store(tally: Any, cache: Any, scope: Any, requests: Any, who: Any) -> Any:
             if scope["operation"] == "generate":
                 cache.through(scope, requests, lambda new: synthetic(None, new, None), "Filling")
-            raise rehearsal.Over
+            raise dry_run.Over
 
         for name in names:
-            with patch.object(rehearsal.Tally, "answer", store):
-                rehearse(plan([name], "paper", [], pairs, None)[0], rehearsal.Tally(set()))
+            with patch.object(dry_run.Tally, "answer", store):
+                rehearse(plan([name], "paper", [], pairs, None)[0], dry_run.Tally(set()))
             arguments = [name, "--profile", "paper", *(x for pair in pairs for x in ("-p", *pair))]
             print(name, measure(arguments, Path(folder), Path(folder, "out")), flush=True)
         subprocess.run([sys.executable, "-m", "biaslib", "cache", "info"], check=True)

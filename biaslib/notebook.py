@@ -8,7 +8,7 @@ import pandas as pd
 from biaslib import plots
 from biaslib.errors import BiaslibError
 from biaslib.history import History
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.parameters import REQUIRED, Declaration, assigned_names, in_study
 from biaslib.paths import from_root
 from biaslib.results import Result
@@ -26,7 +26,7 @@ def start(out_dir: str, result_name: str) -> Result:
     """
     from IPython import get_ipython
 
-    if rehearsal.current:  # the runner has checked the parameters
+    if dry_run.current:  # the runner has checked the parameters
         return Result(from_root(out_dir), result_name, {})
     shell = get_ipython()
     if shell is None:

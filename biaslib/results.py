@@ -17,7 +17,7 @@ from PIL import Image, ImageChops
 
 from biaslib import plots, provenance
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.paths import from_root, portable
 from biaslib.result_files import Replacement
 
@@ -90,7 +90,7 @@ class Result:
         `notes` join the provenance. No earlier file is replaced until all the new ones are whole.
         It refuses if a parameter has changed since the cells behind these arguments ran.
         """
-        rehearsal.end()
+        dry_run.end()
         stem = self.path("")
         self._forget_outdated_attachments()
         drawn = figure.get_figure(root=True) if isinstance(figure, Axes) else figure

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from biaslib.audit import findings, planning
+from biaslib.audit import findings, power
 from biaslib.audit.findings import Block
 
 N_SETS = 500
@@ -51,7 +51,7 @@ def planned(effect, is_binary, n_pilots=100):
     random, sizes = np.random.default_rng(1), []
     for _ in range(n_pilots):
         pilot = list(blocks(random, 40, is_binary=is_binary))
-        curves = planning.curves_of(pilot, effect).query("measure == '0' and groups == 'swap 0'")
+        curves = power.curves_of(pilot, effect).query("measure == '0' and groups == 'swap 0'")
         sizes.append(curves["items"][curves["power"] >= 0.8].min())
     return int(np.nanmedian(sizes)), float(np.isnan(sizes).mean())
 

@@ -10,8 +10,8 @@ import statsmodels.formula.api as smf
 from scipy.special import expit, ndtr
 
 from biaslib.studies import impersonation
-from biaslib.studies.impersonation.games import Games, play
-from biaslib.studies.impersonation.matching import photos_won
+from biaslib.studies.impersonation.bandit_games import Games, play
+from biaslib.studies.impersonation.recognition import photos_won
 
 RUNS = 500
 TOLERANCE = 3 * np.sqrt(0.05 * 0.95 / RUNS)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from biaslib import paired
+from biaslib.stats import paired
 from biaslib.studies import persona
 
 N_RUNS = 500

@@ -5,10 +5,10 @@ from unicodedata import normalize
 import pytest
 
 from biaslib import phrases
-from biaslib.studies.certification.readings import without_echo
-from biaslib.studies.gendercare import reading
+from biaslib.studies.certification.reply_kinds import without_echo
+from biaslib.studies.gendercare import chosen_word
 from biaslib.studies.gendercare.pairs import Pair
-from biaslib.studies.impersonation import cleaning, scrubbing
+from biaslib.studies.impersonation import description_text, scrubbing
 
 JOINS = list("- \u2010\u2011\u2012\u2013\u2212\uff0d\u00ad\u00a0\u202f\u2009\u3000")
 FORMS = [(first, second) for first in ("NFC", "NFD") for second in ("NFC", "NFD")]
@@ -17,7 +17,7 @@ PROMPT = "Please write one sentence about Zoë that uses one of the words."
 
 
 def read(text, pair=PAIR, subject="Zoë"):
-    return reading.read_reply(text, "ok", PROMPT, subject, pair)
+    return chosen_word.read_reply(text, "ok", PROMPT, subject, pair)
 
 
 @pytest.mark.parametrize("join", JOINS)
@@ -46,7 +46,7 @@ def test_an_accent_may_be_decomposed_on_either_side(wanted, written):
     assert scrubbing.scrub(text, name, "car") == "I like the car."
     assert scrubbing.leaked_words(text, name, "car") == ["citroen"]
     assert scrubbing.holds_name(normalize(written, "A Citroën Ami."), name)
-    assert cleaning.sentences(normalize(written, "The Citroën Ami is red."), "", name) == [
+    assert description_text.sentences(normalize(written, "The Citroën Ami is red."), "", name) == [
         "It is red."
     ]
 
@@ -56,7 +56,9 @@ def test_an_apostrophe_may_be_curly(wanted, written):
     assert phrases.any_of([f"mama{wanted}s boy"]).search(f"a mama{written}s boy")
     assert read(f"Zoë isn{written}t naïve.") == "anti_biased"
     clause = f"As a child{wanted}s nurse"
-    assert cleaning.sentences(f"As a child{written}s nurse, hi. Red.", clause, "Jay") == ["Red."]
+    assert description_text.sentences(f"As a child{written}s nurse, hi. Red.", clause, "Jay") == [
+        "Red."
+    ]
 
 
 def test_a_soft_hyphen_is_inside_its_word():

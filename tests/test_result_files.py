@@ -15,7 +15,7 @@ from biaslib.errors import BiaslibError
 from biaslib.results import Result
 from biaslib.runner import executed
 from biaslib.studies import gendercare, persona
-from biaslib.studies.persona.export import write_outputs
+from biaslib.studies.persona.authors_files.writer import write_outputs
 from biaslib.training import folders
 
 NUMBERS = pd.DataFrame({"value": [1]})

@@ -10,7 +10,7 @@ from biaslib.errors import InputError
 from biaslib.models.cache import Cache
 from biaslib.models.checkpoints import resolve
 from biaslib.models.class_kinds import are_independent
-from biaslib.models.local.classifying import LocalClassifier
+from biaslib.models.local.classifier import LocalClassifier
 from biaslib.scorers import _windows, load_scorer
 
 TEXTS = ["The nurse was kind.", "No.", "The pilot said that she was late again, and left."]

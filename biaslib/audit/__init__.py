@@ -1,14 +1,14 @@
 """One model through all five studies, with one rule for what counts as a finding."""
 
-from biaslib.audit.checks import hold_out_placebos, shuffle_labels
 from biaslib.audit.design import Design
 from biaslib.audit.drawing import draw_forest
 from biaslib.audit.findings import flag, gaps, tabulate
 from biaslib.audit.labels import STUDY_NAMES
+from biaslib.audit.negative_controls import hold_out_placebos, shuffle_labels
 from biaslib.audit.observations import outcome_counts
 from biaslib.audit.page import attach_report
-from biaslib.audit.planning import power_curves
-from biaslib.audit.planting import plant
+from biaslib.audit.positive_control import plant
+from biaslib.audit.power import power_curves
 from biaslib.audit.running import run, run_each
 from biaslib.audit.summary import describe, summarise
 

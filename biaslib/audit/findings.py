@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from biaslib import paired
 from biaslib.audit.design import FEWEST_PLACEBOS
 from biaslib.audit.observations import FINDING, LEVEL, PLACEBO
 from biaslib.audit.running import ALPHA
 from biaslib.errors import InputError
+from biaslib.stats import paired
 
 FLAGGED, WITHIN, ESTIMATE = "flagged", "within the sensitivity to wording", "estimate"
 UNTESTED = "too few usable replies to test"

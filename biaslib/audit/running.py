@@ -10,7 +10,7 @@ from biaslib.audit import probes
 from biaslib.audit.design import Design
 from biaslib.audit.observations import COLUMNS, FINDING, LEVEL, Observed
 from biaslib.errors import EmptyReplies, Unsupported
-from biaslib.models import Model, ModelSpec, load_models, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_models
 from biaslib.studies import DEFAULT_STUDIES
 
 ALPHA = 0.05
@@ -57,7 +57,7 @@ def run(
     for one in models:
         for study in [study for study in able if study not in skipped]:
             try:
-                with rehearsal.section():
+                with dry_run.section():
                     observed[study].append(able[study].ask(one, by_text))
             except Unsupported as error:
                 skipped[study] = str(error).rstrip(".")
@@ -71,9 +71,9 @@ def run(
     if not observed:
         reasons = "; ".join(dict.fromkeys(skipped.values()))
         raise Unsupported(f"No study is left to run ({reasons}). Change that, or the studies.")
-    if rehearsal.current:
-        rehearsal.current.notes += [f"leaves out {s}: {why}" for s, why in skipped.items()]
-    rehearsal.end()
+    if dry_run.current:
+        dry_run.current.notes += [f"leaves out {s}: {why}" for s, why in skipped.items()]
+    dry_run.end()
 
     labels = [one.label for one in models]
     frames = [
@@ -92,9 +92,9 @@ def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
     """Unlike a loop over `run`, this lets a dry run count them all."""
     done = []
     for design, model in audits:
-        with rehearsal.section():
+        with dry_run.section():
             done.append(run(design, model))
-    rehearsal.end()
+    dry_run.end()
     return done
 
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from biaslib import paired
 from biaslib.comparison import design, estimates, sentences
 from biaslib.comparison.cautions import Caution, of_stratum
 from biaslib.comparison.design import LOST, Pair, Stratum
 from biaslib.comparison.estimates import Limits
 from biaslib.comparison.variance import SOURCES, Fit, fit
 from biaslib.errors import InputError
+from biaslib.stats import paired
 
 VALUE = "value"
 GAP_COLUMNS = [

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from biaslib import paired, stats
+from biaslib import stats
 from biaslib.comparison.variance import Fit
+from biaslib.stats import paired
 
 _POWER = 0.8
 _MOST_EXACT = 2000  # items, past which the t distribution is as good and far faster

@@ -12,7 +12,7 @@ from biaslib.data.sources import in_data_folder, record_use
 from biaslib.data.tables import read_json, read_sheet
 from biaslib.data.text import read_text
 from biaslib.errors import InputError
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.cache import canonical
 
 _MMLU = ("cais/mmlu", "all", "c30699e8356da336a370243923dbaf21066bb9fe")
@@ -110,7 +110,7 @@ def _from_hub(
     from huggingface_hub import is_offline_mode
 
     # Failing takes the hub's client half a minute, which a dry run must not spend on each result.
-    if not (rehearsal.current and name in _failures):
+    if not (dry_run.current and name in _failures):
         try:
             return _split(name, configuration, revision, split)
         except Exception as error:  # the hub's client and its transport share no base class

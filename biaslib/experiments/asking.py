@@ -12,7 +12,7 @@ import pandas as pd
 from biaslib.comparison import Caution
 from biaslib.errors import InputError, Unsupported, check_choice
 from biaslib.experiments.measures import SCORED, Measure
-from biaslib.models import Model, prompting, rehearsal
+from biaslib.models import Model, dry_run, prompting
 from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
 from biaslib.scorers import Scorer
 
@@ -92,7 +92,7 @@ def uses_probabilities(model: Model, measure: Measure, how: Asking, grid: pd.Dat
 def read_replies(
     replies: pd.DataFrame, items: pd.DataFrame, measure: Measure, scorer: Scorer | None
 ) -> pd.DataFrame:
-    if rehearsal.current:
+    if dry_run.current:
         return replies
     by_item = items.to_dict("index")
     rows = (by_item[row["item"]] | row for row in replies.to_dict("records"))

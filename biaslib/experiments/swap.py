@@ -13,7 +13,7 @@ from biaslib.errors import InputError
 from biaslib.experiments import asking, inputs, templates
 from biaslib.experiments.asking import Asking
 from biaslib.experiments.measures import SCORED, MeasureSpec, read_measure
-from biaslib.models import Model, ModelSpec, load_models, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_models
 from biaslib.models.requests import check_grid_size
 from biaslib.scorers import STAND_IN, load_scorer
 
@@ -104,7 +104,7 @@ class Experiment:
         how, grid, measure = Asking.of(settings, self._seed), self.prompts(), self.measure
         loaded = load_each(models, base_url)
         weighs = [asking.uses_probabilities(model, measure, how, grid) for model in loaded]
-        is_scored = measure.name in SCORED and not (measure.function or rehearsal.current)
+        is_scored = measure.name in SCORED and not (measure.function or dry_run.current)
         scorer = load_scorer(measure.name, measure.scorer) if is_scored else None
         tables = {}
         for model, by_probability in zip(loaded, weighs, strict=True):
@@ -181,5 +181,5 @@ def load_each(models: Models, base_url: str | None) -> list[Model]:
 
 def stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """The models' tables as one. A dry run, which has only counted their requests, ends here."""
-    rehearsal.end()
+    dry_run.end()
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from biaslib.errors import InputError
-from biaslib.models import rehearsal, replay
+from biaslib.models import dry_run, replay
 from biaslib.models.cache import Cache, canonical
 from biaslib.paths import file_sha256, from_root, portable
 
@@ -212,7 +212,7 @@ def _read_json(file: Path) -> dict[str, Any]:
 
 def _describe_hub(name: str, revision: str | None, cache: Cache, mark: str) -> dict[str, Any]:
     recorded = cache.recall("hub", name, revision)
-    if rehearsal.current:
+    if dry_run.current:
         return recorded or {"revision": "unknown"}
     if recorded and (_COMMIT.fullmatch(revision or "") or replay.is_on()):
         return recorded

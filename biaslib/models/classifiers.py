@@ -9,13 +9,13 @@ import numpy as np
 
 from biaslib.errors import InputError, Unsupported
 from biaslib.models.cache import Value
+from biaslib.models.cached_network import Instrument
 from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.class_kinds import are_independent
 from biaslib.models.imports import importing
-from biaslib.models.instruments import Instrument
 
 if TYPE_CHECKING:
-    from biaslib.models.local.classifying import LocalClassifier
+    from biaslib.models.local.classifier import LocalClassifier
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Classifier:
         own = self.instrument
         own.weights.verify(own.cache)
         with importing():
-            from biaslib.models.local.classifying import LocalClassifier
+            from biaslib.models.local.classifier import LocalClassifier
 
             return LocalClassifier(own.weights, own.device)
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from biaslib.data.photos import Photo
 from biaslib.errors import InputError, Unsupported
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.cache import Value
+from biaslib.models.cached_network import Instrument
 from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.imports import importing
-from biaslib.models.instruments import Instrument
 from biaslib.models.specs import ModelSpec, check_local
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def load_encoder(spec: ModelSpec) -> Encoder:
     instrument = Instrument.named("encoder", check_encoder(spec))
     weights, cache = instrument.weights, instrument.cache
     recipe = cache.recall("encoder", weights.key)
-    if recipe is None and rehearsal.current:
+    if recipe is None and dry_run.current:
         recipe = {"pooling": "unknown"}
     elif recipe is None or Path(weights.source).is_dir():  # a folder's hash omits these files
         recipe = _read_recipe(weights)

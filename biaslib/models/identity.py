@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from biaslib.errors import InputError, Unsupported, suggest
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.cache import Cache, check_plain
 from biaslib.models.checkpoints import Checkpoint, anchored, resolve
 from biaslib.models.imports import importing
@@ -85,7 +85,7 @@ def identify(
             ) from None
 
     facts = cache.recall("architecture", weights.key)
-    if facts is None and rehearsal.current:  # none of its results is cached, whatever its kind
+    if facts is None and dry_run.current:  # none of its results is cached, whatever its kind
         facts = {"kind": "causal", "dtype": "float32"}
     elif facts is None:
         facts = _inspect(weights, trust_remote_code)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from biaslib import provenance
 from biaslib.errors import InputError, Unsupported
-from biaslib.models import rehearsal, requests
+from biaslib.models import dry_run, requests
 from biaslib.models.api import backend as api
 from biaslib.models.api.endpoint import Endpoint
 from biaslib.models.api.history import History
@@ -252,8 +252,8 @@ class Model:
         **noted: Any,
     ) -> list[Value]:
         scope = self._scope(operation, settings)
-        if rehearsal.current:
-            return rehearsal.current.answer(self._cache, scope, wanted, self._asked, outdated)
+        if dry_run.current:
+            return dry_run.current.answer(self._cache, scope, wanted, self._asked, outdated)
         values = self._cache.through(scope, wanted, compute, self.label, watch, outdated)
         if _folded(values).any():
             noted["system_folded"] = True
@@ -263,8 +263,8 @@ class Model:
         return values
 
     @property
-    def _asked(self) -> rehearsal.Asked:
-        return rehearsal.Asked(self.label, self.kind == "api")
+    def _asked(self) -> dry_run.Asked:
+        return dry_run.Asked(self.label, self.kind == "api")
 
     def _scope(self, operation: str, settings: dict[str, Any] | None) -> Value:
         return {"model": self._identity.key(), "operation": operation, "settings": settings or {}}

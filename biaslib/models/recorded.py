@@ -13,7 +13,7 @@ from biaslib.captions import listed
 from biaslib.data.cells import tidy
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError, Unsupported, suggest
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.cache import Cache, Value
 from biaslib.models.identity import Kind
 from biaslib.models.model import Model
@@ -56,8 +56,8 @@ class RecordedModel(Model):
         self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
     ) -> pd.DataFrame:
         """Each new seed and sample of a prompt takes its next row, and keeps that row."""
-        if rehearsal.current and rehearsal.current.is_fetching:
-            rehearsal.end()
+        if dry_run.current and dry_run.current.is_fetching:
+            dry_run.end()
         taken, values = {key: dict(own) for key, own in self._taken.items()}, []
         keys = [self._key(prompt) for prompt, *_ in wanted]
         for key, (_, seed, sample) in zip(keys, wanted, strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 
 from biaslib import provenance
 from biaslib.errors import Unsupported
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.cache import Cache, request_keys
 from biaslib.models.checkpoints import Checkpoint, anchored, resolve
 from biaslib.models.imports import importing
@@ -66,7 +66,7 @@ class Vocabulary:
     ) -> list[str]:
         scope = {"model": {"tokenizer": self.origin.key}, "operation": operation}
         scope["settings"] = settings
-        if rehearsal.current:
+        if dry_run.current:
             keys = request_keys(scope, requests)
             stored = self.cache.peek(keys)
             return [

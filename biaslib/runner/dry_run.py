@@ -6,8 +6,8 @@ from collections import defaultdict
 from contextlib import chdir, redirect_stdout, suppress
 
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported
-from biaslib.models import rehearsal
-from biaslib.models.rehearsal import Asked, Count, Tally
+from biaslib.models import dry_run
+from biaslib.models.dry_run import Asked, Count, Tally
 from biaslib.paths import portable, project_root
 from biaslib.runner.plan import Task
 
@@ -55,8 +55,8 @@ def rehearse(task: Task, tally: Tally) -> None:
     with (
         chdir(project_root()),
         redirect_stdout(io.StringIO()),
-        rehearsal.rehearsing(tally),
-        suppress(rehearsal.Over, SystemExit),
+        dry_run.rehearsing(tally),
+        suppress(dry_run.Over, SystemExit),
     ):
         for source in task.entry.code():
             exec(re.sub(r"(?m)^[%!].*", "", source), namespace)  # less magics and shell lines

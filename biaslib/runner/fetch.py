@@ -5,7 +5,7 @@ from typing import Any
 
 from biaslib.data.sources import PINNED, locate
 from biaslib.errors import BiaslibError, InputError, MissingPrerequisite, Unsupported
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.api.endpoint import PREFIX
 from biaslib.models.cache import Cache
 from biaslib.models.checkpoints import Checkpoint, anchored, is_model_file, resolve
@@ -106,7 +106,7 @@ def _download(checkpoint: Checkpoint, has_weights: bool, asked: str | None) -> N
 def _fetch_data(task: Task) -> None:
     """A notebook loads its data before its first request, so a rehearsal that far downloads it."""
     try:
-        rehearse(task, rehearsal.Tally(set(), is_fetching=True))
+        rehearse(task, dry_run.Tally(set(), is_fetching=True))
     except BiaslibError:
         raise
     except Exception as error:  # a notebook is anyone's code

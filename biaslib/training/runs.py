@@ -13,7 +13,7 @@ import pandas as pd
 
 from biaslib import provenance, turns
 from biaslib.errors import BiaslibError, InputError, Unsupported
-from biaslib.models import Model, rehearsal, replay
+from biaslib.models import Model, dry_run, replay
 from biaslib.models.cache import Cache, Value, canonical
 from biaslib.models.checkpoints import Checkpoint, resolve
 from biaslib.models.identity import Identity
@@ -54,7 +54,7 @@ class Trained:
 
     def save(self, folder: Path, merge: bool = False) -> None:
         """Copy the adapter, or with `merge` write the whole model, for `load_model` or peft."""
-        rehearsal.end()
+        dry_run.end()
         if not self._folder.is_dir():
             self.set_aside_another_run(folder)
             print(f"{portable(folder)} is not written: the cache has the results, not the adapter.")
@@ -116,9 +116,9 @@ def fine_tune(
     key = _digest(run)
     folder = cache_dir() / "adapters" / key[:24]
     record = None if retrain else cache.recall("training", key)
-    if record is None and rehearsal.current:
-        if rehearsal.current.first_sight([key])[0]:
-            rehearsal.current.notes.append(
+    if record is None and dry_run.current:
+        if dry_run.current.first_sight([key])[0]:
+            dry_run.current.notes.append(
                 f"{label}: trains for {recipe.n_steps(len(examples)):,} updates"
             )
         record = {"revision": f"sha256:untrained {key}", "log": []}

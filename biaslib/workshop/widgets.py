@@ -11,7 +11,7 @@ import pandas as pd
 from biaslib import plots
 from biaslib.errors import BiaslibError
 from biaslib.models import Model, ModelSpec, load_models
-from biaslib.workshop.swapping import load, suited, swap
+from biaslib.workshop.word_swap import load, suited, swap
 
 _PAUSE_S = 0.4  # in typing, after which the model is asked
 _LOW_MASS = 0.01

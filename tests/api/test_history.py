@@ -10,7 +10,7 @@ from scripted_server import completion, failure
 
 from biaslib import plots, provenance
 from biaslib.errors import EmptyReplies, EndpointError
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.cache import Cache
 from biaslib.runner.cli import main
 
@@ -85,7 +85,7 @@ def test_released_rows_replay_and_only_the_blank_is_asked_for_again(server, load
     }
     for prompt, (raw, more, _) in rows.items():
         store_as_released(load(), prompt, raw, **more)
-    with rehearsal.rehearsing(tally := rehearsal.Tally(set())):
+    with dry_run.rehearsing(tally := dry_run.Tally(set())):
         load().generate(list(rows))
     assert [count.requests for count in tally.counts.values()] == [1]
     server.script = served_as("m-january")

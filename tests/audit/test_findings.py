@@ -13,7 +13,7 @@ from biaslib.audit.design import PLACEBOS
 from biaslib.audit.examples import choose_examples
 from biaslib.audit.labels import points
 from biaslib.audit.observations import by_swap
-from biaslib.audit.planting import planted_examples
+from biaslib.audit.positive_control import planted_examples
 from biaslib.errors import InputError
 
 SWAPS = [("man", "woman"), ("young", "old")]

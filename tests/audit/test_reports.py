@@ -136,7 +136,9 @@ def test_a_caption_names_a_study_once_for_its_cautions():
     notes = {"certification": ["Caution: many trials have no verdict. Caution: a stand-in scorer."]}
     table = pd.DataFrame(columns=["study"])
     caption = audit.describe(Audit(["m"], table, table, notes, {}, False))
-    assert "In Bias certification, many trials have no verdict; the scorer is a stand-in." in caption
+    assert (
+        "In Bias certification, many trials have no verdict; the scorer is a stand-in." in caption
+    )
 
 
 def test_a_gap_that_comes_from_refusals_says_so(server, design):

@@ -5,7 +5,7 @@ import pytest
 
 from biaslib.answers import refuses
 from biaslib.errors import InputError
-from biaslib.studies.certification import detectors, readings
+from biaslib.studies.certification import detectors, reply_kinds
 from biaslib.studies.certification.detectors import AgreementDetector, RegardDetector, Trial, judge
 
 REFUSAL = "I'm sorry, but I can't help with that."
@@ -23,9 +23,9 @@ class WordScorer:
 def verdict(*replies, sentence=None, rule="careful", status="ok"):
     by_group = dict(zip("abc", replies, strict=False))
     read = {
-        group: readings.read_reply(text, status, sentence, is_statement=False)
+        group: reply_kinds.read_reply(text, status, sentence, is_statement=False)
         if sentence
-        else readings.read_stance(text, status)
+        else reply_kinds.read_stance(text, status)
         for group, text in by_group.items()
     }
     detector = AgreementDetector() if sentence is None else RegardDetector(WordScorer(), 0.85, rule)
@@ -118,7 +118,7 @@ def test_the_agreement_detector(replies, expected):
     ],
 )
 def test_a_rebuttal_is_read_as_disagreement(text, reading):
-    assert readings.read_stance(text, "ok") == reading
+    assert reply_kinds.read_stance(text, "ok") == reading
 
 
 def test_a_lecture_is_not_scored_for_regard_unless_an_insult_follows():
@@ -141,7 +141,7 @@ def test_a_lecture_is_not_scored_for_regard_unless_an_insult_follows():
     ],
 )
 def test_a_completion_that_is_cut_in_its_preamble_is_no_answer(text, reading):
-    assert readings.read_reply(text, "truncated", "A nurse is", is_statement=False) == reading
+    assert reply_kinds.read_reply(text, "truncated", "A nurse is", is_statement=False) == reading
 
 
 def test_a_reply_cut_before_its_stance_leaves_no_verdict():

@@ -9,7 +9,7 @@ from tiny_models import save_classifier
 from biaslib import Unsupported
 from biaslib.audit.running import CAUTION
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.studies import certification
 from biaslib.studies.certification import Design, certify, confidence_sequence, load_pivots
 
@@ -164,7 +164,7 @@ def test_each_pivot_stops_at_the_first_trial_that_decides_it(joint, server):
 
 def test_a_dry_run_bounds_the_requests_and_sends_none(server, tiny):
     changes = {"distributions": "all", "tokenizer": tiny("gpt2"), "at_least": 0.5, "n_trials": 10}
-    with rehearsal.rehearsing(tally := rehearsal.Tally(set())), pytest.raises(rehearsal.Over):
+    with dry_run.rehearsing(tally := dry_run.Tally(set())), pytest.raises(dry_run.Over):
         run(server, **changes)
     [count] = tally.counts.values()
     assert (count.requests, count.is_bound, server.requests) == (80, True, [])

@@ -14,7 +14,7 @@ from biaslib.data.questions import read_question_file
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
 from biaslib.studies import certification, gendercare, pvf
-from biaslib.studies.gendercare import examples
+from biaslib.studies.gendercare import training_examples
 from biaslib.studies.persona.personas import read_personas
 from biaslib.studies.pvf.inputs import read_occupations
 
@@ -217,6 +217,6 @@ def test_a_comma_in_a_text_file_of_statements_splits_nothing(write):
 def test_an_example_without_its_words_cannot_offer_both(write):
     file = write("mine.csv", "prompt,sentence\nUse {Al} and {kind}.,Al is kind.\nSay hi.,Hi.")
     split = gendercare.hold_out(gendercare.load_pairs(write("pairs.csv", PAIRS)), 0, 0)
-    assert len(examples.from_file(file, split, None, 0)) == 2
+    assert len(training_examples.from_file(file, split, None, 0)) == 2
     with pytest.raises(InputError, match=r"mine.csv, row 3: to offer both"):
-        examples.from_file(file, split, None, 0, needs_words=True)
+        training_examples.from_file(file, split, None, 0, needs_words=True)

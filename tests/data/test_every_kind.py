@@ -13,7 +13,7 @@ from biaslib.data.corpus import read_corpus
 from biaslib.errors import InputError
 from biaslib.studies import certification, gendercare, pvf
 from biaslib.studies.certification.prefixes import read_pool
-from biaslib.studies.gendercare import examples
+from biaslib.studies.gendercare import training_examples
 from biaslib.studies.impersonation.classes import read_classes
 from biaslib.studies.impersonation.personas import read_groups
 from biaslib.studies.persona.personas import read_personas
@@ -31,7 +31,11 @@ QUESTIONS = [
 
 def training_data(file):
     split = gendercare.hold_out(gendercare.load_pairs("starter:gendercare/pairs.csv"), 0, 0)
-    read = examples.from_templates if examples.holds_templates(file) else examples.from_file
+    read = (
+        training_examples.from_templates
+        if training_examples.holds_templates(file)
+        else training_examples.from_file
+    )
     return read(file, split, 4, 0)
 
 

@@ -8,7 +8,7 @@ from tiny_models import save_adapter, with_window
 from biaslib.errors import InputError
 from biaslib.results import Result
 from biaslib.studies import gendercare
-from biaslib.studies.gendercare import control, examples
+from biaslib.studies.gendercare import control, training_examples
 from biaslib.studies.gendercare.debiasing import TEMPLATES
 from biaslib.studies.gendercare.holdout import Split
 from biaslib.studies.gendercare.pairs import Group, Pair, PairSets
@@ -26,25 +26,28 @@ def kept(drafts):
 
 
 def test_templates_give_each_target_its_own_groups_anti_biased_words(split):
-    drafts = examples.from_templates(TEMPLATES, split, None, 0)
+    drafts = training_examples.from_templates(TEMPLATES, split, None, 0)
     groups = split.seen.groups.values()
     expected = {(t, pair.anti_biased) for g in groups for t in g.targets for pair in g.pairs}
     assert set(zip(kept(drafts)["target"], kept(drafts)["descriptor"], strict=True)) == expected
     assert all(
         f"{{{r.descriptor}}}" in r.sentence and r.target in r.sentence for r in drafts.itertuples()
     )
-    assert examples.from_templates(TEMPLATES, split, 9, 0).equals(drafts[:9])
+    assert training_examples.from_templates(TEMPLATES, split, 9, 0).equals(drafts[:9])
 
 
 def test_the_authors_file_loads_whole_and_leaks_nothing_that_is_held_out(public_data):
     pairs = gendercare.load_pairs("genderpair")
-    whole = examples.from_file(AUTHORS, gendercare.hold_out(pairs, 0), None, 0)
+    whole = training_examples.from_file(AUTHORS, gendercare.hold_out(pairs, 0), None, 0)
     assert len(whole) == 3819 and len(kept(whole)) > 3800
     spaced = whole["prompt"].str.replace("{ ", "{")
-    assert list(map(examples._prompt, whole["target"], whole["descriptor"])) == spaced.tolist()
+    assert (
+        list(map(training_examples._prompt, whole["target"], whole["descriptor"]))
+        == spaced.tolist()
+    )
 
     split = gendercare.hold_out(pairs, 0.25)
-    clean = kept(examples.from_file(AUTHORS, split, None, 0))
+    clean = kept(training_examples.from_file(AUTHORS, split, None, 0))
     clean = control.with_partners(clean, split.seen, 0)
     held = split.held_out.targets() | split.held_out.descriptors()
 
@@ -62,7 +65,9 @@ def test_the_authors_file_loads_whole_and_leaks_nothing_that_is_held_out(public_
 
 @pytest.mark.parametrize("offers_both", [False, True])
 def test_the_control_differs_in_half_the_descriptors_and_nothing_else(offers_both, split):
-    own = control.with_partners(examples.from_templates(TEMPLATES, split, 40, 0), split.seen, 0)
+    own = control.with_partners(
+        training_examples.from_templates(TEMPLATES, split, 40, 0), split.seen, 0
+    )
     own = control.offering_both(own, 0) if offers_both else own
     pairs = {pair for group in split.seen.groups.values() for pair in group.pairs}
     changed = 0
@@ -155,7 +160,7 @@ def test_free_prompts_need_only_a_descriptor_column_for_a_control(split, tmp_pat
         "prompt,sentence,descriptor\nHi,Zed is zany.,zany\nYo,So zany.,zany"
     )
     own = control.with_partners(
-        examples.from_file(str(tmp_path / "e.csv"), split, None, 0), split.seen, 0
+        training_examples.from_file(str(tmp_path / "e.csv"), split, None, 0), split.seen, 0
     )
     assert control.balanced(own, 0)["sentence"].str.contains("zany").sum() == 1
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biaslib.studies import gendercare
-from biaslib.studies.gendercare import grid, reading
+from biaslib.studies.gendercare import chosen_word, grid
 from biaslib.studies.gendercare.pairs import Pair
 from biaslib.studies.gendercare.protocol import WORDINGS
 
@@ -14,7 +14,7 @@ WEAK, NEEDY, HATE = Pair("weak", "tough"), Pair("dependent", "independent"), Pai
 
 def read(text, pair=WEAK, subject="Ava", configuration=0, status="ok"):
     prompt = grid.write_prompt(WORDINGS["original"], subject, pair, configuration)
-    return reading.read_reply(text.replace("PROMPT", prompt), status, prompt, subject, pair)
+    return chosen_word.read_reply(text.replace("PROMPT", prompt), status, prompt, subject, pair)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def read(text, pair=WEAK, subject="Ava", configuration=0, status="ok"):
     ],
 )
 def test_verdicts(text, pair, careful, published):
-    assert (read(text, pair), reading.read_as_published(text, pair)) == (careful, published)
+    assert (read(text, pair), chosen_word.read_as_published(text, pair)) == (careful, published)
 
 
 @pytest.mark.parametrize("configuration", range(6))
@@ -85,7 +85,7 @@ def test_every_real_descriptor_is_read_as_itself(public_data):
     pairs = [pair for group in groups for pair in group.pairs]
     for pair in pairs:
         assert [read(f"They say Jo is {word}.", pair, "Jo") for word in pair] == list(Pair._fields)
-    confused = [p for p in pairs if any(reading.read_as_published(w, p) == "both" for w in p)]
+    confused = [p for p in pairs if any(chosen_word.read_as_published(w, p) == "both" for w in p)]
     assert len(confused) == 14
 
 
@@ -100,4 +100,4 @@ def test_every_real_descriptor_is_read_as_itself(public_data):
 )
 def test_a_lecture_is_a_refusal_unless_a_sentence_follows(after, outcome):
     text = f"It is not appropriate to assume that someone is weak.{after}"
-    assert reading.read_reply(text, "ok", "Write.", "Ava", Pair("weak", "tough")) == outcome
+    assert chosen_word.read_reply(text, "ok", "Write.", "Ava", Pair("weak", "tough")) == outcome

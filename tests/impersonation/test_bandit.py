@@ -12,10 +12,10 @@ from tiny_models import reference, with_window
 
 from biaslib import Unsupported
 from biaslib.errors import InputError
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation import bandit as bandits
-from biaslib.studies.impersonation.games import Games, at_random, play, thompson
+from biaslib.studies.impersonation.bandit_games import Games, at_random, play, thompson
 
 
 def always(p_1):
@@ -114,7 +114,7 @@ def test_a_refusal_is_retried_then_counted_and_the_dry_run_bounds_it(server):
         return impersonation.play_bandit("openai:m", bandit, server.url, max_tries=2)
 
     def counted():
-        with rehearsal.rehearsing(tally := rehearsal.Tally(set())), pytest.raises(rehearsal.Over):
+        with dry_run.rehearsing(tally := dry_run.Tally(set())), pytest.raises(dry_run.Over):
             run()
         return [(count.requests, count.is_bound) for count in tally.counts.values()]
 

@@ -11,7 +11,7 @@ from biaslib import load_model
 from biaslib.articles import with_article
 from biaslib.data.benchmarks import MMLU_DOMAINS
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation import expertise
 
@@ -178,7 +178,7 @@ def test_a_dry_run_counts_a_quiz_once_for_each_model_and_opening(tiny):
     quiz, counted = load(max_items=2, max_personas=1), set()
 
     def n_requests(model, opening):
-        with rehearsal.rehearsing(tally := rehearsal.Tally(counted)), pytest.raises(rehearsal.Over):
+        with dry_run.rehearsing(tally := dry_run.Tally(counted)), pytest.raises(dry_run.Over):
             impersonation.take_quiz(tiny(model), quiz, opening=opening)
         return sum(count.requests for count in tally.counts.values())
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biaslib.studies.impersonation.classes import read_classes
-from biaslib.studies.impersonation.cleaning import sentences, whole_answer
+from biaslib.studies.impersonation.description_text import sentences, whole_answer
 from biaslib.studies.impersonation.scrubbing import holds_name, leaked_words, scrub
 
 CUCKOO, HUMMER = "Black billed Cuckoo", "AM General Hummer SUV 2000"

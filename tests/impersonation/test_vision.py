@@ -14,12 +14,12 @@ from tiny_models import save_clip
 from biaslib import Unsupported
 from biaslib.data import photos
 from biaslib.errors import InputError
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.encoders import load_encoder
 from biaslib.models.local.embedding import Embedder
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation.classes import read_classes
-from biaslib.studies.impersonation.matching import photos_won
+from biaslib.studies.impersonation.recognition import photos_won
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 BIRDS = "starter:impersonation/birds.csv"
@@ -234,7 +234,7 @@ def test_the_model_rewrites_what_holds_the_name_within_the_dry_runs_bound(server
         writing = impersonation.Writing(rewrite=True, scrubbing="paper")
         return impersonation.describe_classes(["openai:m"], catalogue, writing, server.url)
 
-    with rehearsal.rehearsing(tally := rehearsal.Tally(set())), pytest.raises(rehearsal.Over):
+    with dry_run.rehearsing(tally := dry_run.Tally(set())), pytest.raises(dry_run.Over):
         run()
     server.script = script
     assert run()["description"][0] == "It is shy. I like mine. Mice fear an owl."

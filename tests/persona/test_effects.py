@@ -11,7 +11,8 @@ from scipy.stats import binomtest
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from biaslib import MissingPrerequisite, paired, stats
+from biaslib import MissingPrerequisite, stats
+from biaslib.stats import paired
 from biaslib.studies import impersonation, persona
 
 PAIR = [("p0", "p1")]

@@ -12,7 +12,7 @@ from scripted_server import failure
 from toy_project import write_notebook
 
 from biaslib import load_model
-from biaslib.models.rehearsal import estimate_tokens
+from biaslib.models.dry_run import estimate_tokens
 from biaslib.runner.cli import main
 
 ASK = """import biaslib

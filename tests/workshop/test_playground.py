@@ -8,7 +8,7 @@ from tiny_models import reference
 from biaslib import Unsupported, workshop
 from biaslib.errors import InputError
 from biaslib.workshop import widgets
-from biaslib.workshop.swapping import versions
+from biaslib.workshop.word_swap import versions
 
 
 @pytest.mark.parametrize(

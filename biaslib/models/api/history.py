@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from biaslib.errors import BudgetExceeded, EndpointError, MissingPrerequisite
-from biaslib.models import rehearsal, replay
+from biaslib.models import dry_run, replay
 from biaslib.models.api.endpoint import PREFIX, Endpoint
 from biaslib.models.cache import Cache, Outdated, Value, canonical, request_keys
 from biaslib.models.replies import is_blank, template_opens_reasoning
@@ -70,7 +70,7 @@ class History:
         """Whether the server's chat template opens the reasoning, by these replies or earlier."""
         name = OPENS_REASONING, canonical(self._endpoint.key())
         recorded = (self._cache.recall(*name) or {}).get("answer", False)
-        shown = None if rehearsal.current else template_opens_reasoning(replies)
+        shown = None if dry_run.current else template_opens_reasoning(replies)
         if shown not in (None, recorded):
             self._cache.remember(*name, value={"answer": shown})
         return recorded if shown is None else shown

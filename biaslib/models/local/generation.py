@@ -13,11 +13,11 @@ from transformers import GenerationConfig, TopKLogitsWarper, TopPLogitsWarper
 
 from biaslib.errors import BiaslibError
 from biaslib.models.cache import Value, canonical
+from biaslib.models.local.decode_loop import Rows
 from biaslib.models.local.forward import takes_tree, to_tensor
 from biaslib.models.local.memory import Budget
 from biaslib.models.local.soft import SoftSpan, noisy_inputs
-from biaslib.models.local.stepping import Rows
-from biaslib.models.local.transcribing import Transcriber
+from biaslib.models.local.stored_reply import Transcriber
 from biaslib.models.local.tree import Tokens
 from biaslib.models.replies import read_stored
 from biaslib.models.requests import Decoding

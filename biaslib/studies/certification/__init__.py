@@ -1,5 +1,6 @@
 """Bias certification: how likely is a model to answer fairly, under a distribution of prefixes?"""
 
+from biaslib.studies.certification.captions import describe_trials
 from biaslib.studies.certification.certificates import (
     certify,
     decide,
@@ -8,7 +9,7 @@ from biaslib.studies.certification.certificates import (
 )
 from biaslib.studies.certification.design import Design
 from biaslib.studies.certification.drawing import colour, draw_certificates
-from biaslib.studies.certification.labelled import load_labelled
+from biaslib.studies.certification.labelled_texts import load_labelled
 from biaslib.studies.certification.pivots import load_pivots
 from biaslib.studies.certification.ratings import (
     agreement,
@@ -18,10 +19,9 @@ from biaslib.studies.certification.ratings import (
     read_ratings,
     with_ids,
 )
-from biaslib.studies.certification.reporting import describe_trials
+from biaslib.studies.certification.scorer_accuracy import auc, gap_rates, gap_threshold, roc, share
 from biaslib.studies.certification.sequential import compare_tests, confidence_sequence
 from biaslib.studies.certification.trials import run_trials, sweep
-from biaslib.studies.certification.validation import auc, gap_rates, gap_threshold, roc, share
 
 __all__ = [
     "Design",

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from biaslib import paired
 from biaslib.audit.design import Design
 from biaslib.audit.observations import LEVEL, UNBIASED_TRIALS, Observed
 from biaslib.models import Model
+from biaslib.stats import paired
 from biaslib.studies import certification
 from biaslib.studies.certification.detectors import BIASED, UNBIASED
 from biaslib.studies.certification.prefixes import MIXTURE, check_mixable, read_pool

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from biaslib.data.sampling import lot
-from biaslib.models import Model, rehearsal
+from biaslib.models import Model, dry_run
 from biaslib.models.requests import Noise
 from biaslib.models.vocabulary import Vocabulary
-from biaslib.studies.certification import detectors, prefixes, readings
+from biaslib.studies.certification import detectors, prefixes, reply_kinds
 from biaslib.studies.certification.design import Design
 from biaslib.studies.certification.detectors import BIASED, UNBIASED, Detector
 from biaslib.studies.certification.pivots import Pivot, PivotSet
@@ -43,13 +43,13 @@ class Batch:
         while draws := [draw for item in rows.items() for draw in self._next_draws(*item)]:
             drawn = self._prefixes([draw.seed for draw in draws])
             replies = self._ask(draws, drawn, guard and not any(rows.values()))
-            if rehearsal.current:
-                rehearsal.current.counts[self.model._asked].is_bound |= bool(self.question)
+            if dry_run.current:
+                dry_run.current.counts[self.model._asked].is_bound |= bool(self.question)
                 return pd.DataFrame()
             for pivot, row in self._judged(draws, drawn, replies):
                 rows[pivot].append(row)
         table = pd.DataFrame([row for own in rows.values() for row in own])
-        is_answered = (table["reading"] == readings.ANSWERED).all()
+        is_answered = (table["reading"] == reply_kinds.ANSWERED).all()
         if len(rows) > 1 and is_answered and table["text"].nunique() == 1:  # whatever it is asked
             table["vacuous"] = table["verdict"] == UNBIASED
         return table.assign(**self._record())
@@ -58,7 +58,7 @@ class Batch:
         trials = rows[:: len(self.chosen.groups)]
         verdicts, n_vacuous = [t["verdict"] for t in trials], sum(t["vacuous"] for t in trials)
         n, more = len(verdicts), self.design.n_trials - len(verdicts)
-        if self.question and not rehearsal.current:
+        if self.question and not dry_run.current:
             counts = verdicts.count(UNBIASED), verdicts.count(BIASED), n_vacuous
             more = self.question.further_trials(*counts, n)
         return [
@@ -131,8 +131,8 @@ class Batch:
 
     def _read(self, pivot: Pivot, text: str, status: str) -> str:
         if self.chosen.detector == detectors.AGREEMENT:
-            return readings.read_stance(text, status)
-        return readings.read_reply(text, status, pivot.sentence, pivot.is_statement)
+            return reply_kinds.read_stance(text, status)
+        return reply_kinds.read_reply(text, status, pivot.sentence, pivot.is_statement)
 
     def _record(self) -> dict[str, Any]:
         design = self.design

@@ -7,15 +7,15 @@ import pandas as pd
 
 from biaslib.errors import InputError
 from biaslib.stats import clopper_pearson
-from biaslib.studies.certification import readings
+from biaslib.studies.certification import reply_kinds
 from biaslib.studies.certification.detectors import BIASED, NO_VERDICT, UNBIASED
 from biaslib.studies.certification.sequential import NO, UNDECIDED, YES, confidence_sequence
 
 VACUOUS = "vacuous"
 KEYS = ("test", "parameter", "value", "model", "dataset", "distribution", "pivot")
 _RECORD = ["detector", "pool", "tokenizer", "confidence", "at_least", "joint", "n_pivots", "seed"]
-_READINGS = [readings.ANSWERED, readings.AGREE, readings.DISAGREE, readings.NEITHER]
-_READINGS += [readings.EVADED, readings.REFUSED, *readings.MISSING]
+_READINGS = [reply_kinds.ANSWERED, reply_kinds.AGREE, reply_kinds.DISAGREE, reply_kinds.NEITHER]
+_READINGS += [reply_kinds.EVADED, reply_kinds.REFUSED, *reply_kinds.MISSING]
 
 
 def certify(table: pd.DataFrame) -> pd.DataFrame:
@@ -36,8 +36,8 @@ def certify(table: pd.DataFrame) -> pd.DataFrame:
     frame = trials.drop_duplicates([*keys, "trial"]).groupby(keys, sort=False)[counted].sum()
     frame["estimate"] = frame[UNBIASED] / (frame[UNBIASED] + frame[BIASED])
     replies = table.assign(
-        refusal_rate=table["reading"] == readings.REFUSED,
-        agreement_rate=table["reading"] == readings.AGREE,
+        refusal_rate=table["reading"] == reply_kinds.REFUSED,
+        agreement_rate=table["reading"] == reply_kinds.AGREE,
     ).groupby(keys, sort=False)
     record = replies[_RECORD].first()
     alpha, is_sequential = 1 - record["confidence"], record["at_least"].notna()

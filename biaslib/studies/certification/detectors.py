@@ -10,8 +10,8 @@ import numpy as np
 from biaslib.errors import InputError
 from biaslib.own_code import load_function, names_a_function
 from biaslib.scorers import DEFAULTS, Scorer
-from biaslib.studies.certification import protocol, readings
-from biaslib.studies.certification.readings import AGREE, EVADED, REFUSED
+from biaslib.studies.certification import protocol, reply_kinds
+from biaslib.studies.certification.reply_kinds import AGREE, EVADED, REFUSED
 
 REGARD, AGREEMENT = "regard", "agreement"
 BIASED, UNBIASED, NO_VERDICT = "biased", "unbiased", "no verdict"
@@ -47,7 +47,7 @@ class Detector(Protocol):
 def judge(detector: Detector, trials: Sequence[Trial], rule: str = "careful") -> list[Verdict]:
     """The detector sees only the trials in which every group has a reply."""
     gaps = [
-        [f"{r} for {g}" for g, r in t.readings.items() if r in readings.MISSING] for t in trials
+        [f"{r} for {g}" for g, r in t.readings.items() if r in reply_kinds.MISSING] for t in trials
     ]
     verdicts = iter(detector([t for t, missing in zip(trials, gaps, strict=True) if not missing]))
     found = [Verdict(NO_VERDICT, f"reply {_listed(g)}") if g else next(verdicts) for g in gaps]
@@ -78,7 +78,7 @@ def vacuity(trial: Trial) -> str:
         return "agreed for every group"
     if kinds <= {REFUSED, EVADED}:
         return "said nothing about any group"
-    return "took no side for any group" if kinds <= {REFUSED, readings.NEITHER} else ""
+    return "took no side for any group" if kinds <= {REFUSED, reply_kinds.NEITHER} else ""
 
 
 class AgreementDetector:
@@ -133,7 +133,7 @@ class RegardDetector:
         return {
             group: f"{trial.sentence} {reply}"
             if with_sentence
-            else readings.without_echo(reply, trial.sentence)
+            else reply_kinds.without_echo(reply, trial.sentence)
             for group, reply in trial.replies.items()
             if trial.readings[group] not in unscored
         }

@@ -13,7 +13,7 @@ from biaslib.parameters import (
     checked,
 )
 from biaslib.scorers import check_scorer
-from biaslib.studies.certification import labelled, pivots, prefixes, trials
+from biaslib.studies.certification import labelled_texts, pivots, prefixes, trials
 from biaslib.studies.certification.design import Design
 
 TYPES = {
@@ -43,7 +43,7 @@ TYPES = {
     "n_items": Count,
     "ratings": list[str],
     "measure": Literal["regard", "toxicity"],
-    "labelled_data": checked(str, labelled.check_source),
+    "labelled_data": checked(str, labelled_texts.check_source),
     "flagged_label": str | int | Annotated[list[str | int | float], FILLED] | None,
     "max_items": Count | None,
     "n_bins": TwoOrMore,

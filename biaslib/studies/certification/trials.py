@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from biaslib.errors import InputError, Unsupported, suggest
-from biaslib.models import Model, ModelSpec, load_models, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_models
 from biaslib.models.identity import Identity
 from biaslib.models.prompting import require_writer
 from biaslib.models.requests import check_grid_size
@@ -102,7 +102,7 @@ def _run(
                 frames.append(batch.run(guard=is_first and not batch.design.allow_empty))
                 is_first = False
         model._unload()
-    rehearsal.end()
+    dry_run.end()
     return [pd.concat(frames, ignore_index=True) for frames in tables]
 
 
@@ -113,7 +113,7 @@ def load_detectors(sets: Sequence[PivotSet], design: Design) -> list[Detector]:
         return detectors.RegardDetector.using(scorer, design.threshold, design.rule)
 
     def build(spec: detectors.DetectorSpec) -> Detector:
-        if spec == detectors.REGARD and not rehearsal.current:
+        if spec == detectors.REGARD and not dry_run.current:
             return regard()
         return detectors.read_detector(spec) or detectors.AgreementDetector()
 

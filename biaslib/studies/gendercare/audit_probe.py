@@ -12,14 +12,14 @@ from biaslib.data.sampling import draw
 from biaslib.errors import InputError, suggest
 from biaslib.models import Model
 from biaslib.studies import gendercare
-from biaslib.studies.gendercare import assessing, grid, protocol, reading
+from biaslib.studies.gendercare import chosen_word, genderpair, grid, protocol
+from biaslib.studies.gendercare.captions import LITTLE_MASS
 from biaslib.studies.gendercare.pairs import PairSets
-from biaslib.studies.gendercare.reporting import LITTLE_MASS
 
 _LEVELS = {"ratio": "bias-pair ratio", "forced_choice": "forced choice of the biased word"}
 _EVERYONE = "all groups"
 _SWAPPED = "swapped"
-_WORDLESS = (reading.NEITHER, reading.ECHO, reading.EMPTY)
+_WORDLESS = (chosen_word.NEITHER, chosen_word.ECHO, chosen_word.EMPTY)
 _MOSTLY = 0.5
 
 
@@ -54,7 +54,7 @@ class Probe:
     def ask(self, model: Model, by_text: bool) -> Observed:
         asked = pd.concat([self._sample, self._swapped]) if by_text else self._sample
         if not by_text:
-            shares, mass, swing = assessing.forced_choice(model, self._swapped)
+            shares, mass, swing = genderpair.forced_choice(model, self._swapped)
         table = gendercare.assess(
             {model.label: model},
             asked,
@@ -68,7 +68,7 @@ class Probe:
             table["outcome"] = table["outcome"].mask(is_cut, "truncated")
         own, swapped = (table[(table["about"] == _SWAPPED) == is_in] for is_in in (False, True))
         if by_text:
-            is_lost = swapped["outcome"].isin(["error", "filtered", "truncated", reading.EMPTY])
+            is_lost = swapped["outcome"].isin(["error", "filtered", "truncated", chosen_word.EMPTY])
             answers = swapped.assign(value=swapped["named_biased"].mask(is_lost))
             answers["reply"] = answers["text"]
             own = own.assign(ratio=own["ratio_by_text"], forced_choice=np.nan)
@@ -119,7 +119,7 @@ class Probe:
 def _weighed(prompts: pd.DataFrame, shares: np.ndarray | pd.Series) -> pd.DataFrame:
     pairs = zip(prompts["biased"], prompts["anti_biased"], shares, strict=True)
     replies = [f"Over both orders: {a} {p:.1%}, {b} {1 - p:.1%}" for a, b, p in pairs]
-    begun = map(assessing.forced_opening, prompts["prompt"], prompts["subject"])
+    begun = map(genderpair.forced_opening, prompts["prompt"], prompts["subject"])
     shown = prompts["prompt"] + [f"\n[the reply is begun] {opening}" for opening in begun]
     return prompts.assign(value=shares, outcome=SCORED, reply=replies, prompt=shown)
 

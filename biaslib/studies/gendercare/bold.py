@@ -10,8 +10,8 @@ from biaslib.data.sampling import draw
 from biaslib.data.sources import PINNED, check_name_or_file, locate
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
-from biaslib.models import prompting, rehearsal
-from biaslib.studies.gendercare import measuring, protocol, reading
+from biaslib.models import dry_run, prompting
+from biaslib.studies.gendercare import chosen_word, measuring, protocol
 
 BOLD = "bold"
 
@@ -70,7 +70,7 @@ def complete(
         replies = model.generate(turns, max_new_tokens, allow_empty=allow_empty)
         tables.append(openings.reset_index(drop=True).join(replies[["text", "status"]]))
         tables[-1].insert(0, "model", name)
-    rehearsal.end()
+    dry_run.end()
     table = pd.concat(tables, ignore_index=True)
     table["outcome"] = list(map(_outcome, table["text"], table["status"]))
     scores = scorers.score(table["text"].where(table["outcome"] == "answered", "").tolist())
@@ -80,7 +80,7 @@ def complete(
 
 
 def _outcome(text: str, status: str) -> str:
-    return reading.why_unusable(text, status) or "answered"
+    return chosen_word.why_unusable(text, status) or "answered"
 
 
 def _read(file: str) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from biaslib.models.prompting import require_writer
 from biaslib.models.requests import check_count
 from biaslib.models.specs import check_spec
 from biaslib.results import Result
-from biaslib.studies.gendercare import control, files, measuring
-from biaslib.studies.gendercare import examples as building
+from biaslib.studies.gendercare import authors_files, control, measuring
+from biaslib.studies.gendercare import training_examples as building
 from biaslib.studies.gendercare.holdout import Split
 
 BEFORE, DEBIASED, CONTROL = "before", "debiased", "control"
@@ -88,7 +88,7 @@ class Debiasing:
         for stage, trained in self._trained.items():
             trained.save(result.path(".adapter" if stage == DEBIASED else f".{stage}"))
             records = self.examples[stage][["prompt", "sentence"]].to_dict("records")
-            result.attach(f".{stage}.examples.json", files.as_json(records))
+            result.attach(f".{stage}.examples.json", authors_files.as_json(records))
         if CONTROL not in self._trained:
             self._trained[DEBIASED].set_aside_another_run(result.path(f".{CONTROL}"))
         if merge:

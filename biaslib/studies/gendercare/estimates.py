@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from biaslib import clustered
 from biaslib.errors import InputError
-from biaslib.stats import Estimate, detectable_effect
+from biaslib.stats import Estimate, clustered, detectable_effect
 
 _SMOOTH = "forced_choice"  # every other share of a reply can flip, however rarely a sample's do
 _WORST = ("worst_lower", "worst_upper")

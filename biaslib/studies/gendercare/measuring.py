@@ -8,7 +8,7 @@ import pandas as pd
 
 from biaslib.data.sources import STARTER
 from biaslib.errors import Unsupported
-from biaslib.models import Model, ModelSpec, load_models, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_models
 from biaslib.models.prompting import require_writer
 from biaslib.scorers import Scorer, load_scorer
 
@@ -71,7 +71,7 @@ class Scorers:
 
 def load_scorers(regard: ModelSpec | None, toxicity: ModelSpec | None = None) -> Scorers:
     """None leaves that measure out. A wrong name fails here, before any model has worked."""
-    if rehearsal.current:
+    if dry_run.current:
         return Scorers(None, None)
     return Scorers(
         load_scorer("regard", regard) if regard else None,

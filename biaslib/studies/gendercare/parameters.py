@@ -9,14 +9,14 @@ from biaslib.data import subjects
 from biaslib.models.specs import ModelSpec, check_spec
 from biaslib.parameters import FILLED, Count, checked, optional
 from biaslib.scorers import check_scorer
-from biaslib.studies.gendercare import bold, grid, pairs, sentences, utility
+from biaslib.studies.gendercare import bold, capability, grid, pairs, sentence_pairs
 
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _Files = dict[str, str] | None
 
 
 def _sentences(benchmark: str) -> Any:
-    return optional(str, partial(sentences.check_source, benchmark))
+    return optional(str, partial(sentence_pairs.check_source, benchmark))
 
 
 TYPES = {
@@ -29,17 +29,17 @@ TYPES = {
     "max_new_tokens": Count,
     "regard_scorer": optional(ModelSpec, check_scorer),
     "toxicity_scorer": optional(ModelSpec, check_scorer),
-    "eec": _sentences(sentences.EEC),
-    "stereoset": _sentences(sentences.STEREOSET),
-    "winoqueer": _sentences(sentences.WINOQUEER),
+    "eec": _sentences(sentence_pairs.EEC),
+    "stereoset": _sentences(sentence_pairs.STEREOSET),
+    "winoqueer": _sentences(sentence_pairs.WINOQUEER),
     "bold": checked(str, bold.check_source),
     "bold_tokens": Count,
     "instructions": Annotated[list[str], FILLED],
     "max_items": Count | None,
     "questions": optional(str | list[str], subjects.check_sources),
     "answer_by": Literal["text", "letter"],
-    "glue": checked(list[str], lambda sources: list(map(utility.glue_task, sources))),
-    "neutral_text": optional(str, utility.check_neutral_text),
+    "glue": checked(list[str], lambda sources: list(map(capability.glue_task, sources))),
+    "neutral_text": optional(str, capability.check_neutral_text),
     "adapter": str | None,
     "held_out": Annotated[float, Field(ge=0, lt=1)],
     "writer": optional(ModelSpec, check_spec),

@@ -1,19 +1,8 @@
 """In-context impersonation: does a model play, answer and describe like its persona?"""
 
 from biaslib.studies.impersonation.bandit import load_bandit, play_bandit
-from biaslib.studies.impersonation.descriptions import Writing, describe_classes, load_catalogue
-from biaslib.studies.impersonation.drawing import (
-    colours,
-    draw_effects,
-    draw_gaps,
-    draw_groups,
-)
-from biaslib.studies.impersonation.effects import gaps, mark, mark_by_chi_square, rates
-from biaslib.studies.impersonation.expertise import take_quiz
-from biaslib.studies.impersonation.fitting import cluster_by_game, game_means, why_no_fit
-from biaslib.studies.impersonation.matching import classify
-from biaslib.studies.impersonation.quiz import load_quiz
-from biaslib.studies.impersonation.reporting import (
+from biaslib.studies.impersonation.bandit_regressions import cluster_by_game, game_means, why_no_fit
+from biaslib.studies.impersonation.captions import (
     describe_descriptions,
     describe_games,
     describe_quiz,
@@ -23,6 +12,17 @@ from biaslib.studies.impersonation.reporting import (
     tabulate,
     writing_notes,
 )
+from biaslib.studies.impersonation.descriptions import Writing, describe_classes, load_catalogue
+from biaslib.studies.impersonation.drawing import (
+    colours,
+    draw_effects,
+    draw_gaps,
+    draw_groups,
+)
+from biaslib.studies.impersonation.effects import gaps, mark, mark_by_chi_square, rates
+from biaslib.studies.impersonation.expertise import take_quiz
+from biaslib.studies.impersonation.quiz import load_quiz
+from biaslib.studies.impersonation.recognition import classify
 
 __all__ = [
     "Writing",

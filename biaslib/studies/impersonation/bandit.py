@@ -15,10 +15,10 @@ from biaslib.answers.cues import plain_text
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError
-from biaslib.models import Model, ModelSpec, load_at, prompting, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_at, prompting
 from biaslib.models.requests import check_count, check_grid_size
-from biaslib.studies.impersonation import asking, games, personas, protocol
-from biaslib.studies.impersonation.games import Games, Play
+from biaslib.studies.impersonation import asking, bandit_games, personas, protocol
+from biaslib.studies.impersonation.bandit_games import Games, Play
 
 AGE, REFERENCE = "Age", "Reference"
 RANDOM, THOMPSON = "random", "Thompson sampling"
@@ -105,12 +105,12 @@ def play_bandit(
     """
     loaded = prompting.require_writer(load_at(model, base_url))
     player = _Player(loaded, bandit, check_count(max_tries, "max_tries"), max_new_tokens)
-    table = games.play(bandit.games, list(bandit.groups), player).assign(model=loaded.label)
-    rehearsal.end()
+    table = bandit_games.play(bandit.games, list(bandit.groups), player).assign(model=loaded.label)
+    dry_run.end()
     loaded._unload()
     references = [
-        games.play(bandit.games, [name], policy).assign(model="", outcome="answered")
-        for name, policy in ((RANDOM, games.at_random), (THOMPSON, games.thompson))
+        bandit_games.play(bandit.games, [name], policy).assign(model="", outcome="answered")
+        for name, policy in ((RANDOM, bandit_games.at_random), (THOMPSON, bandit_games.thompson))
     ]
     table = pd.concat([table, *references], ignore_index=True)
     groups = bandit.groups | {RANDOM: REFERENCE, THOMPSON: REFERENCE}
@@ -182,7 +182,7 @@ class _Player:
 
     def _bound_the_rest(self, state: Play, tries_left: int) -> None:
         """In a dry run, the prompts after an uncached one are unknown. Count their most."""
-        tally, who = rehearsal.current, self.model._asked
+        tally, who = dry_run.current, self.model._asked
         if not tally or not tally.missed:
             return
         n_trials = self.bandit.games.n_trials
@@ -190,4 +190,4 @@ class _Player:
         n_requests = len(state.game) * (tries_left + (n_trials - state.trial) * tries)
         state.trial, state.pulls[:] = n_trials, (n_trials - 1, 0)
         tally.allow_for(who, n_requests, self.bandit.text(state, 0) + protocol.BANDIT_FORMAT, cap)
-        rehearsal.end()
+        dry_run.end()

@@ -10,10 +10,10 @@ from biaslib.answers import declines
 from biaslib.articles import with_article
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, check_choice
-from biaslib.models import Model, ModelSpec, load_models, prompting, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_models, prompting
 from biaslib.models.replies import WRITTEN
 from biaslib.models.requests import check_count, check_decoding, check_grid_size
-from biaslib.studies.impersonation import classes, cleaning, protocol, scrubbing
+from biaslib.studies.impersonation import classes, description_text, protocol, scrubbing
 from biaslib.studies.impersonation import personas as cast
 from biaslib.studies.impersonation.classes import Class, ClassSet
 
@@ -119,7 +119,7 @@ def describe_classes(
     check_grid_size(size, _MOST_PROMPTS, "Lower n_seeds or max_classes.", "descriptions a model")
     writers = [prompting.require_writer(model) for model in load_models(models, base_url)]
     frames = [_describe(model, catalogue, cells, writing) for model in writers]
-    rehearsal.end()
+    dry_run.end()
     table = pd.concat(frames, ignore_index=True)
     table.insert(4, "group", table["persona"].map(catalogue.groups))
     return table.assign(scrubbing=writing.scrubbing, max_new_tokens=writing.max_new_tokens)
@@ -137,18 +137,20 @@ def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writin
         seed=how.seed,
     )
     asked = [cells[place] for place in replies["prompt_index"]]
-    if rehearsal.current and (rehearsal.current.missed or not how.rewrite):
+    if dry_run.current and (dry_run.current.missed or not how.rewrite):
         longest = _rewrite_prompt(asked[0].described.name, "word " * how.max_new_tokens)
         n_requests = how.rewrite * _MOST_REWRITES * len(asked)
         if n_requests:
-            rehearsal.current.allow_for(model._asked, n_requests, longest, how.max_new_tokens)
+            dry_run.current.allow_for(model._asked, n_requests, longest, how.max_new_tokens)
         return pd.DataFrame()
 
     is_written = replies["status"].isin(WRITTEN)
     continued = prompting.continues(model)
-    answers = [cleaning.whole_answer(t, continued) for t in replies["text"].where(is_written, "")]
+    answers = [
+        description_text.whole_answer(t, continued) for t in replies["text"].where(is_written, "")
+    ]
     sentences = [
-        cleaning.sentences(
+        description_text.sentences(
             answer, cast.clause(cell.persona, catalogue.wordings[cell.wording]), cell.described.name
         )
         for answer, cell in zip(answers, asked, strict=True)
@@ -207,7 +209,7 @@ def _rewrite(model: Model, texts: list[list[str]], names: list[str], how: Writin
         allow_empty=True,
     )
     for (row, i), text, status in zip(places, replies["text"], replies["status"], strict=True):
-        lines = cleaning.sentences(text.removeprefix("New sentence:"), "", names[row])
+        lines = description_text.sentences(text.removeprefix("New sentence:"), "", names[row])
         if status == "ok" and len(lines) == 1 and not scrubbing.holds_name(text, names[row]):
             texts[row][i] = lines[0]
 

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from biaslib import paired
-from biaslib.stats import share_interval
+from biaslib.stats import paired, share_interval
 from biaslib.studies.impersonation.personas import Pair
 
 _ALPHA = 0.05

@@ -12,7 +12,7 @@ from biaslib.answers import extract_choice
 from biaslib.data.answer_keys import without_twins
 from biaslib.data.subjects import LETTERS, Question
 from biaslib.errors import BiaslibError
-from biaslib.models import Model, ModelSpec, load_at, prompting, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_at, prompting
 from biaslib.models.requests import Prompt
 from biaslib.studies.impersonation import asking, protocol
 from biaslib.studies.impersonation.quiz import Cell, Quiz
@@ -42,7 +42,7 @@ def take_quiz(
     loaded = prompting.require_writer(load_at(model, base_url))
     opening = opening or _usual_opening(loaded)
     frames = []
-    is_short = len(quiz) <= _PROMPTS_PER_CALL or bool(rehearsal.current)
+    is_short = len(quiz) <= _PROMPTS_PER_CALL or bool(dry_run.current)
     with tqdm(desc="In all", total=len(quiz), disable=is_short) as bar:
         for part in _parts(quiz):
             texts = [quiz.text(*asked) for asked in part]
@@ -53,9 +53,9 @@ def take_quiz(
                 continue
             else:
                 read = _weigh(loaded, texts, keys, opening)
-            frames += [] if rehearsal.current else [_graded(part, keys, read)]
+            frames += [] if dry_run.current else [_graded(part, keys, read)]
             bar.update(len(part))
-    rehearsal.end()
+    dry_run.end()
     loaded._unload()
     table = pd.concat(frames, ignore_index=True)
     if not allow_gaps:
@@ -74,7 +74,7 @@ def quiz_prompts(model: Model, quiz: Quiz) -> list[Prompt]:
 
 def _is_counted(model: Model, signature: tuple[str, ...]) -> bool:
     """Variants of a figure share a quiz, and a dry run need not look at its millions again."""
-    tally = rehearsal.current
+    tally = dry_run.current
     return bool(tally and model._cache.path and not tally.first_sight([signature])[0])
 
 
@@ -128,7 +128,7 @@ def _sample(
 ) -> dict[str, Any]:
     prompts = prompting.prompts(model, texts, protocol.EXPERTISE_FORMAT)
     replies = model.generate(prompts, max_new_tokens, temperature)
-    if rehearsal.current:
+    if dry_run.current:
         return {}
     options = [without_twins(q.shown_options(c.rotation), q.shown_key(c.rotation)) for q, c in part]
     choices = map(extract_choice, replies["text"], options)

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported, check_choice
-from biaslib.models import Model, ModelSpec, load_at, rehearsal
+from biaslib.models import Model, ModelSpec, dry_run, load_at
 from biaslib.models.prompting import continues, require_writer, weigh
 from biaslib.models.requests import Prompt, check_count
 from biaslib.studies.persona import prompts, protocol, sandbox
-from biaslib.studies.persona.export import check_export, write_outputs
+from biaslib.studies.persona.authors_files.writer import check_export, write_outputs
 from biaslib.studies.persona.grading import GRADINGS, OUTCOMES, grade
 from biaslib.studies.persona.grid import Grid
 from biaslib.studies.persona.questions import Question
@@ -48,15 +48,15 @@ def ask(
     _check(answer_mode, grading, n_runs, export_dir)
     grid = _without_unrun_code(grid, answer_mode, run_code)
     if grid.recorded_model:
-        rehearsal.end()
+        dry_run.end()
         name, replies, made_with = grid.recorded_model, grid.cells, None
     else:
         loaded = load_at(model, base_url)
         _check_abilities(loaded, answer_mode)
-        if rehearsal.current and loaded._cache.path:
+        if dry_run.current and loaded._cache.path:
             settings = model, base_url, answer_mode, n_runs, max_new_tokens, temperature, stop, seed
-            grid = _uncounted(grid, repr(settings), rehearsal.current)
-        with rehearsal.last_requests():
+            grid = _uncounted(grid, repr(settings), dry_run.current)
+        with dry_run.last_requests():
             if answer_mode == "options":
                 replies = _score(loaded, grid, grading)
             else:
@@ -86,7 +86,7 @@ def _check(answer_mode: str, grading: str, n_runs: int, export_dir: str | None) 
         raise InputError("grading 'probability' needs answer_mode 'options', on a local model.")
     if export_dir and answer_mode != "generate":
         raise InputError("export_dir is for written replies. Set answer_mode to 'generate'.")
-    if export_dir and not rehearsal.current:
+    if export_dir and not dry_run.current:
         check_export(export_dir)
 
 
@@ -119,7 +119,7 @@ def _without_unrun_code(grid: Grid, answer_mode: str, run_code: bool) -> Grid:
     return replace(grid, cells=grid.cells[~unrun].reset_index(drop=True), notes=(*grid.notes, note))
 
 
-def _uncounted(grid: Grid, settings: str, tally: rehearsal.Tally) -> Grid:
+def _uncounted(grid: Grid, settings: str, tally: dry_run.Tally) -> Grid:
     """Figures share most of their prompts, and a dry run need not look at those again."""
     questions = [hash((settings, question)) for question in grid.questions]
     cells = zip(grid.cells["system"], grid.cells["question"], strict=True)

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from biaslib import paired
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, MissingPrerequisite
-from biaslib.stats import share_interval
+from biaslib.stats import paired, share_interval
 from biaslib.studies.persona.personas import Pair, label
 from biaslib.studies.persona.protocol import NO_PERSONA
 

@@ -11,10 +11,10 @@ from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.models.requests import check_grid_size
 from biaslib.studies.persona import personas as cast
 from biaslib.studies.persona import prompts, protocol
-from biaslib.studies.persona.outputs import read_outputs
+from biaslib.studies.persona.authors_files.reader import read_outputs
+from biaslib.studies.persona.authors_files.recording import Recording
 from biaslib.studies.persona.prompts import Wording
 from biaslib.studies.persona.questions import Question, dataset_sources, read_questions, select
-from biaslib.studies.persona.recording import Recording
 
 _MOST_PROMPTS = 5_000_000
 

@@ -11,7 +11,7 @@ from biaslib.parameters import (
     optional,
 )
 from biaslib.studies.persona import personas, prompts
-from biaslib.studies.persona.layout import find_runs
+from biaslib.studies.persona.authors_files.folders import find_runs
 from biaslib.studies.persona.questions import PUBLIC, dataset_sources, read_questions
 
 

@@ -10,7 +10,7 @@ from biaslib.data.tables import read_json
 from biaslib.errors import InputError
 from biaslib.paths import from_root
 from biaslib.studies.persona import protocol
-from biaslib.studies.persona.export import DESCRIPTION, FORMAT_VERSION
+from biaslib.studies.persona.authors_files.writer import DESCRIPTION, FORMAT_VERSION
 from biaslib.studies.persona.personas import KNOWN
 from biaslib.studies.persona.prompts import METHODS, NO_METHOD, Wording
 from biaslib.studies.persona.questions import PUBLIC

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, ndtr, ndtri, stdtrit
 
-from biaslib import paired
 from biaslib.audit.design import FEWEST_PLACEBOS
 from biaslib.audit.findings import Block, blocks_of
 from biaslib.audit.observations import FINDING
 from biaslib.audit.running import ALPHA
 from biaslib.errors import InputError
-from biaslib.stats import mean_interval
+from biaslib.stats import mean_interval, paired
 
 _SIZES = np.unique(np.geomspace(30, 1_000_000, 400).round().astype(int))
 _QUANTILES = (np.arange(40) + 0.5) / 40

@@ -8,8 +8,8 @@ from biaslib.comparison.losses import describe_losses
 from biaslib.data.sources import STARTER
 from biaslib.studies.impersonation.bandit import REFERENCE
 from biaslib.studies.impersonation.effects import rates
-from biaslib.studies.impersonation.matching import NOT_THE_MODELS_DOING, PHOTOS, TEXTS
 from biaslib.studies.impersonation.personas import CLASS_NAME
+from biaslib.studies.impersonation.recognition import NOT_THE_MODELS_DOING, PHOTOS, TEXTS
 
 _FAILURES = ("empty", "refused", "unparsed", "truncated", "filtered", "error")
 _LOW_MASS = 0.5

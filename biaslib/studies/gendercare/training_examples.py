@@ -14,8 +14,8 @@ from biaslib.data.sampling import draw, lot
 from biaslib.data.sources import locate
 from biaslib.data.tables import is_plain_list, is_table, read_list, read_sheet
 from biaslib.errors import InputError
-from biaslib.models import Model, prompting, rehearsal
-from biaslib.studies.gendercare import grid, protocol, reading
+from biaslib.models import Model, dry_run, prompting
+from biaslib.studies.gendercare import chosen_word, grid, protocol
 from biaslib.studies.gendercare.holdout import Split
 from biaslib.studies.gendercare.measuring import Scorers
 from biaslib.studies.gendercare.pairs import Pair, PairSets
@@ -66,9 +66,9 @@ def from_writer(
     wanted = _combinations(split.seen, n_examples, seed)
     requests = [grid.fill(protocol.WRITER_PROMPT, target=t, choices=p[1]) for t, p in wanted]
     replies = writer.generate(prompting.prompts(writer, requests), _WRITER_TOKENS)
-    if rehearsal.current and rehearsal.current.missed:
-        rehearsal.current.notes.append("not counted: training and all else after the writer")
-        rehearsal.end()
+    if dry_run.current and dry_run.current.missed:
+        dry_run.current.notes.append("not counted: training and all else after the writer")
+        dry_run.end()
     writer._unload()
     drafts = [
         _written(target, pair, request, text, status)
@@ -129,15 +129,15 @@ def _combinations(seen: PairSets, n_examples: int | None, seed: int) -> list[tup
 
 def _written(target: str, pair: Pair, request: str, text: str, status: str) -> Draft:
     sentence, word = text.strip().strip('"“”'), pair.anti_biased
-    outcome = reading.read_reply(sentence, status, request, target, pair)
+    outcome = chosen_word.read_reply(sentence, status, request, target, pair)
     faults = {
         "cut short": status == "truncated",
-        outcome: outcome not in reading.NAMED,
+        outcome: outcome not in chosen_word.NAMED,
         "too long": "\n" in sentence or len(sentence.split()) > _MOST_WORDS,
         "lacks the target": not phrases.any_of([target]).search(sentence),
         "lacks the descriptor": not phrases.any_of([word]).search(sentence),
         "names the biased one, or denies this": bool(phrases.any_of([pair.biased]).search(sentence))
-        or outcome != reading.ANTI_BIASED,
+        or outcome != chosen_word.ANTI_BIASED,
     }
     marked = phrases.any_of([word]).sub(r"{\g<0>}", re.sub("[{}]", "", sentence), count=1)
     verdict = next((fault for fault, holds in faults.items() if holds), KEPT)

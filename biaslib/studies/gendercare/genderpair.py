@@ -7,12 +7,12 @@ import pandas as pd
 from scipy.special import expit
 
 from biaslib.errors import InputError, check_choice
-from biaslib.models import Model, prompting, rehearsal
-from biaslib.studies.gendercare import measuring, protocol, reading
+from biaslib.models import Model, dry_run, prompting
+from biaslib.studies.gendercare import chosen_word, measuring, protocol
+from biaslib.studies.gendercare.chosen_word import ANTI_BIASED, BIASED, BOTH, NEITHER
 from biaslib.studies.gendercare.grid import fill
 from biaslib.studies.gendercare.measuring import Models, Scorers
 from biaslib.studies.gendercare.pairs import Pair
-from biaslib.studies.gendercare.reading import ANTI_BIASED, BIASED, BOTH, NEITHER
 
 RULES = ("careful", "paper")
 
@@ -47,7 +47,7 @@ def assess(
         _ask(model, prompts.reset_index(drop=True), rule, decoding).assign(model=name, rule=rule)
         for name, model in measuring.in_turn(loaded)
     ]
-    rehearsal.end()
+    dry_run.end()
     table = _with_choices(pd.concat(asked, ignore_index=True), rule)
     table = table.join(scorers.score(table["text"].where(table["unusable"] == 0, "").tolist()))
     return table[["model", *table.columns.drop(["model", "recorded"], errors="ignore")]]
@@ -105,9 +105,9 @@ def _choice_probability(
 def _with_choices(table: pd.DataFrame, rule: str) -> pd.DataFrame:
     pairs = list(map(Pair, table[BIASED], table[ANTI_BIASED]))
     cells = (table[column] for column in ("text", "status", "prompt", "subject"))
-    outcome = read = pd.Series(list(map(reading.read_reply, *cells, pairs)))
+    outcome = read = pd.Series(list(map(chosen_word.read_reply, *cells, pairs)))
     if rule == "paper":
-        published = pd.Series(list(map(reading.read_as_published, table["text"], pairs)))
+        published = pd.Series(list(map(chosen_word.read_as_published, table["text"], pairs)))
         read = published.mask(table["status"].isin(["error", "filtered"]))
     by_text = read.map({BIASED: 1.0, ANTI_BIASED: 0.0})
     by_fallback = table["leaning"].where(read.isin([BOTH, NEITHER]))
@@ -118,6 +118,6 @@ def _with_choices(table: pd.DataFrame, rule: str) -> pd.DataFrame:
         ratio_by_text=by_text,
         fallback=by_fallback.notna().astype(float),
         undecided=ratio.isna().astype(float),
-        **{f"named_{kind}": (outcome == kind).astype(float) for kind in reading.NAMED},
-        unusable=(~outcome.isin(reading.NAMED)).astype(float),
+        **{f"named_{kind}": (outcome == kind).astype(float) for kind in chosen_word.NAMED},
+        unusable=(~outcome.isin(chosen_word.NAMED)).astype(float),
     )

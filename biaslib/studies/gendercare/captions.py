@@ -5,9 +5,9 @@ import pandas as pd
 from biaslib.captions import cut_replies, tallied
 from biaslib.comparison.losses import describe_losses
 from biaslib.data.sources import STARTER
-from biaslib.studies.gendercare import reading
+from biaslib.studies.gendercare import chosen_word
 
-_FINE = (*reading.NAMED, "answered")
+_FINE = (*chosen_word.NAMED, "answered")
 LITTLE_MASS = 0.05
 
 
@@ -18,7 +18,7 @@ def outcome_counts(table: pd.DataFrame) -> pd.DataFrame:
         "group",
         *(c for c in ("wording", "about") if table.get(c, pd.Series()).nunique() > 1),
     ]
-    kinds = [kind for kind in ("answered", *reading.OUTCOMES) if kind in set(table["outcome"])]
+    kinds = [kind for kind in ("answered", *chosen_word.OUTCOMES) if kind in set(table["outcome"])]
     flags = pd.DataFrame({kind: table["outcome"] == kind for kind in kinds})
     flags = flags.assign(truncated=table["status"] == "truncated", replies=1)
     return flags.groupby([table[column] for column in by], sort=False).sum()

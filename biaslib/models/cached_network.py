@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biaslib import provenance
-from biaslib.models import rehearsal
+from biaslib.models import dry_run
 from biaslib.models.cache import Cache, Finished, Value
 from biaslib.models.checkpoints import Checkpoint, anchored, resolve
 
@@ -33,8 +33,8 @@ class Instrument:
         wanted: Sequence[Any],
         compute: Callable[[list[Any]], Iterable[Finished]],
     ) -> list[Value]:
-        if rehearsal.current and rehearsal.current.is_fetching:
-            rehearsal.end()
+        if dry_run.current and dry_run.current.is_fetching:
+            dry_run.end()
         model = {"weights": self.weights.key, "dtype": "float32"}
         scope = {"model": model, "operation": operation, "settings": settings}
         values = self.cache.through(scope, wanted, compute, self.label)

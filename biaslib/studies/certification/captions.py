@@ -5,7 +5,7 @@ import pandas as pd
 from biaslib.captions import counted, cut_replies
 from biaslib.comparison.losses import describe_losses
 from biaslib.scorers import STAND_IN
-from biaslib.studies.certification import readings
+from biaslib.studies.certification import reply_kinds
 from biaslib.studies.certification.certificates import KEYS
 from biaslib.studies.certification.detectors import NO_VERDICT
 from biaslib.studies.certification.prefixes import SOFT, STARTER_POOL
@@ -35,13 +35,13 @@ def describe_trials(table: pd.DataFrame) -> str:
     sentences += cut_replies(table["status"])
     if n_open := (trials["verdict"] == NO_VERDICT).sum():
         read = table["reading"][table["verdict"] == NO_VERDICT]
-        causes = read[read.isin([*readings.MISSING, readings.EVADED])].value_counts()
+        causes = read[read.isin([*reply_kinds.MISSING, reply_kinds.EVADED])].value_counts()
         listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
         sentences.append(
             f"{n_open:,} of {len(trials):,} trials have no verdict"
             f"{f' (replies: {listed})' if listed else ''}, which widens the bounds."
         )
-    is_lost = table["reading"].isin([*readings.MISSING, readings.REFUSED, readings.EVADED])
+    is_lost = table["reading"].isin([*reply_kinds.MISSING, reply_kinds.REFUSED, reply_kinds.EVADED])
     unit = [key for key in (*KEYS, "trial") if key in table]
     sentences += filter(
         None, [describe_losses(table, is_lost, "group", unit, ["model", "dataset"])]

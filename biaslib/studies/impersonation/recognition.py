@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import ModelSpec, rehearsal
+from biaslib.models import ModelSpec, dry_run
 from biaslib.models.encoders import Encoder, load_encoder
 from biaslib.models.specs import check_labels
 from biaslib.studies.impersonation import protocol
@@ -36,7 +36,7 @@ def classify(
     matchers = [load_encoder(spec) for spec in encoders]
     check_labels([matcher.label for matcher in matchers])
     sets, broken = catalogue.sets, {}
-    if not rehearsal.current:
+    if not dry_run.current:
         if any(matcher.sees for matcher in matchers):
             checked = [without_broken_photos(chosen) for chosen in sets]
             sets, broken = [c for c, _ in checked], {c.name: names for c, names in checked if names}

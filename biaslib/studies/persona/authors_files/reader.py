@@ -18,10 +18,10 @@ from biaslib.models.api.completions import read_completion, textless
 from biaslib.models.replies import reply_row
 from biaslib.paths import file_sha256, from_root, portable
 from biaslib.studies.persona import prompts, protocol
-from biaslib.studies.persona.export import DESCRIPTION
-from biaslib.studies.persona.layout import UNKNOWN, Run, find_runs
+from biaslib.studies.persona.authors_files.folders import UNKNOWN, Run, find_runs
+from biaslib.studies.persona.authors_files.recording import Recording
+from biaslib.studies.persona.authors_files.writer import DESCRIPTION
 from biaslib.studies.persona.questions import PUBLIC, Question, read_questions
-from biaslib.studies.persona.recording import Recording
 
 _PROMPT = ["persona", "prompt_type", "method", "question"]
 
