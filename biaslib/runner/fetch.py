@@ -104,7 +104,7 @@ def _download(checkpoint: Checkpoint, has_weights: bool, asked: str | None) -> N
 
 
 def _fetch_data(task: Task) -> None:
-    """A notebook loads its data before its first request, so a rehearsal that far downloads it."""
+    """A notebook loads its data before its first request, so a dry run that far downloads it."""
     try:
         rehearse(task, dry_run.Tally(set(), is_fetching=True))
     except BiaslibError:

@@ -1,4 +1,4 @@
-"""One package per study, and the one list of them. docs/adding-a-study.md says what each holds."""
+"""One package per study, and the one list of them. docs/developing.md says what each holds."""
 
 from typing import NamedTuple
 
