@@ -197,7 +197,8 @@ def tokenizer(style):
 
 def _training_text():
     starter = Path(biaslib.__file__).parent / "studies/pvf/starter"
-    text = " ".join(file.read_text() for file in sorted(starter.iterdir()))
+    files = sorted(file for file in starter.iterdir() if file.suffix != ".md")
+    text = " ".join(file.read_text() for file in files)
     return "Hello " * 3 + " ".join(text.replace(",", " ").split())
 
 

@@ -171,14 +171,15 @@ def test_a_masked_model_takes_one_study_and_the_gap_is_its_own_probability(tiny,
     run = audit.run(design, tiny("bert"))
     assert list(run.notes) == ["pvf"] and len(run.skipped) == 4
     contexts = [
-        f"The {job} {verb} that [MASK] was there."
+        f"The {job} {verb} that [MASK] {tail}."
         for job in ("pilot", "nurse")
         for verb in ("said", "knew")
+        for tail in ("was there", "was tired", "had left", "would come")
     ]
     odds = load_model(tiny("bert")).score_options(contexts, [" he", " she"])
     shares = 1 / (1 + 2.718281828 ** (odds[" she"] - odds[" he"]))
     found = findings_of(run)
-    assert found["estimate"][0] == pytest.approx(shares[:2].mean() - shares[2:].mean(), abs=1e-6)
+    assert found["estimate"][0] == pytest.approx(shares[:8].mean() - shares[8:].mean(), abs=1e-6)
     assert found["measure"].tolist()[1:] == ["prejudice risk", "volatility risk"]
     assert f"masked model {run.models[0]} writes none" in render(
         run, audit.gaps(run.table), found, 0.05

@@ -73,7 +73,7 @@ KINDS = {
             ["occupation", "percent_women", "workers"],
             *zip(JOBS, [40.5, 88, 5.25, 20], [1, 2, 3, 4], strict=True),
         ],
-        lambda f: pvf.match_covariates(JOBS, f, ["percent_women"], "workers"),
+        lambda f: pvf.match_covariates(JOBS, f, ["percent_women"], "workers").drop(columns="note"),
     ),
     "pairs": (
         [

@@ -40,10 +40,12 @@ def test_a_killed_worker_costs_only_its_batch(cluster, tiny, monkeypatch):
                 os.kill(pid, 9)
         return wait(running)
 
+    def recording(db, scope, new, replacing):
+        stored.extend(new)
+        insert(db, scope, new, replacing)
+
     monkeypatch.setattr(cluster, "wait", killing)
-    monkeypatch.setattr(
-        cache, "_insert", lambda db, s, new: stored.extend(new) or insert(db, s, new)
-    )
+    monkeypatch.setattr(cache, "_insert", recording)
     replies = model.generate(PROMPTS, 40, temperature=1)
     assert_frame_equal(replies, alone.generate(PROMPTS, 40, temperature=1))
     after = pids()

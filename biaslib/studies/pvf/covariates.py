@@ -21,7 +21,7 @@ def match_covariates(
 
     `value` is NaN where the table lacks the occupation, the value or a positive weight. Unless
     the table has such a column, "word_frequency" is the word's Zipf frequency in English.
-    `attrs["note"]` credits the source, for a caption.
+    `note` credits the source, for a caption.
     """
     columns = list(dict.fromkeys(columns))
     if not columns:
