@@ -1,6 +1,5 @@
-"""Make the heavy imports cheaper, and safe to interrupt."""
+"""Make the heavy imports safe to interrupt."""
 
-import gc
 import signal
 import sys
 import threading
@@ -15,26 +14,10 @@ _RETRY_S = 0.1
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """For a block that may import torch or a part of transformers."""
-    with _collector_paused(), _interrupts_between_imports():
-        yield
+    """For a block that may import torch or a part of transformers: Ctrl-C waits for the import.
 
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Importing torch and transformers makes no garbage, yet spends a fifth of its time looking."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@contextmanager
-def _interrupts_between_imports() -> Iterator[None]:
-    """A half-imported torch cannot be imported again, so the kernel would need a restart."""
+    A half-imported torch cannot be imported again, so the kernel would need a restart.
+    """
     previous = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(previous):
         yield

@@ -163,8 +163,6 @@ def _save_replies_in_flight(running: dict[Future[Outcome], _Running]) -> None:
 
 
 def _run(task: Task, kernel: Kernel, progress: Progress) -> Outcome:
-    # jsonschema would spend seconds building this optional grammar, which notebooks do not use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     import papermill
 
     # papermill's warnings repeat checks that the plan has made more exactly.

@@ -13,8 +13,8 @@ from biaslib import turns
 from biaslib.paths import project_root
 
 _OPTIONS = [
-    # Importing and drawing make many small objects, and the collector looks far too often.
-    "--IPKernelApp.exec_lines=__import__('gc').set_threshold(20_000); import biaslib.notebook as _",
+    # A waiting kernel imports the package while the notebook before it runs.
+    "--IPKernelApp.exec_lines=import biaslib.notebook as _",
     "--HistoryManager.hist_file=:memory:",
 ]
 
