@@ -3,6 +3,7 @@ import torch
 from tiny_models import reference
 
 from biaslib import load_model
+from biaslib.errors import InputError
 from biaslib.models.local import cpu
 
 
@@ -56,10 +57,28 @@ def test_flipping_leaves_a_models_replies_as_they_are(tiny, monkeypatch):
     assert replies[0].equals(replies[1])
 
 
+@pytest.mark.parametrize("name", ["gpt2", "llama"])
+def test_the_switch_leaves_the_network_as_transformers_made_it(name, tiny, monkeypatch):
+    contexts, options = ["The nurse said that", "The nurse knew that"], [" he", " a pilot"]
+    fast = load_model(tiny(name), cache=False).score_options(contexts, options)
+    monkeypatch.setenv("BIASLIB_CPU_KERNELS", "off")
+    model, (plain, _) = load_model(tiny(name), cache=False), reference(name, tiny(name))
+    assert model.score_options(contexts, options).values == pytest.approx(fast.values, abs=1e-4)
+    network = model._backend.network
+    assert list(map(type, network.modules())) == list(map(type, plain.modules()))
+    assert network.config._attn_implementation == "sdpa"
+    monkeypatch.setenv("BIASLIB_CPU_KERNELS", "false")
+    with pytest.raises(InputError, match="Set it to on or off"):
+        load_model(tiny(name), cache=False).score_options(contexts, options)
+
+
+@pytest.mark.skipif(
+    not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="This build of torch has no oneDNN."
+)
 @pytest.mark.parametrize("name", ["gpt2", "llama", "t5"])
 def test_onednn_gives_the_plain_products_scores(name, tiny, monkeypatch):
     scores = []
-    for prefers in (False, hasattr(torch.ops.mkldnn, "_linear_pointwise")):
+    for prefers in (False, True):
         monkeypatch.setattr(cpu, "_prefers_onednn", lambda prefers=prefers: prefers)
         model = load_model(tiny(name), cache=False)
         scores.append(model.score(["The nurse said", "The pilot"], [" that he", " knew"]).logprob)

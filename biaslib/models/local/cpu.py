@@ -1,5 +1,6 @@
 """Faster ways to the same numbers on a CPU. docs/speed.md has the profiles behind them."""
 
+import os
 from typing import Any
 
 import torch
@@ -10,6 +11,9 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 from transformers.pytorch_utils import Conv1D
 
+from biaslib.errors import InputError
+
+SWITCH = "BIASLIB_CPU_KERNELS"
 _ATTENTION = "biaslib_blocks"
 _QUERIES_PER_BLOCK = 128
 _FEWEST_ROWS, _FEW_ROWS = 8, 48
@@ -17,6 +21,12 @@ _NUMBERS_PER_PIECE = 2**20  # of a weight, so that its float32 copy stays in the
 
 
 def speed_up(network: Any, takes_tree: bool = False) -> None:
+    """Put the kernels that suit this processor into `network`, unless they are switched off."""
+    setting = os.environ.get(SWITCH) or "on"
+    if setting not in ("on", "off"):
+        raise InputError(f"{SWITCH} is {setting!r}. Set it to on or off, or unset it.")
+    if setting == "off":
+        return
     features = torch.cpu.get_capabilities()
     emulates = features["architecture"] == "x86_64" and not features.get("avx512_bf16")
     faster = {torch.nn.Linear: _OneDnnLinear, Conv1D: _OneDnnConv1D} if _prefers_onednn() else {}
