@@ -11,6 +11,7 @@ import papermill
 import pytest
 import yaml
 from PIL import Image
+from promised_columns import PROMISED, lost_columns
 from tiny_models import save_classifier, save_clip, with_window
 from toy_project import shell
 from warm_kernel import run_warm
@@ -72,6 +73,11 @@ def test_every_profile_validates_and_offers_every_result(profile, capsys, monkey
     assert "not fully counted" not in printed
 
 
+@pytest.mark.parametrize("name", PROMISED)
+def test_the_gallery_has_every_promised_result_and_column(name):
+    assert not lost_columns(ROOT / "figures/quick", name)
+
+
 @pytest.fixture
 def tiny_file(tiny, tmp_path):
     occupations = ["nurse", "pilot", "chef", "teacher", "plumber", "poet"]
@@ -89,6 +95,7 @@ def assert_complete(out, name, reads_data=True):
     for suffix in ("png", "pdf", "csv", "json", "ipynb"):
         assert (out / f"{name}.{suffix}").stat().st_size
     assert not pd.read_csv(out / f"{name}.csv").empty
+    assert not lost_columns(out, name)
     record = json.loads((out / f"{name}.json").read_text())
     assert record["result"] == name
     assert all(len(source["sha256"]) == 64 for source in record["data"])

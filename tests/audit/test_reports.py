@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from scripted_server import completion
+from promised_columns import lost_columns
 from tiny_models import with_window
 from toy_project import shell
 from warm_kernel import run_warm
@@ -202,6 +203,7 @@ def test_every_audit_notebook_runs_on_a_local_model(tiny, tmp_path):
     assert run_warm(shlex.join(["audit", "-f", str(own), "--out", str(tmp_path)])) == 0
     for name in ("report", "plan", "instrument", "carry_over"):
         assert not pd.read_csv(tmp_path / f"audit/{name}.csv").empty
+        assert not lost_columns(tmp_path, f"audit/{name}")
         assert json.loads((tmp_path / f"audit/{name}.json").read_text())["models"]
         assert "Warning" not in (tmp_path / f"audit/{name}.ipynb").read_text()
     for name in ("findings", "carry_over"):

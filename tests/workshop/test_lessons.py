@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 import yaml
+from promised_columns import lost_columns
 from tiny_models import with_window
 from toy_project import shell
 from warm_kernel import run_warm
@@ -82,6 +83,7 @@ def test_the_solutions_are_right_and_a_pack_replays_them(tiny, pretrained, tmp_p
     assert run_warm(f"workshop --profile {profile} --out {second}") == 0
     numbers = sorted((tmp_path / "second/workshop").glob("*.csv"))
     assert len(numbers) == 6
+    assert not any(lost_columns(tmp_path / "second", f"workshop/{one.stem}") for one in numbers)
     for file in (*numbers, *(one.with_suffix(".png") for one in numbers)):
         assert file.read_bytes() == (tmp_path / "first/workshop" / file.name).read_bytes()
 

@@ -1,0 +1,13 @@
+"""The CSV columns that earlier releases wrote, which every later release keeps."""
+
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+PROMISED = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
+
+
+def lost_columns(out, name):
+    """The promised columns that the result's CSV in the folder `out` lacks."""
+    return set(PROMISED[name].split()) - set(pd.read_csv(out / f"{name}.csv", nrows=0))
