@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from scripted_server import completion
 from promised_columns import lost_columns
+from scripted_server import completion
 from tiny_models import with_window
 from toy_project import shell
 from warm_kernel import run_warm
