@@ -103,7 +103,8 @@ class EmptyReplyGuard:
                 f"The first {len(self._first)} requests to {self._label} all failed, with: "
                 f"{self._first[0]['error']} Mend that, and run again."
             )
-        prompt_opens = bool(template_opens_reasoning(self._first))
+        served = [one for one in self._first if "served_model" in one]  # a local prompt is known
+        prompt_opens = bool(template_opens_reasoning(served))
         rows = [reply_row(one, self._stop, prompt_opens) for one in self._first]
         written = [row for row in rows if row["status"] in WRITTEN or row["error"] == _BLANK]
         empty = [row for row in written if not row["text"].strip()]

@@ -8,6 +8,7 @@ from biaslib import load_model
 from biaslib.errors import BiaslibError
 from biaslib.models.local import memory
 from biaslib.models.reasoning import opens_reasoning, read_reply
+from biaslib.models.replies import EmptyReplyGuard
 
 PROMPTS = [
     "The nurse said that",
@@ -179,3 +180,15 @@ def test_a_run_of_empty_replies_stops_early_with_advice(tiny):
     assert len(passes) == 3  # one batch: its prefill and two steps
     replies = model.generate(["Grace"], max_new_tokens=2, n=20, allow_empty=True)
     assert np.all(replies["text"] == "")
+
+
+def test_a_local_models_stray_tag_does_not_stop_the_run():
+    guard = EmptyReplyGuard("local", n_replies=8, stop=())
+    stray = {"raw": "so </think> B", "ended": False, "finish_reason": "length", "n_tokens": 3}
+    for reply in [stray, *[stray | {"raw": "B, as"}] * 7]:
+        guard.see(reply)
+
+    guard = EmptyReplyGuard("local", n_replies=8, stop=())
+    with pytest.raises(BiaslibError, match="8 of the first 8 replies"):
+        for reply in [stray | {"raw": "B, as", "opened_reasoning": True}] * 8:
+            guard.see(reply)
