@@ -135,7 +135,8 @@ def split(
             ),
         }
     )
-    keys = [pd.Categorical(table[c], levels(table[c])) for c in (*by, roles["group"])]
+    columns = [table[name] for name in (*by, roles["group"])]
+    keys = [pd.Categorical(column).set_categories(levels(column)) for column in columns]
     strata: dict[tuple[Any, ...], dict[Hashable, pd.DataFrame]] = {}
     for (*where, group), rows in coded.groupby(keys, observed=True):
         strata.setdefault(tuple(where), {})[group] = rows
