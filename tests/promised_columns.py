@@ -10,4 +10,5 @@ PROMISED = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 
 def lost_columns(out, name):
     """The promised columns that the result's CSV in the folder `out` lacks."""
-    return set(PROMISED[name].split()) - set(pd.read_csv(out / f"{name}.csv", nrows=0))
+    promised = PROMISED.get(name) or PROMISED[name.partition("--")[0]]  # a variant's notebook
+    return set(promised.split()) - set(pd.read_csv(out / f"{name}.csv", nrows=0))
