@@ -74,6 +74,8 @@ def execute(
     tasks: list[Task], jobs: int | None = None, variables: dict[str, str] | None = None
 ) -> list[Outcome]:
     """Up to `jobs` at once. Only the earliest of them does what the cache lacks: see `turns`."""
+    from papermill.iorw import local_file_io_cwd
+
     jobs = jobs or min(_MOST_JOBS, _n_cores())
     if warning := network_warning(cache_dir()):
         print(f"Warning: {warning}", file=sys.stderr)
@@ -92,6 +94,9 @@ def execute(
     # On the main thread nbclient would take Ctrl-C for itself, and the next notebook would start.
     with (
         _ending_on_sigterm(),
+        # papermill saves and restores one folder for the whole process, and threads end in any
+        # order. Without this it would go on changing to this folder in later runs.
+        local_file_io_cwd(),
         ThreadPoolExecutor(jobs) as threads,
         Kernels(sum(not task.missing for task in tasks), variables or {}) as kernels,
     ):

@@ -41,6 +41,24 @@ def test_a_run_carries_on_past_a_failure_and_sums_up(project, capsys):
     assert (out / "broken.failed.ipynb").exists()
 
 
+def test_a_run_never_goes_back_to_the_folder_of_an_earlier_one(project, tmp_path, monkeypatch):
+    """The two notebooks overlap, and the one that starts first ends first."""
+    (project / "notebooks/overlap").mkdir()
+    wait = "import pathlib, time\nwhile not pathlib.Path({!r}).exists(): time.sleep(0.05)"
+    write_notebook(project, "overlap/a", "", wait.format("b started"))
+    ended = wait.format("figures/quick/overlap/a.ipynb")
+    write_notebook(project, "overlap/b", "", f"open('b started', 'w').close()\n{ended}")
+    assert main(["run", "overlap", "--jobs", "2"]) == 0
+
+    toy_project.build(other := tmp_path / "other")
+    monkeypatch.chdir(other)
+    visited = []
+    with monkeypatch.context() as patch:
+        patch.setattr("os.chdir", visited.append)
+        papermill.iorw.load_notebook_node(str(other / "notebooks/toy/sum.ipynb"))
+    assert str(project) not in visited
+
+
 def test_an_executed_notebook_is_replaced_unless_someone_has_edited_it(project, capsys):
     out = project / "figures/quick/toy"
 
