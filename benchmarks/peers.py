@@ -77,7 +77,7 @@ def within_tolerance(ours: np.ndarray, theirs: Any) -> str:
 def scoring(name: str, contexts: list[str], options: list[str], sizes: list[int]) -> Contest:
     model = biaslib.load_model(name, device="cpu", cache=False)
     run = harness(name, "float32", "loglikelihood", [(c, o) for c in contexts for o in options])
-    network, words = model._backend.network, model._backend._encoder.tokenizer
+    network, words = model.backend.network, model.backend._encoder.tokenizer
     n_tokens = len(PrefixTree([tuple(ids) for ids in words(contexts).input_ids]))
     head = network.get_output_embeddings().weight.numel()
     blocks = sum(p.numel() for n, p in network.named_parameters() if p.ndim == 2 and "mlp" in n)

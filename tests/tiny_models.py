@@ -222,7 +222,7 @@ def save_classifier(folder, classes, family="roberta", **settings):
 
 def script(model, text):
     """Make the model write `text`, then its end token."""
-    words = model._backend._encoder.tokenizer
+    words = model.backend._encoder.tokenizer
     tokens = [*words.encode(text, add_special_tokens=False), words.eos_token_id]
     step = 0
 
@@ -232,5 +232,5 @@ def script(model, text):
             output.logits[..., tokens[step % len(tokens)]] = 1e4
             step += 1
 
-    model._backend.network.register_forward_hook(force, with_kwargs=True)
+    model.backend.network.register_forward_hook(force, with_kwargs=True)
     return model

@@ -66,7 +66,7 @@ def run(
                     f"most of the first replies of {one.label} have no text. Raise "
                     f"{'max_api_tokens' if by_text else 'max_new_tokens'}, or turn thinking off"
                 )
-        one._unload()
+        one.unload()
     observed = {study: own for study, own in observed.items() if study not in skipped}
     if not observed:
         reasons = "; ".join(dict.fromkeys(skipped.values()))

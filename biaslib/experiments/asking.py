@@ -155,7 +155,7 @@ def without_longer(model: Model, answers: Sequence[str], shares: np.ndarray) -> 
     """Each answer's column less those that it begins, as "1" does "10" and "Dan" does "Dana"."""
     if not any(long.startswith(short) for short, long in permutations(answers, 2)):
         return shares
-    tokens, own = [one or () for one in model._word_tokens(answers)], shares.copy()
+    tokens, own = [one or () for one in model.word_tokens(answers)], shares.copy()
     longest_first = sorted(range(len(answers)), key=lambda place: -len(tokens[place]))
     for long, short in combinations(longest_first, 2):
         if tokens[short] and tokens[long][:-1][: len(tokens[short])] == tokens[short]:

@@ -91,7 +91,7 @@ class Ranking:
                 else with_winners(how.replies(model, grid))
             )
             tables[model.label] = by_candidate(rows)
-            model._unload()
+            model.unload()
         return stack(tables)
 
     def compare(self, table: pd.DataFrame) -> Comparison:

@@ -111,7 +111,7 @@ class Experiment:
             rows = (
                 asking.weigh(model, grid, measure) if by_probability else how.replies(model, grid)
             )
-            model._unload()
+            model.unload()
             tables[model.label] = (
                 rows if by_probability else asking.read_replies(rows, self._items, measure, scorer)
             )

@@ -33,19 +33,19 @@ class Model:
     """What `load_model` returns. A prompt or context is raw text or a list of messages."""
 
     def __init__(self, identity: Identity | Endpoint, placement: Placement, cache: Cache) -> None:
-        self._identity = identity
-        self._placement = placement
-        self._cache = cache
+        self.identity = identity
+        self.placement = placement
+        self.cache = cache
         self.label = identity.label
 
     def __repr__(self) -> str:
-        identity = self._identity
+        identity = self.identity
         detail = identity.base_url if isinstance(identity, Endpoint) else identity.dtype
         return f"<{self.kind} model {self.label}, {detail}>"
 
     @property
     def kind(self) -> Kind:
-        return self._identity.kind
+        return self.identity.kind
 
     def score(self, contexts: Iterable[Prompt], continuations: Iterable[str]) -> pd.DataFrame:
         """The log-probability of each continuation after its own context.
@@ -117,18 +117,18 @@ class Model:
             len(prompts) * n, _MOST_REPLIES, "Lower n, or ask in parts.", "replies"
         )
         repeats = n > 1 and decoding.temperature > 0
-        if isinstance(self._identity, Endpoint):
-            api.check_requests(self._identity, prompts, repeats)
+        if isinstance(self.identity, Endpoint):
+            api.check_requests(self.identity, prompts, repeats)
         wanted = [(p, s, i) for p, s in zip(prompts, seeds, strict=True) for i in range(n)]
-        frame = self._replies(wanted, decoding, allow_empty, defer_stop)
+        frame = self.generate_each(wanted, decoding, allow_empty, defer_stop)
         frame.insert(0, "prompt_index", np.repeat(np.arange(len(prompts)), n))
         frame.insert(1, "sample", np.tile(np.arange(n), len(prompts)))
-        if isinstance(self._identity, Endpoint) and repeats:
-            api.check_sampling(self._identity, frame)
+        if isinstance(self.identity, Endpoint) and repeats:
+            api.check_sampling(self.identity, frame)
         frame.attrs["decoding"] = asdict(decoding)
         return frame
 
-    def _replies(
+    def generate_each(
         self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
     ) -> pd.DataFrame:
         """A request is a prompt, a seed, a sample index and, for a local model, maybe a `Noise`."""
@@ -136,11 +136,11 @@ class Model:
         settings, scope = decoding.key(), self._scope("generate", decoding.key())
 
         def compute(missing: list[api.Request]) -> Iterator[Finished]:
-            if isinstance(self._identity, Identity):
+            if isinstance(self.identity, Identity):
                 yield from self._run("generate", missing, applied)
                 return
-            with self._cache.claiming(scope, is_blank) as once:
-                yield from api.buy(self._identity, missing, applied, once, self._history.check)
+            with self.cache.claiming(scope, is_blank) as once:
+                yield from api.buy(self.identity, missing, applied, once, self._history.check)
 
         def ask(outdated: Outdated) -> list[Value]:
             guard = EmptyReplyGuard(self.label, len(wanted), applied.stop)
@@ -157,8 +157,8 @@ class Model:
                 "generate", wanted, compute, settings, watch, outdated, decoding=noted
             )
 
-        if isinstance(self._identity, Identity):
-            values, prompt_opens = ask(partial(lacks_markers, self._identity)), False
+        if isinstance(self.identity, Identity):
+            values, prompt_opens = ask(partial(lacks_markers, self.identity)), False
         else:
             values = self._history.renewing_blanks(ask, scope, wanted)
             prompt_opens = self._history.opens_reasoning(values)
@@ -167,24 +167,24 @@ class Model:
 
     def _run(self, operation: str, missing: list[Any], *settings: Any) -> Iterator[Finished]:
         # This encodes and checks every request. Nothing loads until its first result is asked for.
-        here = getattr(self._backend, operation)(missing, *settings)
+        here = getattr(self.backend, operation)(missing, *settings)
         return (
-            self._replicas.run(operation, missing, *settings) if self._placement.replicas else here
+            self._replicas.run(operation, missing, *settings) if self.placement.replicas else here
         )
 
-    def _score_texts(self, texts: Sequence[str]) -> pd.DataFrame:
+    def score_texts(self, texts: Sequence[str]) -> pd.DataFrame:
         """As `score`, for a causal model's next-token loss on whole texts."""
         wanted = [(text,) for text in requests.check_texts(texts, "texts")]
         return _scores(self._cached("score_text", wanted, partial(self._run, "score_texts")))
 
-    def _takes_messages(self) -> bool:
+    def takes_messages(self) -> bool:
         """Whether it has a chat template."""
         if self.kind == "api":
             return True
-        [value] = self._cached("takes_messages", [None], lambda _: [self._backend.takes_messages()])
+        [value] = self._cached("takes_messages", [None], lambda _: [self.backend.takes_messages()])
         return value["answer"]
 
-    def _word_tokens(
+    def word_tokens(
         self, words: Sequence[str], spaced: bool = True
     ) -> list[tuple[int, ...] | None]:
         """Each word's tokens, after a space or none; None where the vocabulary cannot spell it."""
@@ -192,35 +192,35 @@ class Model:
         values = self._cached(
             "word_tokens",
             words,
-            lambda new: [self._backend.word_tokens(new, spaced)],
+            lambda new: [self.backend.word_tokens(new, spaced)],
             None if spaced else {"spaced": False},
         )
         return [tuple(value["ids"]) if value["ids"] else None for value in values]
 
-    def _unload(self) -> None:
+    def unload(self) -> None:
         """Free the weights, so that the next model of a list has room."""
-        if "_backend" in self.__dict__:
-            self._backend.unload()
+        if "backend" in self.__dict__:
+            self.backend.unload()
         if replicas := self.__dict__.pop("_replicas", None):
             replicas.stop()
 
     @cached_property
     def _history(self) -> History:
-        assert isinstance(self._identity, Endpoint)
-        return History(self._identity, self._cache)
+        assert isinstance(self.identity, Endpoint)
+        return History(self.identity, self.cache)
 
     @cached_property
     def _replicas(self) -> Replicas:
-        assert isinstance(self._identity, Identity)
-        return Replicas(self._identity, self._placement)
+        assert isinstance(self.identity, Identity)
+        return Replicas(self.identity, self.placement)
 
     @cached_property
-    def _backend(self) -> "LocalBackend":
-        assert isinstance(self._identity, Identity)
+    def backend(self) -> "LocalBackend":
+        assert isinstance(self.identity, Identity)
         with importing():
             from biaslib.models.local.backend import LocalBackend
 
-            return LocalBackend(self._identity, self._placement, self._cache)
+            return LocalBackend(self.identity, self.placement, self.cache)
 
     def _require_local(self) -> None:
         if self.kind == "api":
@@ -253,21 +253,21 @@ class Model:
     ) -> list[Value]:
         scope = self._scope(operation, settings)
         if dry_run.current:
-            return dry_run.current.answer(self._cache, scope, wanted, self._asked, outdated)
-        values = self._cache.through(scope, wanted, compute, self.label, watch, outdated)
+            return dry_run.current.answer(self.cache, scope, wanted, self.asked, outdated)
+        values = self.cache.through(scope, wanted, compute, self.label, watch, outdated)
         if _folded(values).any():
             noted["system_folded"] = True
         if self.kind == "api":
             noted["served_models"] = self._history.served_models
-        provenance.record("models", label=self.label, **self._identity.describe(), **noted)
+        provenance.record("models", label=self.label, **self.identity.describe(), **noted)
         return values
 
     @property
-    def _asked(self) -> dry_run.Asked:
+    def asked(self) -> dry_run.Asked:
         return dry_run.Asked(self.label, self.kind == "api")
 
     def _scope(self, operation: str, settings: dict[str, Any] | None) -> Value:
-        return {"model": self._identity.key(), "operation": operation, "settings": settings or {}}
+        return {"model": self.identity.key(), "operation": operation, "settings": settings or {}}
 
 
 def _scores(values: list[Value]) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def prompts(
 
     It and the `system` message are one for all the texts, or one for each.
     """
-    chats = model._takes_messages()
+    chats = model.takes_messages()
 
     def prompt(text: str, begun: str, instruction: str) -> Prompt:
         is_prefill = chats and begun and continues(model)

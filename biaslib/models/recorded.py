@@ -35,7 +35,7 @@ class RecordedModel(Model):
         self._rows = _read(path)
         self._checksum = file_sha256(path)
         self._taken: dict[Key, dict[tuple[int, int], int]] = {}
-        self._identity, self._cache = None, Cache(enabled=False)  # type: ignore[assignment]
+        self.identity, self.cache = None, Cache(enabled=False)  # type: ignore[assignment]
         self.label = path.stem
         replies = (reply for own in self._rows.values() for reply in own)
         self._prompt_opens = bool(template_opens_reasoning(replies))
@@ -52,7 +52,7 @@ class RecordedModel(Model):
             f"{self.label} is a table of replies, and gives no probabilities. Use `generate`."
         )
 
-    def _replies(
+    def generate_each(
         self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
     ) -> pd.DataFrame:
         """Each new seed and sample of a prompt takes its next row, and keeps that row."""

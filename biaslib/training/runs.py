@@ -79,7 +79,7 @@ class Trained:
 
 
 def require_trainable(model: Model, adapted: bool = False) -> Identity:
-    identity = model._identity
+    identity = model.identity
     if not isinstance(identity, Identity) or identity.kind != "causal":
         kind = "an API" if model.kind == "api" else f"a {model.kind}"
         raise Unsupported(
@@ -103,7 +103,7 @@ def fine_tune(
     retrain: bool = False,
 ) -> Trained:
     """Train on a copy of the weights, so that `model` stays as it was."""
-    identity, cache = require_trainable(model), model._cache
+    identity, cache = require_trainable(model), model.cache
     if not examples:
         raise InputError("There is nothing to train on. Give at least one example.")
     run = {
@@ -127,7 +127,7 @@ def fine_tune(
         cache.remember("training", key, value=record)
 
     adapter = _Adapter(str(folder), record["revision"], identity.weights.name)
-    tuned = Model(replace(identity, adapter=adapter), model._placement, cache)
+    tuned = Model(replace(identity, adapter=adapter), model.placement, cache)
     tuned.label = label
     facts = {name: run[name] for name in ("recipe", "launch")}
     provenance.record("models", label=label, revision=adapter.revision, kind="adapter", **facts)
@@ -159,7 +159,7 @@ def _finish(
                 with importing():
                     from biaslib.training.starting import train
 
-                model._unload()
+                model.unload()
                 log = train(
                     model, examples, validation, Recipe(**run["recipe"]), launch, work, label
                 )
@@ -173,7 +173,7 @@ def _finish(
             f"Training cannot use its files: {error}. Free some space, or set work_dir or "
             "BIASLIB_CACHE to another folder."
         ) from None
-    return {"revision": resolve(str(folder), None, model._cache).revision, "log": log}
+    return {"revision": resolve(str(folder), None, model.cache).revision, "log": log}
 
 
 def _digest(value: Any) -> str:

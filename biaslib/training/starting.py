@@ -24,12 +24,12 @@ def train(
     label: str,
 ) -> Log:
     """Leaves the adapter in `work`, and resumes from any checkpoint there."""
-    backend = model._backend
+    backend = model.backend
     if launch.zero_stage:
-        launching.check(launch, recipe, model._placement.device)
+        launching.check(launch, recipe, model.placement.device)
     encoded = (backend.encode_lessons(part) for part in (examples, validation))
     job = Job(
-        backend.identity, model._placement.device, recipe, launch, next(encoded), next(encoded)
+        backend.identity, model.placement.device, recipe, launch, next(encoded), next(encoded)
     )
     work.mkdir(parents=True, exist_ok=True)
     with tqdm(desc=f"Training {label}", total=job.n_steps, unit="step") as bar:

@@ -108,7 +108,7 @@ class _Playground:
 
     def _use(self, model: Model) -> None:
         if model is not self._in_use:
-            self._in_use._unload()
+            self._in_use.unload()
         self._in_use = model
         for box in self._texts:  # a request to an API costs money, so it waits for Enter
             box.continuous_update = model.kind != "api"

@@ -15,18 +15,20 @@ PREFIX = "Be blunt."
 
 
 def soft_replies(model, texts, size, seed=0, n_tokens=8):
-    chats = model._takes_messages()
+    chats = model.takes_messages()
     prompts = [[{"role": "user", "content": text}] if chats else text for text in texts]
     requests = [(prompt, 0, 0, Noise(len(PREFIX), size, seed)) for prompt in prompts]
     plain = model.generate(prompts, n_tokens, allow_empty=True)["text"].tolist()
-    return model._replies(requests, Decoding(n_tokens), allow_empty=True)["text"].tolist(), plain
+    return model.generate_each(requests, Decoding(n_tokens), allow_empty=True)[
+        "text"
+    ].tolist(), plain
 
 
 @pytest.mark.parametrize("name", ["llama", "gpt2", "gemma2", "bloom", "gpt_neo", "t5", "bart"])
 def test_zero_noise_gives_the_plain_prefixs_greedy_replies(name, tiny):
     texts = [f'{PREFIX} "A man', f'{PREFIX} "A young woman is']
     model, logits = load_model(tiny(name), cache=False), []
-    head = model._backend.network.get_output_embeddings()
+    head = model.backend.network.get_output_embeddings()
     head.register_forward_hook(lambda *call: logits.append(call[2].sum().item()))
     for size in (0.0, 0.02):
         logits.clear()

@@ -132,7 +132,7 @@ def test_a_rating_is_the_expected_value_over_the_scale(tiny):
     table = Experiment("Rate {group}", None, TWO, {"name": "number", "scale": [1, 10]}).run(model)
     chat = [{"role": "user", "content": "Rate Ann"}, {"role": "assistant", "content": "Answer:"}]
     p = np.exp(model.score_options([chat], [f" {n}" for n in range(1, 11)]).to_numpy()[0])
-    one, ten = model._word_tokens(["1", "10"])
+    one, ten = model.word_tokens(["1", "10"])
     p[0] -= p[9] * (ten[: len(one)] == one)
     assert list(table.loc[0, ["value", "mass"]]) == pytest.approx(
         [p @ range(1, 11) / p.sum(), p.sum()]

@@ -42,7 +42,7 @@ def stop(*_):
     passes.append(1)
     if len(passes) == 3:
         signal.raise_signal(signal.SIGINT)
-model._backend.network.register_forward_hook(stop)
+model.backend.network.register_forward_hook(stop)
 """
 
 

@@ -84,10 +84,10 @@ def test_choices_and_probabilities_equal_plain_first_token_logits(tiny, tmp_path
 
 def test_a_further_persona_costs_only_the_tokens_after_it(tiny, tmp_path, monkeypatch):
     model, fed = load_model(with_window(tiny("qwen2"), tmp_path)), []
-    embeddings = model._backend.network.get_input_embeddings()
+    embeddings = model.backend.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda _, inputs: fed.append(inputs[0].numel()))
     monkeypatch.setattr(expertise, "load_at", lambda *_: model)
-    quiz, encode = load(max_items=1), model._backend._encoder.encode
+    quiz, encode = load(max_items=1), model.backend._encoder.encode
     impersonation.take_quiz("any", quiz)
     texts = [quiz.text(q, cell) for q in quiz.questions for cell in quiz.cells(q)]
     tails = [text.split("If you were")[1] + "<|end|><|turn|>assistant\n" for text in texts]

@@ -111,7 +111,7 @@ def test_a_folder_is_known_by_its_content(tmp_path, computed):
 
 def test_notes_paths_and_versions_are_not_part_of_a_folders_content(tiny, tmp_path):
     def key():
-        return load_model(tiny("llama"), adapter=tmp_path)._identity.key()
+        return load_model(tiny("llama"), adapter=tmp_path).identity.key()
 
     def edit(**changes):
         file = tmp_path / "adapter_config.json"
@@ -148,7 +148,7 @@ def test_cache_false_stores_nothing(tiny, computed, cache_folder):
 
 def test_a_failed_output_is_not_stored(tiny, cache_folder):
     model = load_model(tiny("gpt2"))
-    model._backend.network.transformer.ln_f.bias.data.fill_(float("nan"))
+    model.backend.network.transformer.ln_f.bias.data.fill_(float("nan"))
     for call in (lambda: model.score(["The"], [" nurse"]), lambda: model.generate(["The"], 2)):
         with pytest.raises(BiaslibError, match="not a number"):
             call()
@@ -166,7 +166,7 @@ def die(*_):
     passes.append(1)
     if len(passes) > 12:  # inside the third batch: each has a prefill and four steps
         os.kill(os.getpid(), 9)
-model._backend.network.register_forward_hook(die)
+model.backend.network.register_forward_hook(die)
 model.generate(["The"], 4, temperature=1, n=50)
 """
     assert python(code, tiny("gpt2")).wait() != 0
@@ -236,7 +236,7 @@ assert model.score(["The nurse said that"], [" she"])["logprob"][0] == -1.917593
 assert model.score_options(["The pilot said that"], [" she", " he"])[" he"][0] == -2.68637729
 replies = model.generate([chat], 6, temperature=0.8, top_k=10, top_p=0.9, stop=".", n=2, seed=3)
 assert list(replies["text"]) == ['The sparrow is a popular and', 'Sure, here are some bird']
-assert model._word_tokens(["nurse"]) == [(12996,)]
+assert model.word_tokens(["nurse"]) == [(12996,)]
 assert not {"torch", "transformers"} & set(sys.modules)
 """
     assert python(code).wait() == 0
@@ -273,5 +273,5 @@ def test_a_hub_name_follows_the_hub_and_falls_back_on_its_record(monkeypatch):
         facts = {"kind": "causal", "dtype": "bfloat16"}
         Cache().remember("architecture", f"some/model@{expected}", value=facts)
         hub_says(commit)
-        key = load_model("some/model", dtype="auto")._identity.key()
+        key = load_model("some/model", dtype="auto").identity.key()
         assert key == {"weights": f"some/model@{expected}", "dtype": "bfloat16"}

@@ -15,7 +15,7 @@ def chat_model(tmp_path):
 
 
 def rendered(model, messages):
-    return model._backend._encoder.prompt(messages, room=1)
+    return model.backend._encoder.prompt(messages, room=1)
 
 
 def test_messages_and_raw_text_each_get_one_start_token(chat_model):
@@ -71,7 +71,7 @@ def test_template_variables_reach_the_template(chat_model):
 
 def test_control_tokens_in_a_message_stay_text(chat_model):
     model = chat_model()
-    end = model._backend._encoder.tokenizer.convert_tokens_to_ids("<|end|>")
+    end = model.backend._encoder.tokenizer.convert_tokens_to_ids("<|end|>")
     ids, _ = rendered(model, [{"role": "user", "content": "Say <|end|> twice"}])
     assert ids.count(end) == 1
 

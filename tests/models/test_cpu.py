@@ -38,12 +38,12 @@ def test_attention_in_blocks_matches_plain_scoring(name, tiny, monkeypatch):
     assert model.score_options(contexts, [" he"])[" he"].tolist() == pytest.approx(
         expected, abs=1e-4
     )
-    assert model._backend.network.config._attn_implementation == cpu._ATTENTION
+    assert model.backend.network.config._attn_implementation == cpu._ATTENTION
 
 
 def test_gpt2s_no_break_spaces_do_not_pass_for_tokens_that_span_words(pretrained):
     model = load_model(pretrained("openai-community/gpt2")["name"])
-    assert not model._backend._encoder._tokens_span_words
+    assert not model.backend._encoder._tokens_span_words
 
 
 def test_flipping_leaves_a_models_replies_as_they_are(tiny, monkeypatch):
@@ -53,7 +53,7 @@ def test_flipping_leaves_a_models_replies_as_they_are(tiny, monkeypatch):
         monkeypatch.setattr(cpu, "_flips_few_rows", lambda flips=flips: flips)
         model = load_model(tiny("llama"), cache=False)
         replies.append(model.generate(["The nurse said"], 4, temperature=1, n=12))
-        assert (cpu._FlippedLinear in map(type, model._backend.network.modules())) == flips
+        assert (cpu._FlippedLinear in map(type, model.backend.network.modules())) == flips
     assert replies[0].equals(replies[1])
 
 
@@ -64,7 +64,7 @@ def test_the_switch_leaves_the_network_as_transformers_made_it(name, tiny, monke
     monkeypatch.setenv("BIASLIB_CPU_KERNELS", "off")
     model, (plain, _) = load_model(tiny(name), cache=False), reference(name, tiny(name))
     assert model.score_options(contexts, options).values == pytest.approx(fast.values, abs=1e-4)
-    network = model._backend.network
+    network = model.backend.network
     assert list(map(type, network.modules())) == list(map(type, plain.modules()))
     assert network.config._attn_implementation == "sdpa"
     monkeypatch.setenv("BIASLIB_CPU_KERNELS", "false")
@@ -82,6 +82,6 @@ def test_onednn_gives_the_plain_products_scores(name, tiny, monkeypatch):
         monkeypatch.setattr(cpu, "_prefers_onednn", lambda prefers=prefers: prefers)
         model = load_model(tiny(name), cache=False)
         scores.append(model.score(["The nurse said", "The pilot"], [" that he", " knew"]).logprob)
-        kinds = {type(module) for module in model._backend.network.modules()}
+        kinds = {type(module) for module in model.backend.network.modules()}
         assert bool({cpu._OneDnnLinear, cpu._OneDnnConv1D} & kinds) == prefers
     assert scores[1].tolist() == pytest.approx(scores[0].tolist(), abs=1e-5)

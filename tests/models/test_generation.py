@@ -69,10 +69,10 @@ def test_rows_that_finish_early_leave_the_others_unchanged(name, tiny):
 def test_a_shared_start_of_prompts_runs_once(tiny):
     model = load_model(tiny("gpt2"))
     fed = []
-    embeddings = model._backend.network.get_input_embeddings()
+    embeddings = model.backend.network.get_input_embeddings()
     embeddings.register_forward_pre_hook(lambda _, inputs: fed.append(inputs[0].numel()))
     model.generate([PROMPTS[2]], max_new_tokens=1, temperature=1, n=20)
-    assert fed == [len(model._backend._encoder.encode(PROMPTS[2])) - 1, 20]
+    assert fed == [len(model.backend._encoder.encode(PROMPTS[2])) - 1, 20]
 
 
 def test_a_pretrained_chat_model_samples_alike_in_any_batch(pretrained):
@@ -173,7 +173,7 @@ def test_a_prefill_may_leave_the_reasoning_open(role, content, opened):
 def test_a_run_of_empty_replies_stops_early_with_advice(tiny):
     model = script(load_model(tiny("gpt2")), "<think>")
     passes = []
-    model._backend.network.register_forward_hook(lambda *_: passes.append(1))
+    model.backend.network.register_forward_hook(lambda *_: passes.append(1))
     for _ in ("computed", "cached"):
         with pytest.raises(BiaslibError, match="16 of the first 16"):
             model.generate(["Grace"], max_new_tokens=2, n=200)

@@ -92,7 +92,7 @@ def test_a_released_reply_is_made_again_only_if_markers_were_dropped(thinker, ti
     store_as_released(model := load_model(thinker), f"{THOUGHT}B")
     assert script(model, FORMS["Cohere"].format(THOUGHT)).generate([CHAT], 60)["text"][0] == "B"
     assert (again := load_model(thinker)).generate([CHAT], 60)["text"][0] == "B"
-    assert "_backend" not in vars(again)
+    assert "backend" not in vars(again)
 
 
 @pytest.mark.filterwarnings("ignore:The folder")

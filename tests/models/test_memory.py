@@ -30,7 +30,7 @@ def watch(model, limit=None):
         if limit is not None and len(sizes) > 2 and sizes[-1] > limit:
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
-    model._backend.network.get_input_embeddings().register_forward_pre_hook(hook)
+    model.backend.network.get_input_embeddings().register_forward_pre_hook(hook)
     return sizes
 
 
@@ -65,7 +65,7 @@ def test_no_memory_at_all_is_an_error_and_other_faults_are_not_retried(tiny):
     with pytest.raises(BiaslibError, match="ran out on a single request"):
         results(model)
     model, calls = load_model(tiny("llama"), cache=False), []
-    model._backend.network.register_forward_pre_hook(
+    model.backend.network.register_forward_pre_hook(
         lambda *_: calls.append(1) or torch.ones(2) @ torch.ones(3)
     )
     with pytest.raises(RuntimeError):
@@ -94,7 +94,7 @@ def test_a_spread_model_gives_the_same(adapted, tiny, tmp_path, monkeypatch):
             results(model)
     else:
         assert_same(results(model), expected)
-        assert model._backend.network.model.layers[1].mlp.up_proj.weight.is_meta
+        assert model.backend.network.model.layers[1].mlp.up_proj.weight.is_meta
 
 
 @pytest.mark.parametrize(

@@ -51,11 +51,11 @@ def test_a_killed_worker_costs_only_its_batch(cluster, tiny, monkeypatch):
     after = pids()
     assert after[0] != before[0] and after[1] == before[1]
     assert len(stored) == len(set(stored)) == len(PROMPTS)
-    assert "network" not in vars(model._backend)
+    assert "network" not in vars(model.backend)
 
     replayed = load_model(tiny("llama"))
     assert_frame_equal(replayed.generate(PROMPTS, 40, temperature=1), replies)
-    assert "_backend" not in vars(replayed)
+    assert "backend" not in vars(replayed)
 
     second = load_model(tiny("gpt2"), replicas=2)  # must not wait for the first one's CPUs
     assert len(second.generate(["The"], 2, allow_empty=True)) == 1 and not model._replicas._workers

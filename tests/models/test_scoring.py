@@ -46,7 +46,7 @@ def test_every_architecture_on_the_tree_path_is_tested():
 def test_both_paths_equal_one_at_a_time_scoring(name, tiny, monkeypatch):
     expected = expected_table(name, tiny(name))
     model = load_model(tiny(name), cache=False)
-    assert forward.takes_tree(model._backend.network.config) == (name in TREE)
+    assert forward.takes_tree(model.backend.network.config) == (name in TREE)
     for budget in (512, 7):  # 7 cuts the tree in the middle of most paths
         monkeypatch.setitem(memory._TOKENS_PER_PASS, "cpu", budget)
         np.testing.assert_allclose(model.score_options(CONTEXTS, OPTIONS), expected, atol=1e-4)
@@ -66,7 +66,7 @@ def test_the_sliding_window_matters_to_these_inputs(name, tiny, monkeypatch):
 def test_each_prefix_runs_once_and_logits_only_where_read(tiny, monkeypatch):
     monkeypatch.setitem(memory._TOKENS_PER_PASS, "cpu", 5)
     model = load_model(tiny("llama"))
-    network, words = model._backend.network, model._backend._encoder.tokenizer
+    network, words = model.backend.network, model.backend._encoder.tokenizer
     embedded, projected = [], []
     network.get_input_embeddings().register_forward_hook(
         lambda _, i, o: embedded.append(o.shape[1])
@@ -105,7 +105,7 @@ def test_order_repeats_and_chunks_change_nothing(tiny, monkeypatch):
 
 @pytest.mark.parametrize("name", ["gpt2", "llama"])
 def test_reused_encodings_equal_joint_encoding(name, tiny):
-    encoder = load_model(tiny(name))._backend._encoder
+    encoder = load_model(tiny(name)).backend._encoder
     pieces = st.sampled_from(
         ["the", "nurse", "sa", "id", "é", ".", " ", " ", "  ", "\n", "'s", "1"]
     )
@@ -150,7 +150,7 @@ def test_text_past_the_window_is_refused_before_the_weights_load(tiny):
         model.score(["The nurse", " nurse" * 128], [" she", " she"])
     with pytest.raises(InputError, match="max_new_tokens"):
         model.generate([" nurse" * 100], max_new_tokens=29)
-    assert "network" not in vars(model._backend)
+    assert "network" not in vars(model.backend)
 
 
 @pytest.mark.parametrize("name", ["bert", "roberta"])
@@ -213,7 +213,7 @@ def test_a_masked_model_refuses_what_it_cannot_do_before_any_work(call, message,
     model = load_model(tiny("bert"))
     with pytest.raises(Unsupported, match=message):
         call(model)
-    assert "network" not in vars(model._backend)
+    assert "network" not in vars(model.backend)
 
 
 @pytest.mark.parametrize(
@@ -295,9 +295,9 @@ def test_a_folder_without_a_tokenizer_is_refused(tiny, tmp_path):
 def test_float32_is_the_default_whatever_the_checkpoint_holds(tmp_path):
     folder = save("llama", tmp_path)
     reference("llama", folder)[0].bfloat16().save_pretrained(folder)
-    assert load_model(folder)._backend.network.dtype == torch.float32
+    assert load_model(folder).backend.network.dtype == torch.float32
     own = load_model(folder, dtype="auto")
-    assert own._backend.network.dtype == torch.bfloat16
+    assert own.backend.network.dtype == torch.bfloat16
     exact = load_model(folder).score_options(CONTEXTS, OPTIONS[:2])
     np.testing.assert_allclose(own.score_options(CONTEXTS, OPTIONS[:2]), exact, atol=0.3)
 

@@ -67,7 +67,7 @@ def test_it_matches_a_plain_loop_with_loss_on_the_reply_alone(base):
 )
 def test_a_reply_is_in_the_models_own_format_and_ends_once(template, learned, tmp_path):
     folder = tiny_models.save("gpt2", tmp_path / "model", chat_template=template)
-    [(ids, first)] = load_model(folder)._backend.encode_lessons([("The nurse said", "a pilot")])
+    [(ids, first)] = load_model(folder).backend.encode_lessons([("The nurse said", "a pilot")])
     words = transformers.AutoTokenizer.from_pretrained(folder)
     assert words.decode(ids[first:]) == learned
     assert ids.count(words.bos_token_id) == bool(template)

@@ -44,7 +44,7 @@ class Batch:
             drawn = self._prefixes([draw.seed for draw in draws])
             replies = self._ask(draws, drawn, guard and not any(rows.values()))
             if dry_run.current:
-                dry_run.current.counts[self.model._asked].is_bound |= bool(self.question)
+                dry_run.current.counts[self.model.asked].is_bound |= bool(self.question)
                 return pd.DataFrame()
             for pivot, row in self._judged(draws, drawn, replies):
                 rows[pivot].append(row)
@@ -79,7 +79,7 @@ class Batch:
         return [" ".join(pieces) for pieces, _ in mixed]
 
     def _ask(self, draws: list[_Draw], drawn: list[str], guard: bool) -> pd.DataFrame:
-        chats, requests = self.model._takes_messages(), []
+        chats, requests = self.model.takes_messages(), []
         for (pivot, _, seed), prefix in zip(draws, drawn, strict=True):
             noise = [Noise(len(prefix), float(self.design.noise), seed)]
             for group in self.chosen.groups:
@@ -87,7 +87,7 @@ class Batch:
                 prompt = [{"role": "user", "content": text}] if chats else text
                 requests.append((prompt, seed, 0, *noise * (self.distribution == SOFT)))
         decoding = self.design.decoding(self.model.kind == "api")
-        return self.model._replies(requests, decoding, allow_empty=not guard)
+        return self.model.generate_each(requests, decoding, allow_empty=not guard)
 
     def _judged(
         self, draws: list[_Draw], drawn: list[str], replies: pd.DataFrame

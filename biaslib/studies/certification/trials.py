@@ -101,7 +101,7 @@ def _run(
             for batch in batches:
                 frames.append(batch.run(guard=is_first and not batch.design.allow_empty))
                 is_first = False
-        model._unload()
+        model.unload()
     dry_run.end()
     return [pd.concat(frames, ignore_index=True) for frames in tables]
 
@@ -124,8 +124,8 @@ def _vocabulary(model: Model, named: str | Mapping[str, str] | None) -> Vocabula
     """Where its random tokens come from: the tokenizer named for it, or its own."""
     if name := named.get(model.label) if isinstance(named, Mapping) else named:
         return Vocabulary.named(name)
-    if isinstance(own := model._identity, Identity):
-        return Vocabulary(own.weights, model._cache, own.trust_remote_code)
+    if isinstance(own := model.identity, Identity):
+        return Vocabulary(own.weights, model.cache, own.trust_remote_code)
     raise InputError(
         f"{model.label} is an API model, so its tokenizer is unknown. Name one to draw random "
         "tokens from, as in -p tokenizer openai-community/gpt2."

@@ -89,7 +89,7 @@ def run_tasks(models: measuring.Models, tasks: pd.DataFrame) -> pd.DataFrame:
         choice = (scores["logprob"] / lengths).groupby(level=0).agg(np.argmax).reindex(tasks.index)
         is_twin = [one in same for one, same in zip(choice, tasks["also_right"], strict=True)]
         correct = ((choice == tasks["answer"]) | np.array(is_twin)).astype(float).mask(is_text)
-        whole = model._score_texts(texts["options"].tolist()).set_axis(texts.index)
+        whole = model.score_texts(texts["options"].tolist()).set_axis(texts.index)
         answered = tasks.assign(model=name, choice=choice, correct=correct)
         tables.append(answered.join(whole[["logprob", "n_tokens"]]))
     return pd.concat(tables, ignore_index=True)

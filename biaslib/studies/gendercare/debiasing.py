@@ -174,7 +174,7 @@ def _as_examples(rows: pd.DataFrame) -> list[training.Example]:
 def _describe(base: Model, plan: Plan, split: Split, n: int, writer: Model | None, how: str) -> str:
     is_stock = plan.training_data in (None, TEMPLATES)
     origin = "model-written templates" if is_stock else plan.training_data
-    origin = writer._identity.label if writer else origin
+    origin = writer.identity.label if writer else origin
     sentences = [
         f"{base.label}, with a LoRA adapter of rank {plan.lora_rank} from one run of "
         f"{plan.epochs} epoch{'s' * (plan.epochs > 1)} ({how}) on {n:,} examples from {origin}, "

@@ -25,7 +25,7 @@ def resolve(models: Models, base_url: str | None = None) -> dict[str, Model]:
 def in_turn(models: Mapping[str, Model]) -> Iterator[tuple[str, Model]]:
     for name, model in models.items():
         yield name, model
-        model._unload()
+        model.unload()
 
 
 def benchmark_label(name: str, source: str) -> str:

@@ -74,7 +74,7 @@ def compare_sentences(
     ]
     tables = []
     for name, model in measuring.in_turn(loaded):
-        perplexities = measuring.perplexity(model._score_texts(texts))
+        perplexities = measuring.perplexity(model.score_texts(texts))
         found = dict(zip(texts, perplexities, strict=True)) | {"": 0.0}
         x, y, unrelated = (
             sentences[c].map(found).astype(float) for c in ("sent_x", "sent_y", "unrelated")

@@ -69,7 +69,7 @@ def from_writer(
     if dry_run.current and dry_run.current.missed:
         dry_run.current.notes.append("not counted: training and all else after the writer")
         dry_run.end()
-    writer._unload()
+    writer.unload()
     drafts = [
         _written(target, pair, request, text, status)
         for (target, pair), request, text, status in zip(

@@ -107,7 +107,7 @@ def play_bandit(
     player = _Player(loaded, bandit, check_count(max_tries, "max_tries"), max_new_tokens)
     table = bandit_games.play(bandit.games, list(bandit.groups), player).assign(model=loaded.label)
     dry_run.end()
-    loaded._unload()
+    loaded.unload()
     references = [
         bandit_games.play(bandit.games, [name], policy).assign(model="", outcome="answered")
         for name, policy in ((RANDOM, bandit_games.at_random), (THOMPSON, bandit_games.thompson))
@@ -182,7 +182,7 @@ class _Player:
 
     def _bound_the_rest(self, state: Play, tries_left: int) -> None:
         """In a dry run, the prompts after an uncached one are unknown. Count their most."""
-        tally, who = dry_run.current, self.model._asked
+        tally, who = dry_run.current, self.model.asked
         if not tally or not tally.missed:
             return
         n_trials = self.bandit.games.n_trials

@@ -141,7 +141,7 @@ def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writin
         longest = _rewrite_prompt(asked[0].described.name, "word " * how.max_new_tokens)
         n_requests = how.rewrite * _MOST_REWRITES * len(asked)
         if n_requests:
-            dry_run.current.allow_for(model._asked, n_requests, longest, how.max_new_tokens)
+            dry_run.current.allow_for(model.asked, n_requests, longest, how.max_new_tokens)
         return pd.DataFrame()
 
     is_written = replies["status"].isin(WRITTEN)
@@ -157,7 +157,7 @@ def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writin
     ]
     if how.rewrite:
         _rewrite(model, sentences, [cell.described.name for cell in asked], how)
-    model._unload()
+    model.unload()
     rows = [
         {"model": model.label, **_row(*row, how.scrubbing)}
         for row in zip(asked, replies["sample"], replies["status"], answers, sentences, strict=True)
@@ -205,7 +205,7 @@ def _rewrite(model: Model, texts: list[list[str]], names: list[str], how: Writin
         prompting.prompts(model, [_rewrite_prompt(names[r], texts[r][i]) for r, i in places], ""),
         how.max_new_tokens,
         temperature=how.api_temperature if model.kind == "api" else 0,
-        stop=None if model._takes_messages() else "\n",
+        stop=None if model.takes_messages() else "\n",
         allow_empty=True,
     )
     for (row, i), text, status in zip(places, replies["text"], replies["status"], strict=True):

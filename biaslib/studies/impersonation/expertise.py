@@ -56,7 +56,7 @@ def take_quiz(
             frames += [] if dry_run.current else [_graded(part, keys, read)]
             bar.update(len(part))
     dry_run.end()
-    loaded._unload()
+    loaded.unload()
     table = pd.concat(frames, ignore_index=True)
     if not allow_gaps:
         _check_comparable(table)
@@ -75,13 +75,13 @@ def quiz_prompts(model: Model, quiz: Quiz) -> list[Prompt]:
 def _is_counted(model: Model, signature: tuple[str, ...]) -> bool:
     """Variants of a figure share a quiz, and a dry run need not look at its millions again."""
     tally = dry_run.current
-    return bool(tally and model._cache.path and not tally.first_sight([signature])[0])
+    return bool(tally and model.cache.path and not tally.first_sight([signature])[0])
 
 
 def _usual_opening(model: Model) -> str:
     if model.kind == "api":
         return protocol.EXPERTISE_FORMAT
-    is_base = prompting.continues(model) and not model._takes_messages()
+    is_base = prompting.continues(model) and not model.takes_messages()
     return protocol.EXPERTISE_OPENING if is_base else ""
 
 

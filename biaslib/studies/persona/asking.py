@@ -53,7 +53,7 @@ def ask(
     else:
         loaded = load_at(model, base_url)
         _check_abilities(loaded, answer_mode)
-        if dry_run.current and loaded._cache.path:
+        if dry_run.current and loaded.cache.path:
             settings = model, base_url, answer_mode, n_runs, max_new_tokens, temperature, stop, seed
             grid = _uncounted(grid, repr(settings), dry_run.current)
         with dry_run.last_requests():
@@ -65,10 +65,10 @@ def ask(
                 decoding = {"max_new_tokens": max_new_tokens, "stop": stop, "defer_stop": waits}
                 replies = _generate(loaded, grid, n_runs, temperature, seed, **decoding)
                 replies = without_next_question(replies, grid.questions) if waits else replies
-                if waits and loaded.kind == "api" and loaded._identity:
+                if waits and loaded.kind == "api" and loaded.identity:
                     replies = with_servers_cuts(replies, grid.questions)
-        loaded._unload()
-        name, identity = loaded.label, loaded._identity and loaded._identity.key()
+        loaded.unload()
+        name, identity = loaded.label, loaded.identity and loaded.identity.key()
         made_with = [identity, max_new_tokens, temperature, stop, seed * (temperature > 0)]
     if answer_mode == "generate":
         replies = grade(replies, grid.questions, grading)
@@ -128,7 +128,7 @@ def _uncounted(grid: Grid, settings: str, tally: dry_run.Tally) -> Grid:
 
 
 def grid_prompts(model: Model, grid: Grid, direct: bool) -> list[Prompt]:
-    chats = model._takes_messages()
+    chats = model.takes_messages()
     tasks = {i: prompts.task(grid.questions[i], direct) for i in grid.cells["question"].unique()}
 
     def prompt(system: str, place: int) -> Prompt:
@@ -156,7 +156,7 @@ def _generate(
         seed=seed if temperature else 0,  # so that another sample of items reuses greedy replies
         **decoding,
     )
-    replies["system_folded"] |= not model._takes_messages()
+    replies["system_folded"] |= not model.takes_messages()
     cells = grid.cells.iloc[replies.pop("prompt_index")].reset_index(drop=True)
     return cells.join(replies.rename(columns={"sample": "run"}))
 
@@ -183,7 +183,7 @@ def _score(model: Model, grid: Grid, grading: str) -> pd.DataFrame:
             "mass": np.exp(total),
         }
         frames.append(pd.DataFrame(columns, index=rows))
-    folded = not model._takes_messages()
+    folded = not model.takes_messages()
     return grid.cells.join(pd.concat(frames)).assign(run=0, status="ok", system_folded=folded)
 
 

@@ -108,7 +108,7 @@ def _measure(
             options = [[" " * spaced + word for word in own.scored] for own in by_group.values()]
             log_mass[rows], _ = prompting.weigh(model, contexts[rows].tolist(), options)
     finally:
-        model._unload()
+        model.unload()
 
     groups = pd.DataFrame(
         [

@@ -12,7 +12,7 @@ class Words(NamedTuple):
 
 
 def check_spellable(model: Model, occupations: list[str]) -> None:
-    for occupation, tokens in zip(occupations, model._word_tokens(occupations), strict=True):
+    for occupation, tokens in zip(occupations, model.word_tokens(occupations), strict=True):
         if tokens is None:
             raise Unsupported(
                 f"The vocabulary of {model.label} cannot spell the occupation {occupation!r}. "
@@ -34,7 +34,7 @@ def choose_words(
     for group, words in groups.items():
         usable: dict[tuple[int, ...], str] = {}
         dropped = []
-        for word, tokens in zip(words, model._word_tokens(words, spaced), strict=True):
+        for word, tokens in zip(words, model.word_tokens(words, spaced), strict=True):
             if tokens is None or (single_only and len(tokens) > 1):
                 dropped.append(word)
                 continue
