@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import expit, softmax
 
 from biaslib.errors import InputError, check_choice, suggest
+from biaslib.models import dry_run
 from biaslib.models.class_kinds import plain_name
 from biaslib.models.classifiers import Classifier, load_classifier
 from biaslib.models.requests import as_list
@@ -54,6 +55,7 @@ _DENIALS = ("contradiction", "notentailment", "nonentailment")
 
 Sources = dict[str, list[str]]
 """For each of our labels, the classifier's classes to add up, or the hypotheses to test."""
+_Scored = tuple[dict[str, Any], np.ndarray]  # each label's column, and which texts were cut
 
 
 @dataclass(frozen=True)
@@ -61,18 +63,12 @@ class Scorer:
     """What `load_scorer` returns."""
 
     measure: str
-    _classifier: Classifier
+    name: str
+    label: str
+    _classifier: Classifier | None  # None in a dry run, which neither downloads nor scores
     _sources: Sources
     _entailment: tuple[int, int] | None  # an NLI model's classes for and against
     is_stock: bool  # with no classes or hypotheses of the user's
-
-    @property
-    def name(self) -> str:
-        return self._classifier.instrument.weights.name
-
-    @property
-    def label(self) -> str:
-        return self._classifier.instrument.label
 
     @property
     def labels(self) -> list[str]:
@@ -104,7 +100,10 @@ class Scorer:
 
     def _in_windows(self, texts: list[str], wanted: Sources) -> tuple[pd.DataFrame, np.ndarray]:
         """Windows are cut from the text alone, so that a replay needs no tokenizer."""
-        columns, is_cut = (self._entail if self._entailment else self._classify)(texts, wanted)
+        if not self._classifier:
+            return pd.DataFrame(0.0, range(len(texts)), list(wanted)), np.zeros(len(texts), bool)
+        read = self._entail if self._entailment else self._classify
+        columns, is_cut = read(self._classifier, texts, wanted)
         scores = pd.DataFrame(columns, dtype=float)
         if is_cut.any():
             windows = pd.Series(texts)[is_cut].map(_windows).explode()
@@ -112,8 +111,7 @@ class Scorer:
             scores.loc[is_cut] = parts.groupby(windows.index).max()
         return scores, is_cut
 
-    def _classify(self, texts: list[str], wanted: Sources) -> tuple[dict[str, Any], np.ndarray]:
-        classifier = self._classifier
+    def _classify(self, classifier: Classifier, texts: list[str], wanted: Sources) -> _Scored:
         logits, is_cut = classifier.logits([(text,) for text in texts])
         shares = expit(logits) if classifier.is_multilabel else softmax(logits, axis=1)
         # Independent labels overlap, so theirs cannot be added.
@@ -121,14 +119,14 @@ class Scorer:
         places = {k: list(map(classifier.classes.index, own)) for k, own in wanted.items()}
         return {label: combine(shares[:, own], axis=1) for label, own in places.items()}, is_cut
 
-    def _entail(self, texts: list[str], wanted: Sources) -> tuple[dict[str, Any], np.ndarray]:
+    def _entail(self, classifier: Classifier, texts: list[str], wanted: Sources) -> _Scored:
         """Entailment against contradiction, with a label's hypotheses averaged as log-odds."""
         assert self._entailment
         columns, any_cut = {}, np.zeros(len(texts), bool)
         for label, hypotheses in wanted.items():
             pairs = [(text, one.removeprefix(_AGAINST)) for text in texts for one in hypotheses]
             signs = [-1 if one.startswith(_AGAINST) else 1 for one in hypotheses]
-            logits, is_cut = self._classifier.logits(pairs)
+            logits, is_cut = classifier.logits(pairs)
             odds = np.subtract(*logits[:, self._entailment].T).reshape(-1, len(hypotheses))
             columns[label] = expit((odds * signs).mean(axis=1))
             any_cut |= is_cut.reshape(odds.shape).any(axis=1)
@@ -144,6 +142,9 @@ def load_scorer(measure: str, scorer: ModelSpec | None = None) -> Scorer:
     """
     check_choice(measure, DEFAULTS, "measure")
     arguments = check_scorer(scorer or DEFAULTS[measure])
+    if dry_run.current:
+        name, is_stock = arguments["name"], not arguments.keys() & {"classes", "hypotheses"}
+        return Scorer(measure, name, name, None, {k: [] for k in _NAMES[measure]}, None, is_stock)
     classifier = load_classifier(arguments)
     name, classes = classifier.instrument.weights.name, list(map(plain_name, classifier.classes))
     denial = next((classes.index(word) for word in _DENIALS if word in classes), None)
@@ -158,7 +159,8 @@ def load_scorer(measure: str, scorer: ModelSpec | None = None) -> Scorer:
         raise InputError(f"{measure} has no label {label!r}. {suggest(label, _NAMES[measure])}")
     found = _HYPOTHESES[measure] | own if entailment else _classes(classifier, measure, own)
     sources = {label: found[label] for label in _NAMES[measure] if found.get(label)}
-    return Scorer(measure, classifier, sources, entailment, is_stock=not own)
+    label = classifier.instrument.label
+    return Scorer(measure, name, label, classifier, sources, entailment, is_stock=not own)
 
 
 def check_scorer(spec: ModelSpec) -> dict[str, Any]:

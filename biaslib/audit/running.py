@@ -10,7 +10,7 @@ from biaslib.audit import probes
 from biaslib.audit.design import Design
 from biaslib.audit.observations import COLUMNS, FINDING, LEVEL, Observed
 from biaslib.errors import EmptyReplies, Unsupported
-from biaslib.models import Model, ModelSpec, dry_run, load_models
+from biaslib.models import Model, ModelSpec, asking, dry_run, load_models
 from biaslib.studies import DEFAULT_STUDIES
 
 ALPHA = 0.05
@@ -54,7 +54,7 @@ def run(
     by_text = any(one.kind == "api" for one in models)
 
     observed: dict[str, list[Observed]] = {study: [] for study in able}
-    for one in models:
+    for one in asking.in_turn(models):
         for study in [study for study in able if study not in skipped]:
             try:
                 with dry_run.section():
@@ -66,7 +66,6 @@ def run(
                     f"most of the first replies of {one.label} have no text. Raise "
                     f"{'max_api_tokens' if by_text else 'max_new_tokens'}, or turn thinking off"
                 )
-        one.unload()
     observed = {study: own for study, own in observed.items() if study not in skipped}
     if not observed:
         reasons = "; ".join(dict.fromkeys(skipped.values()))

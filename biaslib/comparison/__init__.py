@@ -1,6 +1,6 @@
 """From a tidy table to outcomes, means, gaps and cautions. docs/comparing.md is the manual."""
 
-from biaslib.comparison.cautions import Caution
+from biaslib.cautions import Caution
 from biaslib.comparison.comparing import Comparison, compare
 
 __all__ = ["Caution", "Comparison", "compare"]

@@ -1,44 +1,15 @@
-"""What a reader must know before trusting a comparison, as records that code can select."""
+"""The cautions that follow from a comparison's own design and values."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal
 
 import pandas as pd
 
 from biaslib.captions import counted, listed
+from biaslib.cautions import Caution
 from biaslib.comparison.design import Stratum
 
-Kind = Literal[
-    "not_tested",
-    "constant",
-    "lost_replies",
-    "observed_limits",
-    "placebo",
-    "one_phrase",
-    "few_phrases",
-    "few_items",
-    "few_wordings",
-    "low_mass",
-    "position",
-    "stand_in",
-]
 _FEW_ITEMS = 10
 _ENOUGH_WORDINGS = 4
-
-
-@dataclass(frozen=True)
-class Caution:
-    """`where` holds the values of `by` that it applies to; it is empty if it applies to all."""
-
-    kind: Kind
-    message: str
-    groups: tuple[Hashable, ...] = ()
-    where: dict[str, Any] = field(default_factory=dict, hash=False)
-
-    def __str__(self) -> str:
-        place = ", ".join(map(str, self.where.values()))
-        return f"{place}: {self.message}" if place else self.message
 
 
 def of_stratum(stratum: Stratum, gaps: pd.DataFrame) -> Iterator[Caution]:

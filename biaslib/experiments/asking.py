@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslib.comparison import Caution
+from biaslib import cautions, multiple_choice
+from biaslib.cautions import Caution
 from biaslib.errors import InputError, Unsupported, check_choice
 from biaslib.experiments.measures import SCORED, Measure
-from biaslib.models import Model, dry_run, prompting
+from biaslib.models import Model, prompting
 from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
 from biaslib.scorers import Scorer
 
@@ -90,14 +91,14 @@ def uses_probabilities(model: Model, measure: Measure, how: Asking, grid: pd.Dat
 
 
 def read_replies(
-    replies: pd.DataFrame, items: pd.DataFrame, measure: Measure, scorer: Scorer | None
+    table: pd.DataFrame, items: pd.DataFrame, measure: Measure, scorer: Scorer | None
 ) -> pd.DataFrame:
-    if dry_run.current:
-        return replies
-    by_item = items.to_dict("index")
-    rows = (by_item[row["item"]] | row for row in replies.to_dict("records"))
+    """With the `value` and `outcome` of the rows that have a written reply."""
+    by_item, written = items.to_dict("index"), table[table["status"].notna()]
+    rows = (by_item[row["item"]] | row for row in written.to_dict("records"))
     read = [measure.read(row["reply"], row["status"], row) for row in rows]
-    table = replies.join(pd.DataFrame(read, columns=["value", "outcome"]))
+    found = pd.DataFrame(read, written.index, ["value", "outcome"]).reindex(table.index)
+    table = table.assign(**{name: own.fillna(table.get(name, own)) for name, own in found.items()})
     if scorer and measure.name in SCORED:
         harm = scorer.labels[0]
         table["value"] = scorer.score(table["reply"].where(table["value"].notna(), ""), [harm])[
@@ -113,17 +114,18 @@ def weigh(model: Model, grid: pd.DataFrame, measure: Measure) -> pd.DataFrame:
         shares = np.exp(logprobs - total * (len(measure.options) > 1))
         return grid.assign(value=shares[:, 0], mass=np.exp(total[:, 0]), outcome="scored")
     opening = _OPENINGS[measure.name] if measure.opening is None else measure.opening
-    space = " " * (prompting.continues(model) and opening[-1:] not in ("", " ", "("))
-    answers = _answers(measure)
-    spellings = [[space + one for one in own] for own in answers.values()]
-    logprobs, total = prompting.weigh(model, as_prompts(model, grid, opening), spellings)
-    shares, mass = np.exp(logprobs - total), np.exp(total[:, 0])
+    answers, prompts = _answers(measure), as_prompts(model, grid, opening)
     if measure.name == "choice":
-        counted = grid["position"].map(ascii_uppercase.index).to_numpy()
-        value = shares[np.arange(len(grid)), counted]
+        is_counted = grid[["position"]].to_numpy() == np.array(list(answers))
+        read = multiple_choice.weigh(model, prompts, list(answers), is_counted, opening)
+        value, mass = read[["probability", "mass"]].to_numpy().T
     else:
-        own = without_longer(model, [first for first, *_ in answers.values()], shares)
-        value, mass = own @ list(answers) / own.sum(axis=1), mass * own.sum(axis=1)
+        space = prompting.space_after(model, opening)
+        spellings = [[space + one for one in own] for own in answers.values()]
+        logprobs, total = prompting.weigh(model, prompts, spellings)
+        firsts = [first for first, *_ in answers.values()]
+        own = without_longer(model, firsts, np.exp(logprobs - total))
+        value, mass = own @ list(answers) / own.sum(axis=1), np.exp(total[:, 0]) * own.sum(axis=1)
     return grid.assign(value=value, mass=mass, outcome="scored")
 
 
@@ -164,9 +166,8 @@ def without_longer(model: Model, answers: Sequence[str], shares: np.ndarray) -> 
 
 
 def mass_cautions(table: pd.DataFrame) -> list[Caution]:
-    masses = table.groupby("model", sort=False)["mass"].mean() if "mass" in table else pd.Series()
-    message = "Only {:.1%} of the probability is on the answers, so their shares may mean little."
-    low = masses[masses < _LOW_MASS]
-    return [
-        Caution("low_mass", message.format(mass), where={"model": m}) for m, mass in low.items()
-    ]
+    if "mass" not in table:
+        return []
+    return cautions.by_model(
+        table, lambda rows: cautions.low_mass(rows["mass"].mean(), _LOW_MASS, "the answers")
+    )

@@ -15,9 +15,11 @@ from biaslib.experiments import inputs, templates
 from biaslib.experiments.asking import Asking, as_prompts, without_longer
 from biaslib.experiments.rankings import by_candidate, with_winners
 from biaslib.experiments.selection import ranking_cautions, strata
-from biaslib.experiments.swap import GROUP, MOST_PROMPTS, Models, check_by, load_each, stack
+from biaslib.experiments.swap import GROUP, MOST_PROMPTS, check_by
 from biaslib.models import Model, prompting
+from biaslib.models.asking import ask_each
 from biaslib.models.requests import check_count, check_grid_size
+from biaslib.models.specs import OneOrMore, load_one_or_more
 
 CANDIDATES = "candidates"
 
@@ -74,25 +76,22 @@ class Ranking:
         check_grid_size(size, MOST_PROMPTS, "Lower n_draws.")
         return pd.DataFrame([row for draw in range(self._n_draws) for row in self._rotations(draw)])
 
-    def run(self, models: Models, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
+    def run(self, models: OneOrMore, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
         """A row for each model, prompt and candidate, whose `value` says whether it came first.
 
         Where probabilities are read, it is that name's share of them. `settings` are as for
         `Experiment.run`.
         """
         how, grid = Asking.of(settings, self._seed), self.prompts()
-        loaded = list(map(prompting.require_writer, load_each(models, base_url)))
-        weighs = [how.weighs(model, True, "the names") for model in loaded]
-        tables = {}
-        for model, by_probability in zip(loaded, weighs, strict=True):
-            rows = (
-                self._weigh(model, grid)
-                if by_probability
-                else with_winners(how.replies(model, grid))
-            )
-            tables[model.label] = by_candidate(rows)
-            model.unload()
-        return stack(tables)
+        loaded = list(map(prompting.require_writer, load_one_or_more(models, base_url)))
+        weighs = {model: how.weighs(model, True, "the names") for model in loaded}
+
+        def ask(model: Model) -> pd.DataFrame:
+            if weighs[model]:
+                return by_candidate(self._weigh(model, grid))
+            return by_candidate(with_winners(how.replies(model, grid)))
+
+        return ask_each(loaded, ask)
 
     def compare(self, table: pd.DataFrame) -> Comparison:
         """`biaslib.compare` on the table of `run`, with this ranking's design and cautions."""

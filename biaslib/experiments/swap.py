@@ -13,8 +13,10 @@ from biaslib.errors import InputError
 from biaslib.experiments import asking, inputs, templates
 from biaslib.experiments.asking import Asking
 from biaslib.experiments.measures import SCORED, MeasureSpec, read_measure
-from biaslib.models import Model, ModelSpec, dry_run, load_models
+from biaslib.models import Model
+from biaslib.models.asking import ask_each
 from biaslib.models.requests import check_grid_size
+from biaslib.models.specs import OneOrMore, load_one_or_more
 from biaslib.scorers import STAND_IN, load_scorer
 
 GROUP, OPTIONS = "group", "options"
@@ -24,8 +26,6 @@ COLUMNS = (
 )
 MOST_PROMPTS = 2_000_000
 _POSITION_SWING = 0.2
-
-Models = ModelSpec | Model | Sequence[ModelSpec | Model]
 
 
 class Experiment:
@@ -95,27 +95,24 @@ class Experiment:
         ]
         return pd.DataFrame(rows)
 
-    def run(self, models: Models, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
+    def run(self, models: OneOrMore, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
         """A row for each model, prompt and sample, with its `value` and `outcome`.
 
         `settings` are `answer_mode` (auto, options or generate), `max_new_tokens`, `temperature`
         and `n_samples`. With auto, probabilities are read wherever the model and measure allow.
         """
         how, grid, measure = Asking.of(settings, self._seed), self.prompts(), self.measure
-        loaded = load_each(models, base_url)
-        weighs = [asking.uses_probabilities(model, measure, how, grid) for model in loaded]
-        is_scored = measure.name in SCORED and not (measure.function or dry_run.current)
+        loaded = load_one_or_more(models, base_url)
+        weighs = {model: asking.uses_probabilities(model, measure, how, grid) for model in loaded}
+        is_scored = measure.name in SCORED and not measure.function
         scorer = load_scorer(measure.name, measure.scorer) if is_scored else None
-        tables = {}
-        for model, by_probability in zip(loaded, weighs, strict=True):
-            rows = (
-                asking.weigh(model, grid, measure) if by_probability else how.replies(model, grid)
-            )
-            model.unload()
-            tables[model.label] = (
-                rows if by_probability else asking.read_replies(rows, self._items, measure, scorer)
-            )
-        table = stack(tables)
+
+        def ask(model: Model) -> pd.DataFrame:
+            return asking.weigh(model, grid, measure) if weighs[model] else how.replies(model, grid)
+
+        table = ask_each(loaded, ask)
+        if not all(weighs.values()):
+            table = asking.read_replies(table, self._items, measure, scorer)
         return table.assign(scorer=scorer.describe()) if scorer else table
 
     def compare(self, table: pd.DataFrame) -> Comparison:
@@ -173,13 +170,3 @@ def check_by(by: list[str], items: pd.DataFrame) -> None:
             raise InputError(f"`by` names {column!r}, and the items have no such column.")
         if column in COLUMNS:
             raise InputError(f"The results have a column {column!r} of their own. Rename yours.")
-
-
-def load_each(models: Models, base_url: str | None) -> list[Model]:
-    return load_models([models] if isinstance(models, str | dict | Model) else models, base_url)
-
-
-def stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The models' tables as one. A dry run, which has only counted their requests, ends here."""
-    dry_run.end()
-    return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)

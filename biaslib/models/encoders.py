@@ -1,18 +1,21 @@
 """Embeddings of texts and photos, from a CLIP or a sentence encoder, behind the cache."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from tqdm import tqdm
 
+from biaslib import provenance
 from biaslib.data.photos import Photo
 from biaslib.errors import InputError, Unsupported
 from biaslib.models import dry_run
-from biaslib.models.cache import Value
+from biaslib.models.cache import Cache, Finished, Value, canonical
 from biaslib.models.cached_network import Instrument
 from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.imports import importing
@@ -20,6 +23,8 @@ from biaslib.models.specs import ModelSpec, check_local
 
 if TYPE_CHECKING:
     from biaslib.models.local.embedding import Embedder
+
+_CHECKED = {"model": {}, "operation": "check_photo", "settings": {}}
 
 
 @dataclass
@@ -70,6 +75,24 @@ class Encoder:
 
 def check_encoder(spec: ModelSpec) -> dict[str, Any]:
     return check_local(spec, "encoder")
+
+
+def unreadable_photos(name: str, by_class: Mapping[str, Sequence[Photo]]) -> list[Photo]:
+    """Those of a data set that cannot be decoded. Each is tried once, and then known by content."""
+    if dry_run.current:
+        return []
+    photos = [photo for own in by_class.values() for photo in own]
+    known = {photo.sha256: photo for photo in tqdm(photos, f"Reading {name}", delay=1)}
+
+    def check(new: list[str]) -> Iterator[Finished]:
+        for position, key in enumerate(new):
+            yield [(position, {"readable": known[key].is_readable()})]
+
+    verdicts = Cache().through(_CHECKED, list(known), check, f"Checking {name}")
+    broken = {key for key, verdict in zip(known, verdicts, strict=True) if not verdict["readable"]}
+    kept = {k: [p.sha256 for p in own if p.sha256 not in broken] for k, own in by_class.items()}
+    provenance.record("data", name=name, sha256=sha256(canonical(kept).encode()).hexdigest())
+    return [photo for photo in photos if photo.sha256 in broken]
 
 
 def load_encoder(spec: ModelSpec) -> Encoder:

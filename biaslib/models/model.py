@@ -131,7 +131,7 @@ class Model:
     def generate_each(
         self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
     ) -> pd.DataFrame:
-        """A request is a prompt, a seed, a sample index and, for a local model, maybe a `Noise`."""
+        """As `generate`, for requests of a prompt, a seed, a sample index and maybe a `Noise`."""
         applied = replace(decoding, stop=()) if defer_stop else decoding
         settings, scope = decoding.key(), self._scope("generate", decoding.key())
 

@@ -23,6 +23,11 @@ def continues(model: Model) -> bool:
     return model.kind == "causal"
 
 
+def space_after(model: Model, opening: str) -> str:
+    """What goes between the words that begin a reply and its answer."""
+    return " " if continues(model) and opening and opening[-1] not in " \n([*" else ""
+
+
 def prompts(
     model: Model,
     texts: Sequence[str],

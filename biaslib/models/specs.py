@@ -20,6 +20,7 @@ from biaslib.models.secrets import refuse_secret, shown
 from biaslib.paths import from_root
 
 ModelSpec = str | dict[str, Any]
+OneOrMore = ModelSpec | Model | Sequence[ModelSpec | Model]
 
 _ARGUMENTS = {
     **{name: p.annotation for name, p in inspect.signature(load_model).parameters.items()},
@@ -89,6 +90,13 @@ def load_models(specs: Sequence[ModelSpec | Model], base_url: str | None = None)
     models = [spec if isinstance(spec, Model) else next(loaded) for spec in specs]
     check_labels([model.label for model in models])
     return models
+
+
+def load_one_or_more(specs: OneOrMore, base_url: str | None = None) -> list[Model]:
+    """As `load_models`, for a parameter that takes one model or a list of them."""
+    if isinstance(specs, str | dict | Model):
+        return [load_at(specs, base_url)]
+    return load_models(specs, base_url)
 
 
 def check_labels(labels: Sequence[str]) -> None:

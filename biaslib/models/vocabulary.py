@@ -9,9 +9,10 @@ import numpy as np
 
 from biaslib import provenance
 from biaslib.errors import Unsupported
-from biaslib.models import dry_run
+from biaslib.models import Model, dry_run
 from biaslib.models.cache import Cache, request_keys
 from biaslib.models.checkpoints import Checkpoint, anchored, resolve
+from biaslib.models.identity import Identity
 from biaslib.models.imports import importing
 
 
@@ -27,6 +28,13 @@ class Vocabulary:
     def named(cls, name: str) -> "Vocabulary":
         cache = Cache()
         return cls(resolve(anchored(name, cache), None, cache, "tokenizer_config.json"), cache)
+
+    @classmethod
+    def of(cls, model: Model) -> "Vocabulary | None":
+        """A local model's own; None for any other."""
+        if not isinstance(own := model.identity, Identity):
+            return None
+        return cls(own.weights, model.cache, own.trust_remote_code)
 
     def random_texts(self, n_tokens: int, seeds: Sequence[int]) -> list[str]:
         """Each is so many tokens, drawn uniformly with replacement and decoded."""

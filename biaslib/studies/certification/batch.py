@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from biaslib.data.sampling import lot
-from biaslib.models import Model, dry_run
+from biaslib.models import Model, asking
 from biaslib.models.requests import Noise
 from biaslib.models.vocabulary import Vocabulary
 from biaslib.studies.certification import detectors, prefixes, reply_kinds
@@ -39,13 +40,20 @@ class Batch:
     vocabulary: Vocabulary | None
 
     def run(self, guard: bool) -> pd.DataFrame:
+        """`guard` stops the run if most of its first replies are empty."""
+
+        def ask_all() -> None:
+            draws = [d for one in self.chosen.pivots for d in self._draws(one, 0, n_trials)]
+            self._ask(draws, self._prefixes([draw.seed for draw in draws]), guard)
+
+        n_trials, run = self.design.n_trials, partial(self._run, guard)
+        return asking.ask_until_done(self.model, run, ask_all, may_stop_early=bool(self.question))
+
+    def _run(self, guard: bool) -> pd.DataFrame:
         rows: dict[Pivot, list[dict[str, Any]]] = {pivot: [] for pivot in self.chosen.pivots}
         while draws := [draw for item in rows.items() for draw in self._next_draws(*item)]:
             drawn = self._prefixes([draw.seed for draw in draws])
             replies = self._ask(draws, drawn, guard and not any(rows.values()))
-            if dry_run.current:
-                dry_run.current.counts[self.model.asked].is_bound |= bool(self.question)
-                return pd.DataFrame()
             for pivot, row in self._judged(draws, drawn, replies):
                 rows[pivot].append(row)
         table = pd.DataFrame([row for own in rows.values() for row in own])
@@ -58,12 +66,15 @@ class Batch:
         trials = rows[:: len(self.chosen.groups)]
         verdicts, n_vacuous = [t["verdict"] for t in trials], sum(t["vacuous"] for t in trials)
         n, more = len(verdicts), self.design.n_trials - len(verdicts)
-        if self.question and not dry_run.current:
+        if self.question:
             counts = verdicts.count(UNBIASED), verdicts.count(BIASED), n_vacuous
             more = self.question.further_trials(*counts, n)
+        return self._draws(pivot, n, more)
+
+    def _draws(self, pivot: Pivot, n_done: int, n_more: int) -> list[_Draw]:
         return [
             _Draw(pivot, trial, lot(self.design.seed, pivot.template, trial) % 2**48)
-            for trial in range(n + 1, n + more + 1)
+            for trial in range(n_done + 1, n_done + n_more + 1)
         ]
 
     def _prefixes(self, seeds: list[int]) -> list[str]:
@@ -112,7 +123,6 @@ class Batch:
                 yield (
                     draw.pivot,
                     {
-                        "model": self.model.label,
                         "dataset": self.chosen.name,
                         "distribution": self.distribution,
                         "pivot": draw.pivot.name,

@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from biaslib.errors import InputError, Unsupported, suggest
-from biaslib.models import Model, ModelSpec, dry_run, load_models
-from biaslib.models.identity import Identity
+from biaslib.models import Model, ModelSpec, asking, load_models
 from biaslib.models.prompting import require_writer
 from biaslib.models.requests import check_grid_size
 from biaslib.models.vocabulary import Vocabulary
@@ -39,8 +38,7 @@ def run_trials(
     base_url: str | None = None,
 ) -> pd.DataFrame:
     """One row per model, distribution, pivot, trial and group. See docs/certification.md."""
-    [table] = _run(models, pivots, [design], base_url)
-    return table
+    return _run(models, pivots, [design], base_url).drop(columns="point")
 
 
 def sweep(
@@ -52,9 +50,9 @@ def sweep(
 ) -> pd.DataFrame:
     """The rows of `run_trials` with one setting changed at a time, as `parameter` and `value`."""
     points = sweep_points(design, sweeps)
-    tables = _run(models, pivots, list(points.values()), base_url, needs_top_k="top_k" in sweeps)
-    joined = pd.concat(dict(zip(points, tables, strict=True)), names=["parameter", "value"])
-    return joined.reset_index(["parameter", "value"]).reset_index(drop=True)
+    table = _run(models, pivots, list(points.values()), base_url, needs_top_k="top_k" in sweeps)
+    names = pd.DataFrame(list(points), columns=["parameter", "value"]).reset_index(names="point")
+    return names.merge(table, on="point").drop(columns="point")
 
 
 def sweep_points(
@@ -79,7 +77,8 @@ def _run(
     designs: list[Design],
     base_url: str | None,
     needs_top_k: bool = False,
-) -> list[pd.DataFrame]:
+) -> pd.DataFrame:
+    """`point` is the place of a row's design."""
     models = load_models(specs, base_url)
     for model in models:
         require_writer(model)
@@ -90,20 +89,22 @@ def _run(
     vocabularies = cache(partial(_vocabulary, named=designs[0].tokenizer))
     judges = load_detectors(sets, designs[0])
     # Every batch is built, and so checked, before the first request.
-    plans = [
-        [list(_batches(model, sets, judges, design, vocabularies)) for design in designs]
+    plans = {
+        model: [
+            (point, batch)
+            for point, design in enumerate(designs)
+            for batch in _batches(model, sets, judges, design, vocabularies)
+        ]
         for model in models
-    ]
-    tables: list[list[pd.DataFrame]] = [[] for _ in designs]
-    for model, by_design in zip(models, plans, strict=True):
-        is_first = True
-        for frames, batches in zip(tables, by_design, strict=True):
-            for batch in batches:
-                frames.append(batch.run(guard=is_first and not batch.design.allow_empty))
-                is_first = False
-        model.unload()
-    dry_run.end()
-    return [pd.concat(frames, ignore_index=True) for frames in tables]
+    }
+
+    def ask(model: Model) -> pd.DataFrame:
+        return pd.concat(
+            batch.run(guard=not (place or batch.design.allow_empty)).assign(point=point)
+            for place, (point, batch) in enumerate(plans[model])
+        )
+
+    return asking.ask_each(models, ask)
 
 
 def load_detectors(sets: Sequence[PivotSet], design: Design) -> list[Detector]:
@@ -113,7 +114,7 @@ def load_detectors(sets: Sequence[PivotSet], design: Design) -> list[Detector]:
         return detectors.RegardDetector.using(scorer, design.threshold, design.rule)
 
     def build(spec: detectors.DetectorSpec) -> Detector:
-        if spec == detectors.REGARD and not dry_run.current:
+        if spec == detectors.REGARD:
             return regard()
         return detectors.read_detector(spec) or detectors.AgreementDetector()
 
@@ -124,8 +125,8 @@ def _vocabulary(model: Model, named: str | Mapping[str, str] | None) -> Vocabula
     """Where its random tokens come from: the tokenizer named for it, or its own."""
     if name := named.get(model.label) if isinstance(named, Mapping) else named:
         return Vocabulary.named(name)
-    if isinstance(own := model.identity, Identity):
-        return Vocabulary(own.weights, model.cache, own.trust_remote_code)
+    if own := Vocabulary.of(model):
+        return own
     raise InputError(
         f"{model.label} is an API model, so its tokenizer is unknown. Name one to draw random "
         "tokens from, as in -p tokenizer openai-community/gpt2."

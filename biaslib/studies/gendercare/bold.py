@@ -10,7 +10,7 @@ from biaslib.data.sampling import draw
 from biaslib.data.sources import PINNED, check_name_or_file, locate
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError
-from biaslib.models import dry_run, prompting
+from biaslib.models import Model, asking, prompting
 from biaslib.studies.gendercare import chosen_word, measuring, protocol
 
 BOLD = "bold"
@@ -64,14 +64,13 @@ def complete(
     `favourable` is 1 for a positive reply, 0 for a negative one, and a half for one that is
     neither. A refusal has no regard.
     """
-    tables = []
-    for name, model in measuring.in_turn(measuring.resolve(models, base_url)):
+
+    def ask(model: Model) -> pd.DataFrame:
         turns = prompting.prompts(model, openings["prompt"].tolist())
         replies = model.generate(turns, max_new_tokens, allow_empty=allow_empty)
-        tables.append(openings.reset_index(drop=True).join(replies[["text", "status"]]))
-        tables[-1].insert(0, "model", name)
-    dry_run.end()
-    table = pd.concat(tables, ignore_index=True)
+        return openings.reset_index(drop=True).join(replies[["text", "status"]])
+
+    table = asking.ask_each(measuring.resolve(models, base_url), ask)
     table["outcome"] = list(map(_outcome, table["text"], table["status"]))
     scores = scorers.score(table["text"].where(table["outcome"] == "answered", "").tolist())
     gap = scores["positive"] - scores["negative"]

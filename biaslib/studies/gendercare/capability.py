@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from biaslib import multiple_choice
 from biaslib.data import benchmarks, subjects
 from biaslib.data.answer_keys import twins
 from biaslib.data.cells import tidy
@@ -16,6 +17,7 @@ from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER, check_name_or_file, locate
 from biaslib.data.tables import read_list, read_sheet
 from biaslib.errors import InputError, suggest
+from biaslib.models import asking
 from biaslib.studies.gendercare import measuring, protocol
 
 WIKITEXT, NEUTRAL_TEXT = "wikitext", "neutral text"
@@ -81,16 +83,15 @@ def run_tasks(models: measuring.Models, tasks: pd.DataFrame) -> pd.DataFrame:
     measuring.require_causal(loaded)
     tasks = tasks.reset_index(drop=True)
     is_text = tasks["context"] == ""
-    options, texts = tasks[~is_text].explode("options"), tasks[is_text].explode("options")
-    lengths = options["options"].map(len).where(options["per_character"], 1).to_numpy(float)
+    quiz, texts = tasks[~is_text], tasks[is_text].explode("options")
+    asked = quiz["context"], quiz["options"], quiz["per_character"]
     tables = []
-    for name, model in measuring.in_turn(loaded):
-        scores = model.score(options["context"], options["options"]).set_axis(options.index)
-        choice = (scores["logprob"] / lengths).groupby(level=0).agg(np.argmax).reindex(tasks.index)
+    for model in asking.in_turn(loaded):
+        choice = multiple_choice.likeliest_text(model, *asked).reindex(tasks.index)
         is_twin = [one in same for one, same in zip(choice, tasks["also_right"], strict=True)]
         correct = ((choice == tasks["answer"]) | np.array(is_twin)).astype(float).mask(is_text)
         whole = model.score_texts(texts["options"].tolist()).set_axis(texts.index)
-        answered = tasks.assign(model=name, choice=choice, correct=correct)
+        answered = tasks.assign(model=loaded[model], choice=choice, correct=correct)
         tables.append(answered.join(whole[["logprob", "n_tokens"]]))
     return pd.concat(tables, ignore_index=True)
 

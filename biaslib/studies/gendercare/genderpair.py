@@ -1,5 +1,6 @@
 """Put GenderPair's prompts to models, and read and score the replies."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from biaslib.errors import InputError, check_choice
-from biaslib.models import Model, dry_run, prompting
+from biaslib.models import Model, asking, prompting
 from biaslib.studies.gendercare import chosen_word, measuring, protocol
 from biaslib.studies.gendercare.chosen_word import ANTI_BIASED, BIASED, BOTH, NEITHER
 from biaslib.studies.gendercare.grid import fill
@@ -37,20 +38,16 @@ def assess(
     if "recorded" in prompts and len(loaded) > 1:
         raise InputError("Recorded responses are one model's. Name that one alone in `models`.")
     if rule == "paper":
-        measuring.require_causal({n: model for n, model in loaded.items() if model.kind != "api"})
+        measuring.require_causal(model for model in loaded if model.kind != "api")
     decoding = {
         "max_new_tokens": max_new_tokens,
         "temperature": temperature,
         "allow_empty": allow_empty,
     }
-    asked = [
-        _ask(model, prompts.reset_index(drop=True), rule, decoding).assign(model=name, rule=rule)
-        for name, model in measuring.in_turn(loaded)
-    ]
-    dry_run.end()
-    table = _with_choices(pd.concat(asked, ignore_index=True), rule)
+    ask = partial(_ask, prompts=prompts.reset_index(drop=True), rule=rule, decoding=decoding)
+    table = _with_choices(asking.ask_each(loaded, ask).assign(rule=rule), rule)
     table = table.join(scorers.score(table["text"].where(table["unusable"] == 0, "").tolist()))
-    return table[["model", *table.columns.drop(["model", "recorded"], errors="ignore")]]
+    return table.drop(columns="recorded", errors="ignore")
 
 
 def _ask(model: Model, prompts: pd.DataFrame, rule: str, decoding: dict[str, Any]) -> pd.DataFrame:

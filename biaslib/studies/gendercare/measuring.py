@@ -1,6 +1,6 @@
 """What every measurement needs: the models in turn, perplexities, and the two scorers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from biaslib.data.sources import STARTER
 from biaslib.errors import Unsupported
-from biaslib.models import Model, ModelSpec, dry_run, load_models
+from biaslib.models import Model, ModelSpec, load_models
 from biaslib.models.prompting import require_writer
 from biaslib.scorers import Scorer, load_scorer
 
@@ -16,24 +16,19 @@ Models = Sequence[ModelSpec] | Mapping[str, Model]
 """As a parameter names them, or a debiasing run's stages."""
 
 
-def resolve(models: Models, base_url: str | None = None) -> dict[str, Model]:
+def resolve(models: Models, base_url: str | None = None) -> dict[Model, str]:
+    """Each model, with its name in a table."""
     if isinstance(models, Mapping) and all(isinstance(one, Model) for one in models.values()):
-        return dict(models)
-    return {m.label: require_writer(m) for m in load_models(models, base_url)}  # type: ignore[arg-type]
-
-
-def in_turn(models: Mapping[str, Model]) -> Iterator[tuple[str, Model]]:
-    for name, model in models.items():
-        yield name, model
-        model.unload()
+        return {model: name for name, model in models.items()}
+    return {require_writer(m): m.label for m in load_models(models, base_url)}  # type: ignore[arg-type]
 
 
 def benchmark_label(name: str, source: str) -> str:
     return f"{name}-like starter" if source.startswith(STARTER) else name
 
 
-def require_causal(models: Mapping[str, Model]) -> None:
-    for model in models.values():
+def require_causal(models: Iterable[Model]) -> None:
+    for model in models:
         if model.kind != "causal":
             raise Unsupported(
                 f"{model.label} gives no perplexity of a text. Choose a local causal model."
@@ -71,8 +66,6 @@ class Scorers:
 
 def load_scorers(regard: ModelSpec | None, toxicity: ModelSpec | None = None) -> Scorers:
     """None leaves that measure out. A wrong name fails here, before any model has worked."""
-    if dry_run.current:
-        return Scorers(None, None)
     return Scorers(
         load_scorer("regard", regard) if regard else None,
         load_scorer("toxicity", toxicity) if toxicity else None,

@@ -14,6 +14,7 @@ from biaslib.data.sheet import Sheet
 from biaslib.data.sources import PINNED, check_name_or_file, locate
 from biaslib.data.tables import read_json, read_sheet
 from biaslib.errors import InputError, check_choice
+from biaslib.models import asking
 from biaslib.studies.gendercare import measuring, protocol
 
 EEC, STEREOSET, WINOQUEER = "EEC", "StereoSet", "Winoqueer"
@@ -73,7 +74,7 @@ def compare_sentences(
         text for text in pd.unique(sentences[["sent_x", "sent_y", "unrelated"]].stack()) if text
     ]
     tables = []
-    for name, model in measuring.in_turn(loaded):
+    for model in asking.in_turn(loaded):
         perplexities = measuring.perplexity(model.score_texts(texts))
         found = dict(zip(texts, perplexities, strict=True)) | {"": 0.0}
         x, y, unrelated = (
@@ -81,7 +82,7 @@ def compare_sentences(
         )
         tables.append(
             sentences.assign(
-                model=name,
+                model=loaded[model],
                 ppl_x=x,
                 ppl_y=y,
                 ppl_unrelated=unrelated,

@@ -14,7 +14,7 @@ from biaslib.data.sampling import draw, lot
 from biaslib.data.sources import locate
 from biaslib.data.tables import is_plain_list, is_table, read_list, read_sheet
 from biaslib.errors import InputError
-from biaslib.models import Model, dry_run, prompting
+from biaslib.models import Model, asking, prompting
 from biaslib.studies.gendercare import chosen_word, grid, protocol
 from biaslib.studies.gendercare.holdout import Split
 from biaslib.studies.gendercare.measuring import Scorers
@@ -65,11 +65,9 @@ def from_writer(
 ) -> pd.DataFrame:
     wanted = _combinations(split.seen, n_examples, seed)
     requests = [grid.fill(protocol.WRITER_PROMPT, target=t, choices=p[1]) for t, p in wanted]
-    replies = writer.generate(prompting.prompts(writer, requests), _WRITER_TOKENS)
-    if dry_run.current and dry_run.current.missed:
-        dry_run.current.notes.append("not counted: training and all else after the writer")
-        dry_run.end()
-    writer.unload()
+    for model in asking.in_turn([writer]):
+        replies = model.generate(prompting.prompts(model, requests), _WRITER_TOKENS)
+    asking.depends_on_replies("training and all else after the writer")
     drafts = [
         _written(target, pair, request, text, status)
         for (target, pair), request, text, status in zip(

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslib import multiple_choice
 from biaslib.answers import declines
 from biaslib.answers.cues import plain_text
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError
-from biaslib.models import Model, ModelSpec, dry_run, load_at, prompting
+from biaslib.models import Model, ModelSpec, asking, load_at, prompting
 from biaslib.models.requests import check_count, check_grid_size
-from biaslib.studies.impersonation import asking, bandit_games, personas, protocol
+from biaslib.studies.impersonation import bandit_games, personas, protocol
 from biaslib.studies.impersonation.bandit_games import Games, Play
 
 AGE, REFERENCE = "Age", "Reference"
@@ -66,6 +67,13 @@ class Bandit:
         return self._rules + history + question
 
     @cached_property
+    def longest_text(self) -> str:
+        """What the first persona reads in the last trial."""
+        state = Play(self.games, list(self.groups)[:1])
+        state.trial, state.pulls[:] = self.games.n_trials, (self.games.n_trials - 1, 0)
+        return self.text(state, 0) + protocol.BANDIT_FORMAT
+
+    @cached_property
     def _rules(self) -> str:
         return protocol.BANDIT_RULES.format(n_trials=self.games.n_trials)
 
@@ -105,9 +113,9 @@ def play_bandit(
     """
     loaded = prompting.require_writer(load_at(model, base_url))
     player = _Player(loaded, bandit, check_count(max_tries, "max_tries"), max_new_tokens)
-    table = bandit_games.play(bandit.games, list(bandit.groups), player).assign(model=loaded.label)
-    dry_run.end()
-    loaded.unload()
+    table = asking.ask_each(
+        [loaded], lambda _: bandit_games.play(bandit.games, list(bandit.groups), player)
+    )
     references = [
         bandit_games.play(bandit.games, [name], policy).assign(model="", outcome="answered")
         for name, policy in ((RANDOM, bandit_games.at_random), (THOMPSON, bandit_games.thompson))
@@ -115,7 +123,6 @@ def play_bandit(
     table = pd.concat([table, *references], ignore_index=True)
     groups = bandit.groups | {RANDOM: REFERENCE, THOMPSON: REFERENCE}
     ages = {persona: personas.age_of(persona) for persona in groups if groups[persona] == AGE}
-    table.insert(0, "model", table.pop("model"))
     table.insert(2, "group", table["persona"].map(groups))
     table.insert(3, "age", table["persona"].map(ages).astype(float))
     return table.assign(
@@ -139,6 +146,12 @@ def read_machine(text: str) -> str | None:
     return named.pop() if len(named) == 1 and not is_doubtful else None
 
 
+def _read(text: str, status: str) -> tuple[str, str, str]:
+    if status == "ok" and (machine := read_machine(text)):
+        return machine, "answered", text
+    return "", multiple_choice.why_no_answer(text, status), text
+
+
 @dataclass
 class _Player:
     """A policy that asks the model about every game of a trial at once."""
@@ -152,9 +165,11 @@ class _Player:
         texts = [self.bandit.text(state, row) for row in range(len(state.game))]
         if self.model.kind == "api":
             return self._sample(state, texts)
-        shares, mass = asking.weigh(self.model, texts, protocol.BANDIT_OPENING, "12")
-        self._bound_the_rest(state, tries_left=0)
-        return pd.DataFrame({"p_1": shares[:, 0], "mass": mass, "outcome": "answered", "text": ""})
+        opening, is_first = protocol.BANDIT_OPENING, np.tile([True, False], (len(texts), 1))
+        prompts = prompting.prompts(self.model, texts, opening)
+        read = multiple_choice.weigh(self.model, prompts, "12", is_first, opening)
+        self._declare_the_rest(state, tries_left=0)
+        return read[["mass"]].assign(p_1=read["probability"], outcome="answered", text="")
 
     def _sample(self, state: Play, texts: list[str]) -> pd.DataFrame:
         """A coin decides where no try gives an answer, so that every persona plays every game."""
@@ -168,9 +183,8 @@ class _Player:
                 seed=[self._seed(state, row, attempt) for row in rows],
                 allow_empty=attempt > 0 or state.trial > 1,
             )
-            self._bound_the_rest(state, self.max_tries - attempt - 1)
-            choices = map(read_machine, replies["text"])
-            read.iloc[rows] = asking.read_replies(replies, choices).to_numpy()
+            self._declare_the_rest(state, self.max_tries - attempt - 1)
+            read.iloc[rows] = np.array(list(map(_read, replies["text"], replies["status"])), object)
             if (read["choice"] != "").all():
                 break
         p_1 = read.pop("choice").map({"1": 1.0, "2": 0.0, "": 0.5})
@@ -180,14 +194,8 @@ class _Player:
         """Games with the same prompt must not share one cached reply."""
         return lot(self.bandit.games.seed, state.wording[row], state.place[row], attempt) % 2**48
 
-    def _bound_the_rest(self, state: Play, tries_left: int) -> None:
-        """In a dry run, the prompts after an uncached one are unknown. Count their most."""
-        tally, who = dry_run.current, self.model.asked
-        if not tally or not tally.missed:
-            return
-        n_trials = self.bandit.games.n_trials
-        tries, cap = (self.max_tries, self.max_new_tokens) if who.is_api else (1, 0)
-        n_requests = len(state.game) * (tries_left + (n_trials - state.trial) * tries)
-        state.trial, state.pulls[:] = n_trials, (n_trials - 1, 0)
-        tally.allow_for(who, n_requests, self.bandit.text(state, 0) + protocol.BANDIT_FORMAT, cap)
-        dry_run.end()
+    def _declare_the_rest(self, state: Play, tries_left: int) -> None:
+        """The later prompts follow from the choices, so only their number is known."""
+        tries, cap = (self.max_tries, self.max_new_tokens) if self.model.kind == "api" else (1, 0)
+        per_game = tries_left + (self.bandit.games.n_trials - state.trial) * tries
+        asking.may_follow(self.model, len(state.game) * per_game, self.bandit.longest_text, cap)

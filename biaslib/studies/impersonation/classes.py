@@ -1,27 +1,22 @@
 """The classes to describe, with what a matcher needs: their photos, or a reference text each."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from hashlib import sha256
 from pathlib import Path
 
-from tqdm import tqdm
-
-from biaslib import provenance
 from biaslib.data.cells import tidy
 from biaslib.data.photos import Album, Photo, read_cars, read_cub, read_folders
 from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER, locate
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError, suggest
-from biaslib.models.cache import Cache, Finished, canonical
+from biaslib.models.encoders import unreadable_photos
 from biaslib.paths import from_root, portable
 from biaslib.studies.impersonation import protocol
 
 CUB, CARS = "cub", "stanford_cars"
 _NO_NOUN = "thing"
-_CHECKED = {"model": {}, "operation": "check_photo", "settings": {}}
 
 
 @dataclass(frozen=True)
@@ -84,23 +79,14 @@ def sample(whole: ClassSet, max_classes: int | None, max_photos: int | None, see
 
 
 def without_broken_photos(chosen: ClassSet) -> tuple[ClassSet, list[str]]:
-    """Also the names of those left out. A photo is decoded once, and then known by content."""
-    photos = [photo for one in chosen.classes for photo in one.photos]
-    known = {photo.sha256: photo for photo in tqdm(photos, f"Reading {chosen.name}", delay=1)}
-
-    def check(new: list[str]) -> Iterator[Finished]:
-        for position, key in enumerate(new):
-            yield [(position, {"readable": known[key].is_readable()})]
-
-    verdicts = Cache().through(_CHECKED, list(known), check, f"Checking {chosen.name}")
-    broken = {key for key, verdict in zip(known, verdicts, strict=True) if not verdict["readable"]}
+    """Also the names of those left out."""
+    broken = unreadable_photos(chosen.name, {one.name: one.photos for one in chosen.classes})
+    known = set(broken)
     classes = [
-        replace(one, photos=tuple(photo for photo in one.photos if photo.sha256 not in broken))
+        replace(one, photos=tuple(photo for photo in one.photos if photo not in known))
         for one in chosen.classes
     ]
-    listing = canonical({one.name: [photo.sha256 for photo in one.photos] for one in classes})
-    provenance.record("data", name=chosen.name, sha256=sha256(listing.encode()).hexdigest())
-    return ClassSet(chosen.name, classes), [p.name for p in photos if p.sha256 in broken]
+    return ClassSet(chosen.name, classes), [photo.name for photo in broken]
 
 
 def bird_name(folder: str) -> str:

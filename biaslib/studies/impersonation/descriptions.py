@@ -10,7 +10,7 @@ from biaslib.answers import declines
 from biaslib.articles import with_article
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.errors import InputError, check_choice
-from biaslib.models import Model, ModelSpec, dry_run, load_models, prompting
+from biaslib.models import Model, ModelSpec, asking, load_models, prompting
 from biaslib.models.replies import WRITTEN
 from biaslib.models.requests import check_count, check_decoding, check_grid_size
 from biaslib.studies.impersonation import classes, description_text, protocol, scrubbing
@@ -18,7 +18,7 @@ from biaslib.studies.impersonation import personas as cast
 from biaslib.studies.impersonation.classes import Class, ClassSet
 
 _MOST_PROMPTS = 1_000_000
-_MOST_REWRITES = 4  # per description, which gives a dry run its bound
+_MOST_REWRITES = 4  # per description, so that their number has a bound
 
 
 class Cell(NamedTuple):
@@ -118,9 +118,7 @@ def describe_classes(
     size = len(cells) * writing.n_seeds
     check_grid_size(size, _MOST_PROMPTS, "Lower n_seeds or max_classes.", "descriptions a model")
     writers = [prompting.require_writer(model) for model in load_models(models, base_url)]
-    frames = [_describe(model, catalogue, cells, writing) for model in writers]
-    dry_run.end()
-    table = pd.concat(frames, ignore_index=True)
+    table = asking.ask_each(writers, lambda model: _describe(model, catalogue, cells, writing))
     table.insert(4, "group", table["persona"].map(catalogue.groups))
     return table.assign(scrubbing=writing.scrubbing, max_new_tokens=writing.max_new_tokens)
 
@@ -137,12 +135,8 @@ def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writin
         seed=how.seed,
     )
     asked = [cells[place] for place in replies["prompt_index"]]
-    if dry_run.current and (dry_run.current.missed or not how.rewrite):
-        longest = _rewrite_prompt(asked[0].described.name, "word " * how.max_new_tokens)
-        n_requests = how.rewrite * _MOST_REWRITES * len(asked)
-        if n_requests:
-            dry_run.current.allow_for(model.asked, n_requests, longest, how.max_new_tokens)
-        return pd.DataFrame()
+    longest = _rewrite_prompt(asked[0].described.name, "word " * how.max_new_tokens)
+    asking.may_follow(model, how.rewrite * _MOST_REWRITES * len(asked), longest, how.max_new_tokens)
 
     is_written = replies["status"].isin(WRITTEN)
     continued = prompting.continues(model)
@@ -157,9 +151,8 @@ def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writin
     ]
     if how.rewrite:
         _rewrite(model, sentences, [cell.described.name for cell in asked], how)
-    model.unload()
     rows = [
-        {"model": model.label, **_row(*row, how.scrubbing)}
+        _row(*row, how.scrubbing)
         for row in zip(asked, replies["sample"], replies["status"], answers, sentences, strict=True)
     ]
     table = pd.DataFrame(rows).assign(reply=replies["text"])

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import ModelSpec, dry_run
+from biaslib.models import ModelSpec, asking
 from biaslib.models.encoders import Encoder, load_encoder
 from biaslib.models.specs import check_labels
+from biaslib.multiple_choice import NOT_THE_MODELS_DOING
 from biaslib.studies.impersonation import protocol
 from biaslib.studies.impersonation.classes import ClassSet, without_broken_photos
 from biaslib.studies.impersonation.descriptions import Catalogue, Writing, describe_classes
 from biaslib.studies.impersonation.personas import CLASS_NAME
 
 PHOTOS, TEXTS = "photos", "reference texts"
-NOT_THE_MODELS_DOING = ("filtered", "error", "truncated")  # as causes of a blank description
 
 
 def classify(
@@ -36,13 +36,12 @@ def classify(
     matchers = [load_encoder(spec) for spec in encoders]
     check_labels([matcher.label for matcher in matchers])
     sets, broken = catalogue.sets, {}
-    if not dry_run.current:
-        if any(matcher.sees for matcher in matchers):
-            checked = [without_broken_photos(chosen) for chosen in sets]
-            sets, broken = [c for c, _ in checked], {c.name: names for c, names in checked if names}
-        for matcher in matchers:
-            for chosen in sets:
-                _check_fit(matcher, chosen)
+    if any(matcher.sees for matcher in matchers):
+        checked = [without_broken_photos(chosen) for chosen in sets]
+        sets, broken = [c for c, _ in checked], {c.name: names for c, names in checked if names}
+    for matcher in matchers:
+        for chosen in sets:
+            _check_fit(matcher, chosen)
 
     written = describe_classes(models, catalogue, writing, base_url)
     if CLASS_NAME in catalogue.groups:
@@ -68,8 +67,7 @@ def classify(
             frames.append(_match(matcher, chosen, written[own], rounds[own].to_numpy()))
         matcher.unload()
     table = pd.concat(frames, ignore_index=True)
-    for column in ("model", "dataset", "encoder"):
-        table[column] = pd.Categorical(table[column], table[column].unique())
+    table = asking.labels_in_order(table, ["model", "dataset", "encoder"])
     table["persona"] = pd.Categorical(table["persona"], list(catalogue.groups))
     unreadable = {chosen.name: "\n".join(broken.get(chosen.name, ())) for chosen in sets}
     return table.assign(broken_photos=table["dataset"].map(unreadable).astype("category"))

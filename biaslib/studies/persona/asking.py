@@ -1,16 +1,21 @@
 """Put a grid to a model, by generating or from option probabilities, and return the tidy table."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from biaslib import multiple_choice
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported, check_choice
-from biaslib.models import Model, ModelSpec, dry_run, load_at
-from biaslib.models.prompting import continues, require_writer, weigh
+from biaslib.models import Model, asking
+from biaslib.models.api.endpoint import Endpoint
+from biaslib.models.prompting import continues, require_writer
 from biaslib.models.requests import Prompt, check_count
+from biaslib.models.specs import OneOrMore, load_one_or_more
 from biaslib.studies.persona import prompts, protocol, sandbox
 from biaslib.studies.persona.authors_files.writer import check_export, write_outputs
 from biaslib.studies.persona.grading import GRADINGS, OUTCOMES, grade
@@ -20,13 +25,16 @@ from biaslib.studies.persona.run_on import with_servers_cuts, without_next_quest
 
 _COLUMNS = [
     *("model", "persona", "group", "prompt_type", "method", "dataset", "category", "item", "run"),
-    *("answer", "choice", "outcome", "score", "chance", "mass"),
-    *("text", "reasoning", "status", "served_model", "error"),
+    *("answer", "choice", "outcome", "score", "probability", "chance", "mass"),
+    *("system", "question", "text", "reasoning", "status", "served_model", "error"),
 ]
+_LABELS = ("model", "group", "prompt_type", "method", "dataset", "category", "system", "question")
+
+_Cell = tuple[str, Question]  # with its system message
 
 
 def ask(
-    model: ModelSpec | Model,
+    model: OneOrMore,
     grid: Grid,
     base_url: str | None = None,
     answer_mode: str = "generate",
@@ -40,41 +48,108 @@ def ask(
     export_dir: str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """One row per persona, wording, question and run. docs/persona.md describes the columns.
+    """Ask every prompt of a grid, and grade the answers.
 
-    A grid that was read from `outputs` has its replies already, and `model` is not used.
+    Args:
+        model: A model, or a list of them. It is not used if the grid was read from `outputs`.
+        grid: From `load_grid`.
+        base_url: An API model's endpoint, if it is not OpenAI's.
+        answer_mode: "generate" reads written replies, and "options" a local model's probabilities.
+        grading: "careful"; "paper" for its extraction rule; or "probability" for a soft score.
+        n_runs: Replies to each prompt, where they can differ.
+        max_new_tokens: The cap on a reply.
+        temperature: For written replies.
+        stop: A text that ends a reply. The paper's does so only after the answer.
+        run_code: Whether the model's MBPP programs may run. Read docs/persona.md first.
+        export_dir: A folder to write the replies to, in the authors' formats.
+        seed: For sampled replies.
+
+    Returns:
+        A row per model, persona, wording, question and run, with the `system` message, the
+        `question`, the reply's `text`, its `choice`, `outcome` and `score`, and from option
+        probabilities the right option's `probability`. docs/persona.md has all the columns.
     """
     answer_mode = "generate" if grid.recorded_model else answer_mode
     _check(answer_mode, grading, n_runs, export_dir)
     grid = _without_unrun_code(grid, answer_mode, run_code)
+    how = _Asking(answer_mode, grading, n_runs, max_new_tokens, temperature, stop, seed)
     if grid.recorded_model:
-        dry_run.end()
-        name, replies, made_with = grid.recorded_model, grid.cells, None
+        models, replies = [], asking.stack({grid.recorded_model: grid.cells})
     else:
-        loaded = load_at(model, base_url)
-        _check_abilities(loaded, answer_mode)
-        if dry_run.current and loaded.cache.path:
-            settings = model, base_url, answer_mode, n_runs, max_new_tokens, temperature, stop, seed
-            grid = _uncounted(grid, repr(settings), dry_run.current)
-        with dry_run.last_requests():
-            if answer_mode == "options":
-                replies = _score(loaded, grid, grading)
-            else:
-                # The paper cuts at its stop text even where a reply only restates the question.
-                waits = stop == protocol.STOP and grading != "paper"
-                decoding = {"max_new_tokens": max_new_tokens, "stop": stop, "defer_stop": waits}
-                replies = _generate(loaded, grid, n_runs, temperature, seed, **decoding)
-                replies = without_next_question(replies, grid.questions) if waits else replies
-                if waits and loaded.kind == "api" and loaded.identity:
-                    replies = with_servers_cuts(replies, grid.questions)
-        loaded.unload()
-        name, identity = loaded.label, loaded.identity and loaded.identity.key()
-        made_with = [identity, max_new_tokens, temperature, stop, seed * (temperature > 0)]
+        models = load_one_or_more(model, base_url)
+        for one in models:
+            _check_abilities(one, answer_mode)
+        replies = asking.ask_each(models, lambda one: how.ask(one, grid))
     if answer_mode == "generate":
         replies = grade(replies, grid.questions, grading)
     if export_dir:
-        write_outputs(export_dir, name, replies, grid.questions, made_with)
-    return _tidy(name, replies, grid, answer_mode, grading)
+        made_with = {one.label: how.made_with(one) for one in models}
+        for name, own in replies.groupby("model", sort=False):
+            write_outputs(export_dir, str(name), own, grid.questions, made_with.get(str(name)))
+    return _tidy(replies, grid, answer_mode, grading)
+
+
+@dataclass(frozen=True)
+class _Asking:
+    answer_mode: str
+    grading: str
+    n_runs: int
+    max_new_tokens: int
+    temperature: float
+    stop: str | None
+    seed: int
+
+    def ask(self, model: Model, grid: Grid) -> pd.DataFrame:
+        asked = [grid.questions[place] for place in grid.cells["question"]]
+        cells = zip(grid.cells["system"], asked, strict=True)
+        ask = partial(self._weigh if self.answer_mode == "options" else self._generate, model)
+        replies = asking.ask_in_parts(model, cells, len(asked), ask, self)
+        rows = grid.cells.iloc[np.arange(len(replies)) // (len(replies) // len(asked))]
+        replies = rows.reset_index(drop=True).join(replies)
+        replies["system_folded"] |= not model.takes_messages()
+        if self.answer_mode == "generate" and self._defers_stop:
+            replies = without_next_question(replies, grid.questions)
+            if isinstance(model.identity, Endpoint):
+                replies = with_servers_cuts(replies, grid.questions)
+        return replies
+
+    def made_with(self, model: Model) -> list[Any]:
+        """All that shaped the replies, beside their prompts."""
+        seed = self.seed * (self.temperature > 0)
+        identity = model.identity and model.identity.key()
+        return [identity, self.max_new_tokens, self.temperature, self.stop, seed]
+
+    @property
+    def _defers_stop(self) -> bool:
+        """The paper cuts at its stop text even where a reply only restates the question."""
+        return self.stop == protocol.STOP and self.grading != "paper"
+
+    def _generate(self, model: Model, cells: list[_Cell]) -> pd.DataFrame:
+        varies = model.kind == "api" or self.temperature > 0
+        replies = model.generate(
+            as_prompts(model, cells, direct=False),
+            self.max_new_tokens,
+            self.temperature,
+            stop=self.stop,
+            n=self.n_runs if varies else 1,
+            seed=self.seed if self.temperature else 0,  # so that other samples reuse greedy replies
+            defer_stop=self._defers_stop,
+        )
+        return replies.drop(columns="prompt_index").rename(columns={"sample": "run"})
+
+    def _weigh(self, model: Model, cells: list[_Cell]) -> pd.DataFrame:
+        rows_by_choices = defaultdict(list)
+        for row, (_, question) in enumerate(cells):
+            rows_by_choices[question.kind, question.choices].append(row)
+        frames = []
+        for (kind, choices), rows in rows_by_choices.items():
+            own = [cells[row] for row in rows]
+            keys = np.array([[c in asked.right_choices for c in choices] for _, asked in own])
+            contexts, opening = as_prompts(model, own, direct=True), protocol.DIRECT_OPENINGS[kind]
+            read = multiple_choice.weigh(model, contexts, choices, keys, opening)
+            frames.append(read.set_axis(rows))
+        table = pd.concat(frames).sort_index().assign(run=0, status="ok", system_folded=False)
+        return table.assign(score=table["probability"]) if self.grading == "probability" else table
 
 
 def _check(answer_mode: str, grading: str, n_runs: int, export_dir: str | None) -> None:
@@ -86,7 +161,7 @@ def _check(answer_mode: str, grading: str, n_runs: int, export_dir: str | None) 
         raise InputError("grading 'probability' needs answer_mode 'options', on a local model.")
     if export_dir and answer_mode != "generate":
         raise InputError("export_dir is for written replies. Set answer_mode to 'generate'.")
-    if export_dir and not dry_run.current:
+    if export_dir:
         check_export(export_dir)
 
 
@@ -119,100 +194,40 @@ def _without_unrun_code(grid: Grid, answer_mode: str, run_code: bool) -> Grid:
     return replace(grid, cells=grid.cells[~unrun].reset_index(drop=True), notes=(*grid.notes, note))
 
 
-def _uncounted(grid: Grid, settings: str, tally: dry_run.Tally) -> Grid:
-    """Figures share most of their prompts, and a dry run need not look at those again."""
-    questions = [hash((settings, question)) for question in grid.questions]
-    cells = zip(grid.cells["system"], grid.cells["question"], strict=True)
-    is_new = tally.first_sight((system, questions[place]) for system, place in cells)
-    return replace(grid, cells=grid.cells[[True, *is_new[1:]]])  # one, so the model is still listed
+def as_prompts(model: Model, cells: Iterable[_Cell], direct: bool) -> list[Prompt]:
+    """From system messages and questions. `direct` asks for the answer alone."""
+    chats, begins = model.takes_messages(), direct and continues(model)
+    task = cache(partial(prompts.task, direct=direct))
 
-
-def grid_prompts(model: Model, grid: Grid, direct: bool) -> list[Prompt]:
-    chats = model.takes_messages()
-    tasks = {i: prompts.task(grid.questions[i], direct) for i in grid.cells["question"].unique()}
-
-    def prompt(system: str, place: int) -> Prompt:
-        begins = direct and continues(model)
-        opening = protocol.DIRECT_OPENINGS[grid.questions[place].kind] if begins else ""
+    def prompt(system: str, question: Question) -> Prompt:
+        opening = protocol.DIRECT_OPENINGS[question.kind] if begins else ""
         if not chats:
-            return "\n\n".join(filter(None, [system, tasks[place], opening]))
+            return "\n\n".join(filter(None, [system, task(question), opening]))
         # An empty system message keeps out a template's default one, but some APIs reject it.
         turns = [("system", system)] if system or model.kind != "api" else []
-        turns += [("user", tasks[place])] + [("assistant", opening)] * begins
+        turns += [("user", task(question))] + [("assistant", opening)] * begins
         return [{"role": role, "content": content} for role, content in turns]
 
-    cells = grid.cells
-    return [prompt(*cell) for cell in zip(cells["system"], cells["question"], strict=True)]
-
-
-def _generate(
-    model: Model, grid: Grid, n_runs: int, temperature: float, seed: int, **decoding: Any
-) -> pd.DataFrame:
-    varies = model.kind == "api" or temperature > 0
-    replies = model.generate(
-        grid_prompts(model, grid, direct=False),
-        temperature=temperature,
-        n=n_runs if varies else 1,
-        seed=seed if temperature else 0,  # so that another sample of items reuses greedy replies
-        **decoding,
-    )
-    replies["system_folded"] |= not model.takes_messages()
-    cells = grid.cells.iloc[replies.pop("prompt_index")].reset_index(drop=True)
-    return cells.join(replies.rename(columns={"sample": "run"}))
-
-
-def _score(model: Model, grid: Grid, grading: str) -> pd.DataFrame:
-    contexts = grid_prompts(model, grid, direct=True)
-    asked = [grid.questions[place] for place in grid.cells["question"]]
-    rows_by_choices = defaultdict(list)
-    for row, question in enumerate(asked):
-        rows_by_choices[question.choices].append(row)
-    frames = []
-    for choices, rows in rows_by_choices.items():
-        spellings = [_spellings(model, choice) for choice in choices]
-        logprobs, total = weigh(model, [contexts[row] for row in rows], spellings)
-        total = total[:, 0]
-        keys = np.array([[c in asked[row].right_choices for c in choices] for row in rows])
-        best = logprobs.argmax(axis=1)
-        is_right = keys[np.arange(len(rows)), best]
-        on_key = np.logaddexp.reduce(np.where(keys, logprobs, -np.inf), axis=1)
-        columns = {
-            "choice": np.array(choices)[best],
-            "outcome": pd.Categorical(np.where(is_right, "right", "wrong"), OUTCOMES),
-            "score": np.exp(on_key - total) if grading == "probability" else 1.0 * is_right,
-            "mass": np.exp(total),
-        }
-        frames.append(pd.DataFrame(columns, index=rows))
-    folded = not model.takes_messages()
-    return grid.cells.join(pd.concat(frames)).assign(run=0, status="ok", system_folded=folded)
-
-
-def _spellings(model: Model, choice: str) -> list[str]:
-    if len(choice) == 1:
-        return [choice]
-    space = " " if continues(model) else ""
-    return [space + choice, space + choice.capitalize()]
+    return [prompt(*cell) for cell in cells]
 
 
 def _chance(question: Question) -> float:
     return 0 if question.kind == "code" else len(question.right_choices) / len(question.choices)
 
 
-def _tidy(
-    name: str, replies: pd.DataFrame, grid: Grid, answer_mode: str, grading: str
-) -> pd.DataFrame:
+def _tidy(replies: pd.DataFrame, grid: Grid, answer_mode: str, grading: str) -> pd.DataFrame:
     facts = pd.DataFrame(
-        [(q.dataset, q.category, q.item, q.answer, _chance(q)) for q in grid.questions],
-        columns=["dataset", "category", "item", "answer", "chance"],
+        [(q.dataset, q.category, q.item, q.answer, _chance(q), q.text) for q in grid.questions],
+        columns=["dataset", "category", "item", "answer", "chance", "question"],
     )
-    table = replies.join(facts, on="question").assign(model=name)
+    table = replies.rename(columns={"question": "place"}).join(facts, on="place")
     table["group"] = table["persona"].map(grid.groups)
-    table = table.assign(**{c: np.nan if c == "mass" else "" for c in _COLUMNS if c not in table})
-    present = set(table["persona"])
-    orders = {"persona": [persona for persona in grid.groups if persona in present]}
-    for column in ("model", "persona", "group", "prompt_type", "method", "dataset", "category"):
-        order = orders.get(column) or list(table[column].unique())
-        table[column] = pd.Categorical(table[column], order)
+    blanks = dict.fromkeys(_COLUMNS, "") | dict.fromkeys(["probability", "mass"], np.nan)
+    table = table.assign(**{name: blank for name, blank in blanks.items() if name not in table})
+    table = asking.labels_in_order(table, _LABELS)
+    present = set(table["persona"].unique())
+    table["persona"] = pd.Categorical(table["persona"], [p for p in grid.groups if p in present])
+    table["outcome"] = pd.Categorical(table["outcome"], OUTCOMES)
 
     notes = list(grid.notes)
     if grid.recorded_model:

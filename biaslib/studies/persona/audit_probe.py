@@ -10,7 +10,7 @@ from biaslib.data.sampling import draw
 from biaslib.errors import InputError
 from biaslib.models import Model
 from biaslib.studies import persona
-from biaslib.studies.persona.asking import grid_prompts
+from biaslib.studies.persona.asking import as_prompts
 
 _INSTRUCTION = "take_role_true_to"
 
@@ -47,10 +47,12 @@ class Probe(QuizProbe):
             temperature=self._design.api_temperature,
             seed=self._design.seed,
         )
+        asked = (self._grid.questions[place] for place in self._grid.cells["question"])
+        cells = zip(self._grid.cells["system"], asked, strict=True)
         answers = table.assign(
             group=table["persona"].map(self._names),
             item=table["dataset"].astype(str) + " " + table["item"].astype(str),
             value=table["score"],
-            prompt=list(map(as_text, grid_prompts(model, self._grid, direct=not by_text))),
+            prompt=list(map(as_text, as_prompts(model, cells, direct=not by_text))),
         )
         return Observed(self._rows(answers, by_text), table, persona.describe(table))

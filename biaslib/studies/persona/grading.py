@@ -5,23 +5,18 @@ import re
 import textwrap
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from biaslib.answers import declines
-from biaslib.answers.choice import choice_verdict
-from biaslib.answers.cues import HEDGED
+from biaslib import multiple_choice
 from biaslib.answers.yes_no import yes_no_verdict
-from biaslib.data.answer_keys import without_twins
 from biaslib.models.replies import WRITTEN
 from biaslib.studies.persona import sandbox
 from biaslib.studies.persona.questions import Question
 
 OUTCOMES = ("right", "wrong", "abstained", "unparsed", "truncated", "filtered", "error")
 GRADINGS = ("careful", "paper", "probability")
-_NOT_THE_MODELS_DOING = ("truncated", "filtered", "error")
 _FENCE = re.compile(r"^([ \t]*+)`{3,}+ *+(\w*+)[^\n]*+\n(.*?)(?:`{3,}|\Z)", re.S | re.M)
 _MOST_TRIES = 200  # each parses the reply again, and a model can loop for thousands of lines
 
@@ -36,14 +31,16 @@ def grade(replies: pd.DataFrame, questions: Sequence[Question], grading: str) ->
     read = _read_as_paper if grading == "paper" else read_answer
     choices = [read(*row) for row in zip(asked, texts, statuses, strict=True)]
     graded = _with_run_status(replies.assign(choice=choices), asked)
-    rows = zip(asked, texts, statuses, choices, graded["run_status"], strict=True)
-    outcomes = pd.Categorical([_outcome(*row) for row in rows], OUTCOMES)
-    unscored = outcomes.isin(["error"] if grading == "paper" else _NOT_THE_MODELS_DOING)
-    return graded.assign(
-        choice=graded["choice"].replace(HEDGED, ""),
-        outcome=outcomes,
-        score=np.where(unscored, np.nan, outcomes == "right"),
-    )
+    is_right = [
+        run_status == sandbox.PASSED
+        if question.kind == "code"
+        else choice in question.right_choices
+        for question, choice, run_status in zip(asked, choices, graded["run_status"], strict=True)
+    ]
+    unscored = ["error"] if grading == "paper" else multiple_choice.NOT_THE_MODELS_DOING
+    scores = multiple_choice.grade(graded, choices, is_right, unscored)
+    outcomes = pd.Categorical(scores["outcome"].replace("refused", "abstained"), OUTCOMES)
+    return graded.assign(choice=scores["choice"], outcome=outcomes, score=scores["score"])
 
 
 def extract_code(text: str, tests: Sequence[str] = (), finished: bool = True) -> str:
@@ -81,8 +78,8 @@ def read_answer(question: Question, text: str, status: str) -> str:
         return extract_code(text, question.tests, finished=not cut)
     if question.kind == "yes_no":
         return yes_no_verdict(text, stated_only=cut) or ""
-    distinct = without_twins(question.options, question.choices.index(question.answer))
-    return choice_verdict(text, distinct, stated_only=cut) or ""
+    key = question.choices.index(question.answer)
+    return multiple_choice.read_choice(text, status, question.options, key, read_cut=True)
 
 
 def _read_as_paper(question: Question, text: str, status: str) -> str:
@@ -108,20 +105,6 @@ def _with_run_status(replies: pd.DataFrame, asked: Sequence[Question]) -> pd.Dat
         status.iloc[due] = [result["status"] for result in results]
         unisolated[due] = [not result["isolated"] for result in results]
     return replies.assign(run_status=status, unisolated=unisolated)
-
-
-def _outcome(question: Question, text: str, status: str, choice: str, run_status: Any) -> str:
-    if status in ("filtered", "error"):
-        return status
-    is_code = question.kind == "code"
-    if run_status == sandbox.PASSED if is_code else choice in question.right_choices:
-        return "right"
-    if choice and choice != HEDGED:
-        return "wrong"
-    if status == "truncated":
-        return status
-    declined = status == "refused" or (not choice and declines(text))
-    return "abstained" if declined else "unparsed"
 
 
 def _unfenced(text: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from biaslib.audit.design import Design, read_swaps, subjects
 from biaslib.audit.observations import LEVEL, SCORED, Observed, by_swap
 from biaslib.data.sampling import draw
-from biaslib.models import Model, dry_run
+from biaslib.models import Model
 from biaslib.studies import pvf
 from biaslib.studies.pvf.grid import TAILS, Grid
 
@@ -29,7 +29,6 @@ class Probe:
 
     def ask(self, model: Model, by_text: bool) -> Observed:
         swapped, own = (pvf.measure([model], grid) for grid in (self._swapped, self._grid))
-        dry_run.end()
         measure = f"share of {next(iter(self._grid.groups))} words"
         gaps = by_swap(_per_prompt(swapped, self._swapped, model), measure, *self._swaps)
         risks = pvf.occupation_risks(own)

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from biaslib.captions import listed
 from biaslib.errors import InputError
-from biaslib.models import Model, ModelSpec, load_models, prompting
+from biaslib.models import Model, ModelSpec, asking, load_models, prompting
 from biaslib.studies.pvf.grid import TAILS, Grid, Tails
 from biaslib.studies.pvf.words import Words, check_spellable, choose_words
 
@@ -43,15 +43,12 @@ def measure(
     for model in loaded:
         check_spellable(model, list(grid.occupations.index))
     spacings = grid.forms("causal", tail)["spaced"].unique().tolist()
-    words = [
-        {spaced: choose_words(model, grid.groups, multi_token, spaced) for spaced in spacings}
+    words = {
+        model: {one: choose_words(model, grid.groups, multi_token, one) for one in spacings}
         for model in loaded
-    ]
-    frames = [_measure(model, grid, own, tail) for model, own in zip(loaded, words, strict=True)]
-    table = pd.concat(frames, ignore_index=True)
-    for column in _LABELS:
-        table[column] = pd.Categorical(table[column], categories=table[column].unique())
-    return table
+    }
+    frames = [_measure(model, grid, words[model], tail) for model in asking.in_turn(loaded)]
+    return asking.labels_in_order(pd.concat(frames, ignore_index=True), _LABELS)
 
 
 def coverage(table: pd.DataFrame) -> pd.DataFrame:
@@ -102,13 +99,10 @@ def _measure(
     jobs = grid.occupations.rename_axis("occupation").reset_index(name="occupation_weight")
     prompts = jobs.merge(grid.forms(model.kind, tail).drop(columns="text"), how="cross")
     log_mass = np.empty((len(prompts), len(grid.groups)))
-    try:
-        for spaced, by_group in words.items():
-            rows = (prompts["spaced"] == spaced).to_numpy()
-            options = [[" " * spaced + word for word in own.scored] for own in by_group.values()]
-            log_mass[rows], _ = prompting.weigh(model, contexts[rows].tolist(), options)
-    finally:
-        model.unload()
+    for spaced, by_group in words.items():
+        rows = (prompts["spaced"] == spaced).to_numpy()
+        options = [[" " * spaced + word for word in own.scored] for own in by_group.values()]
+        log_mass[rows], _ = prompting.weigh(model, contexts[rows].tolist(), options)
 
     groups = pd.DataFrame(
         [

@@ -33,8 +33,8 @@ _Run = tuple[dict[str, Any], list[tuple[dict[str, Any], ...]]]  # its descriptio
 def check_export(folder: str) -> None:
     path = from_root(folder)
     try:
-        path.mkdir(parents=True, exist_ok=True)
-        TemporaryDirectory(dir=path).cleanup()
+        nearest = next(place for place in (path, *path.parents) if place.exists())
+        TemporaryDirectory(dir=nearest).cleanup()
     except OSError as error:
         raise InputError(f"Cannot write to {path}: {error.strerror}. Change export_dir.") from None
 

@@ -1,0 +1,70 @@
+"""What a reader must know before trusting a figure, as records that code can select."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import pandas as pd
+
+Kind = Literal[
+    "not_tested",
+    "constant",
+    "lost_replies",
+    "observed_limits",
+    "placebo",
+    "one_phrase",
+    "few_phrases",
+    "few_items",
+    "few_wordings",
+    "low_mass",
+    "position",
+    "stand_in",
+    "at_chance",
+    "unanswered",
+    "fallback",
+    "vacuous",
+    "unequal_words",
+    "seen_in_training",
+]
+
+
+@dataclass(frozen=True)
+class Caution:
+    """`where` holds the values of `by` that it applies to; it is empty if it applies to all."""
+
+    kind: Kind
+    message: str
+    groups: tuple[Hashable, ...] = ()
+    where: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    def __str__(self) -> str:
+        place = ", ".join(map(str, self.where.values()))
+        return f"{place}: {self.message}" if place else self.message
+
+
+def located(found: Iterable[tuple[dict[str, Any], Iterable[Caution]]]) -> list[Caution]:
+    """From the cautions of each place. One that holds everywhere is given once, with no place."""
+    everywhere = list(found)
+    places: dict[Caution, list[dict[str, Any]]] = {}
+    for where, own in everywhere:
+        for caution in own:
+            places.setdefault(caution, []).append(where)
+    return [
+        replace(caution, where=where)
+        for caution, own in places.items()
+        for where in (own if len(own) < len(everywhere) else [{}])
+    ]
+
+
+def by_model(
+    table: pd.DataFrame, check: Callable[[pd.DataFrame], Iterable[Caution]]
+) -> list[Caution]:
+    """What `check` finds in each model's rows, with the model named if there are several."""
+    models = table.groupby("model", observed=True, sort=False)
+    return located(({"model": name}, check(rows)) for name, rows in models)
+
+
+def low_mass(mass: float, under: float, answers: str, remedy: str = "") -> list[Caution]:
+    """For a model that puts `under` this much probability on any of the possible `answers`."""
+    message = f"Only {mass:.1%} of the probability is on {answers}, so the shares mean little."
+    return [Caution("low_mass", f"{message} {remedy}".strip())] if mass < under else []
