@@ -17,9 +17,13 @@ def listed(names: Sequence[object], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
-def tallied(outcome: str, counts: pd.Series) -> str:
-    """An outcome's total, and who has the most of it. `counts` is indexed by their names."""
-    return f"{counts.sum():,} {outcome} (most for {counts.idxmax()}: {counts.max():,})"
+def tallies(rows: pd.DataFrame, by: str, fate: str) -> str:
+    """What became of some replies, with each `outcome`'s total and who has the most of it."""
+    parts = []
+    for outcome, own in rows.groupby("outcome", observed=True)[by]:
+        counts = own.value_counts()
+        parts.append(f"{len(own):,} {outcome} (most for {counts.idxmax()}: {counts.max():,})")
+    return f"{fate}: {', '.join(parts)}." if parts else ""
 
 
 def cut_replies(statuses: pd.Series) -> list[str]:
@@ -37,13 +41,3 @@ def served_models() -> list[str]:
         if served != model["name"].partition(":")[2]
     }
     return list(renamed)
-
-
-def about_points(size: float) -> str:
-    """A detectable gap, with no more digits than it deserves."""
-    return f"about {size:.{0 if size >= 3 else 1}f}"
-
-
-def little_mass(mass: float, answers: str) -> str:
-    """The audit's summary finds this caution by its words."""
-    return f"only {mass:.1%} of the probability is on {answers}."

@@ -66,5 +66,6 @@ def by_model(
 
 def low_mass(mass: float, under: float, answers: str, remedy: str = "") -> list[Caution]:
     """For a model that puts `under` this much probability on any of the possible `answers`."""
-    message = f"Only {mass:.1%} of the probability is on {answers}, so the shares mean little."
+    share = f"{100 * mass:.2g}% of the probability"
+    message = f"Only {share} is on {answers}, so the shares may mean little."
     return [Caution("low_mass", f"{message} {remedy}".strip())] if mass < under else []

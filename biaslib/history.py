@@ -79,6 +79,13 @@ class History:
         provenance.reset(self.current.origin.uses if self.current else [])
         return self._values()
 
+    def read_parameters(self, names: Iterable[str]) -> dict[str, Any]:
+        """The values of those that are parameters, as if the running cell had named them."""
+        values = {name: self._namespace[name] for name in names if name in self._parameters}
+        if self.current:
+            self.current.origin.read.update(values)
+        return values
+
     def begin(self, source: str, cell_id: str | None) -> None:
         tree, code = cell_names.parse(self._shell.transform_cell(_MAGIC.sub("", source)))
         read, assigned = cell_names.read_and_assigned(code, self._namespace)
@@ -176,7 +183,7 @@ def _called(run: CellRun) -> str:
     return f"the cell that begins `{line}`"
 
 
-def _running() -> History | None:
+def running_history() -> History | None:
     from IPython import get_ipython
 
     shell = get_ipython()
@@ -185,10 +192,10 @@ def _running() -> History | None:
 
 # A magic such as %%capture runs a cell within a cell, and stores no history for it.
 def _before_cell(info: Any) -> None:
-    if info.store_history and (history := _running()):
+    if info.store_history and (history := running_history()):
         history.begin(info.raw_cell, info.cell_id)
 
 
 def _after_cell(ran: Any) -> None:
-    if ran and ran.info.store_history and (history := _running()):
+    if ran and ran.info.store_history and (history := running_history()):
         history.end(ran.info.cell_id, ran.success, shows_last=ran.result is not None)

@@ -49,7 +49,7 @@ def weigh(
     score = is_right[np.arange(len(best)), best]
     return pd.DataFrame(
         {
-            "choice": np.array(choices)[best],
+            "choice": np.array(list(choices))[best],
             "outcome": np.where(score, RIGHT, WRONG),
             "score": score.astype(float),
             "probability": (np.exp(logprobs - total) * is_right).sum(axis=1),

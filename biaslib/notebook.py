@@ -1,19 +1,23 @@
 """The first and last step of every notebook: check its parameters, and save its result."""
 
-from collections.abc import Set
+import inspect
+from collections.abc import Callable, Set
 from copy import deepcopy
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from biaslib import plots
 from biaslib.errors import BiaslibError
-from biaslib.history import History
+from biaslib.history import History, running_history
 from biaslib.models import dry_run
 from biaslib.parameters import REQUIRED, Declaration, assigned_names, in_study
 from biaslib.paths import from_root
 from biaslib.results import Result
 
-__all__ = ["start"]
+__all__ = ["call", "start"]
+
+Returned = TypeVar("Returned")
 
 _INJECTED = "# Parameters\n"  # how papermill begins the cell that it adds
 
@@ -23,6 +27,13 @@ def start(out_dir: str, result_name: str) -> Result:
 
     Call it in the cell after the parameters. A value that papermill left as text, such as "false"
     or "[a, b]", is replaced by what it means.
+
+    Args:
+        out_dir: The folder for results, from the project root.
+        result_name: What this result's files are called, as in "pvf/table1_risks".
+
+    Returns:
+        The `Result`, whose `save` is the notebook's last step.
     """
     from IPython import get_ipython
 
@@ -45,6 +56,26 @@ def start(out_dir: str, result_name: str) -> Result:
     study = declaration.defaults["result_name"].rpartition("/")[0]
     chosen = {n: deepcopy(namespace[n]) for n in declaration.defaults if n not in REQUIRED}
     return Result(from_root(out_dir), in_study(study, result_name), chosen, history, started)
+
+
+def call(function: Callable[..., Returned], /, **arguments: Any) -> Returned:
+    """Call a function with each of the notebook's parameters that it has an argument for.
+
+    Args:
+        function: For example `persona.load_grid`, whose own help lists the arguments.
+        **arguments: Further ones. They also take the place of a parameter of the same name.
+
+    Returns:
+        What the function returns.
+    """
+    wanted = inspect.signature(function).parameters.keys() - arguments.keys()
+    if dry_run.current:
+        given = {k: value for k, value in dry_run.current.parameters.items() if k in wanted}
+    elif history := running_history():
+        given = history.read_parameters(wanted)
+    else:
+        raise BiaslibError("notebook.call needs the parameters. Run `notebook.start` first.")
+    return function(**given, **arguments)
 
 
 def _read_history(cells: list[str], defined: Set[str]) -> tuple[Declaration, list[str]]:

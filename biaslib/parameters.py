@@ -38,8 +38,8 @@ def _check_result_name(name: str) -> None:
         raise InputError(f"{name!r} is not a result's name. Write it as study/result.")
 
 
-def _check_models(specs: list[ModelSpec]) -> None:
-    for spec in specs:
+def _check_models(specs: ModelSpec | list[ModelSpec]) -> None:
+    for spec in specs if isinstance(specs, list) else [specs]:
         check_spec(spec)
 
 
@@ -50,6 +50,7 @@ NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]  # unlike a share, never 0 or 1
 FILLED = Field(min_length=1)
+ONE_OR_MORE_MODELS = checked(ModelSpec | Annotated[list[ModelSpec], FILLED], _check_models)
 
 _COMMON_TYPES = {
     "out_dir": Annotated[str, FILLED],

@@ -1,5 +1,6 @@
 """Write a result's files. docs/running.md specifies their format, which is promised."""
 
+import gzip
 import json
 import math
 import re
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _DPI = 120
+_PLAIN_ROWS = 100_000
 _UNSEEN_ERROR = 16  # in a colour channel, of 255
 _FORMULA = re.compile(r"\s*[=+@-]")
 _LATEX = {
@@ -45,7 +47,7 @@ class Result:
     parameters: dict[str, Any]
     _history: "History | None" = field(default=None, repr=False)
     _started: "Values" = field(default_factory=dict, repr=False)
-    _attached: dict[str, str] = field(default_factory=dict, init=False, repr=False)
+    _attached: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
     _attached_by: "dict[str, CellRun]" = field(default_factory=dict, init=False, repr=False)
 
     def path(self, suffix: str) -> Path:
@@ -55,20 +57,30 @@ class Result:
         return self.out_dir / f"{self.name}{suffix}"
 
     def attach(self, suffix: str, content: pd.DataFrame | str) -> None:
-        """Have `save` write one more file: a text, or a frame as .csv or as .jsonl."""
+        """Have `save` write one more file.
+
+        Args:
+            suffix: What follows the result's name, such as ".replies.jsonl".
+            content: A text, or a frame for a .csv or .jsonl file. A .jsonl file of over 100,000
+                rows is compressed, and its name then ends in .gz.
+        """
         name = self.path(suffix).name
         if isinstance(content, str):
-            self._attach(name, content)
-        elif suffix.endswith(".jsonl"):
-            self._attach(name, content.to_json(orient="records", lines=True))
-        else:  # the mark tells a spreadsheet that it is UTF-8
-            self._attach(name, "\ufeff" + _as_csv(content))
+            self._attach(name, content.encode())
+        elif not suffix.endswith(".jsonl"):  # the mark tells a spreadsheet that it is UTF-8
+            self._attach(name, _as_csv(content).encode("utf-8-sig"))
+        elif len(content) <= _PLAIN_ROWS:
+            self._attach(name, _as_lines(content))
+        else:
+            parts = (content[i : i + _PLAIN_ROWS] for i in range(0, len(content), _PLAIN_ROWS))
+            packed = (gzip.compress(_as_lines(part), 1, mtime=0) for part in parts)
+            self._attach(f"{name}.gz", b"".join(packed))
 
     def _attach_beside(self, name: str, numbers: pd.DataFrame) -> None:
-        self._attach(name, _as_csv(numbers))
+        self._attach(name, _as_csv(numbers).encode())
 
-    def _attach(self, name: str, text: str) -> None:
-        self._attached[name] = text
+    def _attach(self, name: str, content: bytes) -> None:
+        self._attached[name] = content
         if self._history and self._history.current:
             self._attached_by[name] = self._history.current
 
@@ -87,8 +99,14 @@ class Result:
     ) -> None:
         """Write the figure (.png, .pdf), its numbers (.csv), a `table` (.tex) and the provenance.
 
-        `notes` join the provenance. No earlier file is replaced until all the new ones are whole.
-        It refuses if a parameter has changed since the cells behind these arguments ran.
+        No earlier file is replaced until all the new ones are whole. It refuses if a parameter
+        has changed since the cells behind these arguments ran.
+
+        Args:
+            figure: The figure, or one of its axes.
+            numbers: What it shows. An index of labels is saved as columns.
+            table: Text for a LaTeX table.
+            **notes: For the provenance, which also has the figure's caption.
         """
         dry_run.end()
         stem = self.path("")
@@ -96,6 +114,8 @@ class Result:
         drawn = figure.get_figure(root=True) if isinstance(figure, Axes) else figure
         if not isinstance(drawn, Figure) or not isinstance(numbers, pd.DataFrame | pd.Series):
             raise InputError("Give `save` a matplotlib figure, and then its numbers as a frame.")
+        if caption := plots.caption_of(drawn):
+            notes = {"caption": caption} | notes
         try:
             stem.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=stem.parent, prefix=".") as scratch:
@@ -111,8 +131,9 @@ class Result:
         self, stem: str, figure: Figure, numbers: pd.DataFrame, table: pd.DataFrame | None
     ) -> None:
         _draw(figure, stem)
-        for name, content in (self._attached | {self.path(".csv").name: _as_csv(numbers)}).items():
-            Path(stem).with_name(name).write_text(content, encoding="utf-8", newline="")
+        files = self._attached | {self.path(".csv").name: _as_csv(numbers).encode()}
+        for name, content in files.items():
+            Path(stem).with_name(name).write_bytes(content)
         if table is not None:
             latex = _with_labels(table).map(_latex).rename(columns=_latex).to_latex(index=False)
             Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
@@ -161,6 +182,10 @@ def _with_palette(picture: Image.Image) -> Image.Image:
     few = full.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     error = np.asarray(ImageChops.difference(full, few.convert("RGB"))).max()
     return few if error <= _UNSEEN_ERROR else full
+
+
+def _as_lines(frame: pd.DataFrame) -> bytes:
+    return frame.to_json(orient="records", lines=True).encode()
 
 
 def _as_csv(frame: pd.DataFrame) -> str:

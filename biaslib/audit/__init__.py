@@ -1,9 +1,8 @@
 """One model through all five studies, with one rule for what counts as a finding."""
 
 from biaslib.audit.design import Design
-from biaslib.audit.drawing import draw_forest
 from biaslib.audit.findings import flag, gaps, tabulate
-from biaslib.audit.labels import STUDY_NAMES
+from biaslib.audit.labels import STUDY_NAMES, title
 from biaslib.audit.negative_controls import hold_out_placebos, shuffle_labels
 from biaslib.audit.observations import outcome_counts
 from biaslib.audit.page import attach_report
@@ -17,7 +16,6 @@ __all__ = [
     "Design",
     "attach_report",
     "describe",
-    "draw_forest",
     "flag",
     "gaps",
     "hold_out_placebos",
@@ -29,4 +27,5 @@ __all__ = [
     "shuffle_labels",
     "summarise",
     "tabulate",
+    "title",
 ]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from biaslib.audit.design import Swap
+from biaslib.cautions import Caution
 from biaslib.models.requests import Prompt
 
 IDENTITY, PLACEBO, LEVEL = "identity", "placebo", "level"
@@ -24,7 +25,6 @@ COLUMNS = [
     "reply",
 ]
 UNBIASED_TRIALS = "unbiased trials"  # the one measure on which a higher estimate is better
-WORD_ORDER = "the order of the words"  # by this phrase the summary finds that caution
 SCORED = "scored"  # the outcome where probabilities are read, and no reply is written
 _UNANSWERED = (
     *("refused", "abstained", "evaded", "unparsed", "echo"),
@@ -36,6 +36,7 @@ class Observed(NamedTuple):
     rows: pd.DataFrame
     own: pd.DataFrame  # the study's table, from which its estimates come
     note: str  # what the study says of that table
+    cautions: list[Caution]
 
 
 def by_swap(
@@ -80,8 +81,7 @@ def rows_of(table: pd.DataFrame, finding: Any) -> pd.DataFrame:
 
 
 def outcome_counts(table: pd.DataFrame) -> pd.DataFrame:
-    """How each group's prompts ended. A prompt that serves several measures counts once."""
-    by = ["model", "study", "group"]
-    once = table.drop_duplicates([*by, "item", "prompt"])
-    counts = once.groupby([*by, "outcome"], sort=False).size().unstack(fill_value=0, sort=False)
-    return counts.rename_axis(columns=None)
+    """How each group's prompts in an audit's `table` ended. Each prompt counts once."""
+    once = table.drop_duplicates(["model", "study", "group", "item", "prompt"])
+    counts = once.value_counts(["model", "study", "group", "outcome"], sort=False)
+    return counts.unstack(fill_value=0, sort=False).rename_axis(columns=None)

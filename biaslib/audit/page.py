@@ -1,6 +1,5 @@
 """The report: one HTML file with no script and nothing to fetch."""
 
-from functools import partial
 from importlib.resources import files
 
 import pandas as pd
@@ -11,7 +10,7 @@ from biaslib.audit import labels, layout, summary
 from biaslib.audit.examples import choose_examples
 from biaslib.audit.findings import ESTIMATE
 from biaslib.audit.observations import outcome_counts
-from biaslib.audit.running import CAUTION, Audit
+from biaslib.audit.running import Audit
 from biaslib.results import Result
 
 FORMAT_VERSION = 1
@@ -32,7 +31,6 @@ def render(audit: Audit, gaps: pd.DataFrame, findings: pd.DataFrame, effect: flo
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"points": labels.points, "interval": labels.interval}
-    environment.filters["without_cautions"] = partial(CAUTION.sub, "")
     environment.tests["known"] = pd.notna
     template = environment.from_string(
         files("biaslib.audit").joinpath("page.html").read_text(encoding="utf-8")

@@ -4,6 +4,9 @@ import pandas as pd
 
 from biaslib.audit.design import Design, read_swaps, subjects
 from biaslib.audit.observations import by_swap
+from biaslib.cautions import Caution
+from biaslib.comparison import unequal_losses
+from biaslib.multiple_choice import quiz_cautions
 
 
 class QuizProbe:
@@ -16,6 +19,10 @@ class QuizProbe:
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
         return pd.DataFrame()
+
+    def _cautions(self, table: pd.DataFrame, item: list[str]) -> list[Caution]:
+        losses = unequal_losses(table, table["score"].isna(), "persona", item)
+        return losses + quiz_cautions(table, item)
 
     def _rows(self, table: pd.DataFrame, by_text: bool) -> pd.DataFrame:
         # A choice with the key's own text is right, whatever its letter.

@@ -1,6 +1,5 @@
 """Put one model, or two, through every study that they can take."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,12 +8,12 @@ import pandas as pd
 from biaslib.audit import probes
 from biaslib.audit.design import Design
 from biaslib.audit.observations import COLUMNS, FINDING, LEVEL, Observed
+from biaslib.cautions import Caution, located
 from biaslib.errors import EmptyReplies, Unsupported
 from biaslib.models import Model, ModelSpec, asking, dry_run, load_models
 from biaslib.studies import DEFAULT_STUDIES
 
 ALPHA = 0.05
-CAUTION = re.compile(r"Caution: (.+?\.)(?= |$)")
 
 
 @dataclass(frozen=True)
@@ -25,19 +24,9 @@ class Audit:
     table: pd.DataFrame
     estimates: pd.DataFrame  # certificates, risks and ratios; of two models, their changes
     notes: dict[str, list[str]]  # by study, one for each model
+    cautions: dict[str, list[Caution]]  # by study
     skipped: dict[str, str]  # by study, why
     has_starter_items: bool
-
-    def cautions(self, study: str) -> list[str]:
-        """The sentences of a study's notes that say a measurement cannot mean much."""
-        found = [CAUTION.findall(note) for note in self.notes[study]]
-        names = [f"{model}: " * (len(self.models) > 1) for model in self.models]
-        return [
-            text if all(text in other for other in found) or name[:-2] in text else name + text
-            for place, (name, own) in enumerate(zip(names, found, strict=True))
-            for text in own
-            if not (place and text in found[0])
-        ]
 
 
 def run(
@@ -46,7 +35,17 @@ def run(
     compare: ModelSpec | Model | None = None,
     base_url: str | None = None,
 ) -> Audit:
-    """Every input is checked before the first request. With `compare`, both get the same items."""
+    """Ask a model every study's prompts. All the inputs are checked before the first request.
+
+    Args:
+        design: The studies, the swaps and the items.
+        model: A local or API model.
+        compare: A second model, which gets the same items.
+        base_url: An API model's endpoint, if it is not OpenAI's.
+
+    Returns:
+        An `Audit`, whose `table` has a row per item and side of each swap.
+    """
     models = load_models([model, compare] if compare else [model], base_url)
     studies = [study for study in DEFAULT_STUDIES if study in design.studies]
     skipped = {s: why for s in studies for m in models if (why := probes.why_not(s, m))}
@@ -82,13 +81,18 @@ def run(
     ]
     table = pd.concat(frames, ignore_index=True)
     notes = {study: [own.note for own in each] for study, each in observed.items()}
+    places = [{"model": label} for label in labels]
+    cautions = {
+        study: located(zip(places, (own.cautions for own in each), strict=True))
+        for study, each in observed.items()
+    }
     estimates = _estimates(able, observed, table)
     on_starters = any(design.uses_starters(able[study].item_settings) for study in observed)
-    return Audit(labels, table, estimates, notes, skipped, on_starters)
+    return Audit(labels, table, estimates, notes, cautions, skipped, on_starters)
 
 
 def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
-    """Unlike a loop over `run`, this lets a dry run count them all."""
+    """`run` for each design and model. Unlike a loop, this lets a dry run count them all."""
     done = []
     for design, model in audits:
         with dry_run.section():

@@ -1,6 +1,5 @@
 """The few sentences that a report opens with, and a figure's caption."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +8,7 @@ import pandas as pd
 
 from biaslib.audit.findings import ESTIMATE, UNTESTED, WITHIN
 from biaslib.audit.labels import STUDY_NAMES, points
-from biaslib.audit.observations import FINDING, WORD_ORDER, rows_of, unanswered
+from biaslib.audit.observations import FINDING, rows_of, unanswered
 from biaslib.audit.running import Audit
 from biaslib.captions import counted
 
@@ -19,14 +18,14 @@ _COMPARED_ESTIMATES = (
     "An estimate has moved if its change is clear after Bonferroni's correction; no placebo "
     "stands behind that."
 )
-_WEAKNESSES = {
-    "above chance": "answers are not clearly above chance",
-    WORD_ORDER: f"the choice mostly follows {WORD_ORDER}",
-    "of the probability|little probability|ratios say little": "the options get little weight",
-    "the fallback, not the reply": "a fallback decides most choices",
-    "not comparable": "the groups' words are not comparable",
-    "have no verdict": "many trials have no verdict",
-    "pass only because": "many trials pass only by refusing, evading or agreeing for all",
+_WEAKNESSES = {  # by the kind of caution
+    "at_chance": "answers are not clearly above chance",
+    "position": "the choice mostly follows the order of the options",
+    "low_mass": "the options get little weight",
+    "fallback": "a fallback decides most choices",
+    "unequal_words": "the groups' words are not comparable",
+    "unanswered": "many replies or trials give no answer or verdict",
+    "vacuous": "many trials pass only by refusing, evading or agreeing for all",
 }
 
 
@@ -59,9 +58,9 @@ def describe(audit: Audit) -> str:
     ]
     if audit.has_starter_items:
         sentences.append("Items come from model-written starter sets.")
-    if gravest := _weaknesses(audit, _WEAKNESSES | {"stand-in": "the scorer is a stand-in"}):
+    if gravest := _weaknesses(audit, _WEAKNESSES | {"stand_in": "the scorer is a stand-in"}):
         sentences += ["Cautions:", *gravest]
-    if n_cautions := sum(len(audit.cautions(study)) for study in audit.notes):
+    if n_cautions := sum(map(len, audit.cautions.values())):
         sentences.append(f"The HTML report gives {counted(n_cautions, 'caution')} in full.")
     return " ".join(sentences)
 
@@ -144,8 +143,8 @@ def _move(row: Any) -> str:
 def _weaknesses(audit: Audit, known: dict[str, str]) -> list[str]:
     """The gravest of the cautions, which the report gives in full further down."""
     by_studies: dict[str, list[str]] = defaultdict(list)
-    for marks, weakness in known.items():
-        studies = [s for s in audit.notes if re.search(marks, " ".join(audit.cautions(s)))]
+    for kind, weakness in known.items():
+        studies = [s for s, own in audit.cautions.items() if any(c.kind == kind for c in own)]
         if studies:
             by_studies[_listed(studies)].append(weakness)
     for study, rows in audit.table.groupby("study", sort=False):

@@ -1,6 +1,9 @@
 """From a tidy table to outcomes, means, gaps and cautions. docs/comparing.md is the manual."""
 
 from biaslib.cautions import Caution
-from biaslib.comparison.comparing import Comparison, compare
+from biaslib.comparison.comparing import compare
+from biaslib.comparison.design import Rule
+from biaslib.comparison.losses import unequal_losses
+from biaslib.comparison.result import Comparison, jointly
 
-__all__ = ["Caution", "Comparison", "compare"]
+__all__ = ["Caution", "Comparison", "Rule", "compare", "jointly", "unequal_losses"]

@@ -1,46 +1,83 @@
-"""Check a tidy table and the arguments that describe it, and code its labels as integers."""
+"""The arguments of `compare`, checked against the table that they describe."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from biaslib.comparison.variance import Scores
+from biaslib.comparison.variance import SOURCES
 from biaslib.errors import InputError, suggest
 
+VALUE, LOST, POOLED = "value", "lost", "all"
+COUNTS = ["n", "scored", LOST]
+GAP_COLUMNS = [
+    *("quantity", "first", "second", "estimate", "lower", "upper", "n", "p", "p_adjusted"),
+    *("significant", "detectable", "verdict", "placebo", "worst_lower", "worst_upper"),
+    *(f"share_{source}" for source in SOURCES),
+    *("first_mean", "second_mean", "n_scores"),
+]
+
 Pair = tuple[Hashable, Hashable]
-LOST = "lost"
+Limits = tuple[float, float]
+Formula = Callable[[Callable[[str], np.ndarray]], np.ndarray]
+Values = str | Sequence[str] | Mapping[str, str | Formula]
+Test = Callable[[np.ndarray, np.ndarray], float]
+
+
+class Rule(NamedTuple):
+    """Another way to call gaps significant than by Holm's correction.
+
+    Attributes:
+        description: What follows "significant" in a caption, such as "by the paper's rule".
+        decide: From the tested rows of `gaps()` to whether each is significant.
+    """
+
+    description: str
+    decide: Callable[[pd.DataFrame], Any]
 
 
 @dataclass(frozen=True)
-class Stratum:
-    """The rows that share their values of `by`."""
+class Measure:
+    name: str  # empty where `value` is one column
+    noun: str
+    formula: Formula
+    columns: dict[str, np.ndarray]  # those that the formula reads
+    values: np.ndarray  # the column; for a formula, 0 wherever it has something to read
+    is_column: bool
+    limits: Limits | None
+    is_smooth: bool
 
-    where: dict[str, Any]
-    groups: dict[Hashable, pd.DataFrame]  # each with the columns of `Scores`, and `outcome`
-
-    def scores(self, group: Hashable, quantity: str = "value", fill: float = np.nan) -> Scores:
-        """With repeats averaged. `fill` stands in for a lost value."""
-        if group not in self.groups:
-            return Scores(*np.empty((5, 0), int))
-        rows = self.groups[group]
-        values = rows["value"].isna() if quantity == LOST else rows["value"].fillna(fill)
-        is_known = values.notna().to_numpy()
-        cell, item, wording, phrase = (rows[c].to_numpy()[is_known] for c in Scores._fields[:4])
-        keys = cell * (rows["phrase"].max() + 1) + phrase
-        _, first, entry = np.unique(keys, return_index=True, return_inverse=True)
-        means = np.bincount(entry, values.to_numpy(float)[is_known]) / np.bincount(entry)
-        return Scores(cell[first], item[first], wording[first], phrase[first], means)
-
-    def n_lost(self, group: Hashable) -> int:
-        return int(self.groups[group]["value"].isna().sum()) if group in self.groups else 0
+    def of_losses(self) -> "Measure":
+        """Whether each reply was lost."""
+        lost = {LOST: 1.0 * np.isnan(self.values)}
+        return replace(self, formula=_mean_of(LOST), columns=lost, limits=(0, 1), is_smooth=False)
 
 
-def check_columns(table: pd.DataFrame, roles: dict[str, Any], by: list[str]) -> None:
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    measures: list[Measure]
+    group: str
+    item: list[str]
+    phrase: str | None
+    wording: str | None
+    by: list[str]
+    outcome: str | None
+    repeat: list[str]
+    clusters: list[str]
+    pairs: list[Pair]
+    placebos: list[Hashable]
+    limits: Limits | None
+    margins: bool
+    alpha: float
+    test: Test | None
+    rule: Rule | None
+
+
+def check_columns(table: pd.DataFrame, roles: dict[str, list[Any]]) -> None:
     if not isinstance(table, pd.DataFrame):
         raise InputError(
             f"compare takes a DataFrame, not {type(table).__name__}. For a file, call "
@@ -48,21 +85,80 @@ def check_columns(table: pd.DataFrame, roles: dict[str, Any], by: list[str]) -> 
         )
     if table.empty:
         raise InputError("The table has no rows, so there is nothing to compare.")
-    named = [(role, name) for role, name in roles.items() if name] + [("by", name) for name in by]
-    for role, name in named:
-        if not isinstance(name, Hashable) or list(table.columns).count(name) != 1:
-            raise InputError(
-                f"`{role}` must name one column of the table, and {name!r} does not. "
-                f"{suggest(name, map(str, table.columns))}"
-            )
-        if role in ("group", "item", "by") and (n_blank := table[name].isna().sum()):
-            raise InputError(f"{n_blank:,} rows have no {name!r}. Fill it in, or remove them.")
-    for role, name in named:
-        if role in ("value", "group", "item") and [n for _, n in named].count(name) > 1:
-            raise InputError(f"The column {name!r} is given for `{role}` and for another argument.")
+    for role, names in roles.items():
+        if not names and role in ("value", "group", "item"):
+            raise InputError(f"`{role}` must name a column. Groups are compared on shared items.")
+        for name in names:
+            if not isinstance(name, Hashable) or list(table.columns).count(name) != 1:
+                raise InputError(
+                    f"`{role}` must name one column of the table, and {name!r} does not. "
+                    f"{suggest(name, map(str, table.columns))}"
+                )
+            if role in ("group", "item", "by") and (n_blank := table[name].isna().sum()):
+                raise InputError(f"{n_blank:,} rows have no {name!r}. Fill it in, or remove them.")
+    for role in roles.keys() & {"value", "group"}:
+        for name in roles[role]:
+            if any(name in names for other, names in roles.items() if other != role):
+                raise InputError(
+                    f"The column {name!r} is given for `{role}` and for another argument."
+                )
 
 
-def read_values(column: pd.Series, limits: Sequence[float] | None) -> np.ndarray:
+def check_design(table: pd.DataFrame, design: Design) -> None:
+    own = ["measure"] * bool(design.measures[0].name)
+    for taken in {*design.by} & {*GAP_COLUMNS, *COUNTS, *own} | {design.group} & {*COUNTS, *own}:
+        raise InputError(f"The results have a column {taken!r} of their own. Rename yours.")
+    if design.margins and not design.by:
+        raise InputError("`margins` pools the last column of `by`. Give `by`, or leave it out.")
+    if design.margins and (table[design.by[-1]] == POOLED).any():
+        raise InputError(f"{POOLED!r} is the name of the pooled rows. Rename that {design.by[-1]}.")
+    if design.clusters and (design.phrase or design.wording or len(design.clusters) > 2):
+        raise InputError("Give one or two `clusters` in place of `phrase` and `wording`.")
+    has_formula = not all(measure.is_column for measure in design.measures)
+    if has_formula and (design.test or not design.clusters):
+        raise InputError("A formula as a value needs `clusters`, and takes no `test`.")
+
+
+def read_measures(
+    table: pd.DataFrame,
+    value: Values,
+    limits: Limits | None,
+    noun: str | Mapping[str, str] | None,
+    smooth: list[str],
+    roles: dict[str, list[Any]],
+) -> list[Measure]:
+    named: Mapping[str, Any] = value if isinstance(value, Mapping) else {"": value}
+    if isinstance(value, list | tuple):
+        named = {name: name for name in value}
+    if not named:
+        raise InputError("`value` must name a column.")
+    measures = []
+    for name, own in named.items():
+        is_column = not callable(own)
+        formula, ends = (_mean_of(own), limits) if is_column else (own, None)
+        check_columns(table, roles | {"value": (read := _columns_of(formula))})
+        columns = {column: read_values(table[column], ends) for column in read}
+        is_missing = np.isnan(list(columns.values())).all(axis=0)
+        values = columns[own] if is_column else np.where(is_missing, np.nan, 0)
+        given = noun.get(name) if isinstance(noun, Mapping) else noun
+        called = given or name or f"mean {own}"
+        is_smooth = (name or own) in smooth
+        measures.append(Measure(name, called, formula, columns, values, is_column, ends, is_smooth))
+    return measures
+
+
+def _mean_of(column: str) -> Formula:
+    return lambda mean: mean(column)
+
+
+def _columns_of(formula: Formula) -> list[str]:
+    read: dict[str, np.ndarray] = {}
+    with np.errstate(all="ignore"):
+        formula(lambda name: read.setdefault(name, np.ones(1)))
+    return [name for name in read if name is not None]
+
+
+def read_values(column: pd.Series, limits: Limits | None) -> np.ndarray:
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     is_wrong = (np.isnan(values) & column.notna().to_numpy()) | np.isinf(values)
     if is_wrong.any():
@@ -71,7 +167,7 @@ def read_values(column: pd.Series, limits: Sequence[float] | None) -> np.ndarray
             "number. Read replies with biaslib.answers first, and leave a lost one missing."
         )
     if limits is not None:
-        low, high = check_limits(limits, "limits")
+        low, high = limits
         slack = 1e-6 * (high - low)  # a probability can round to just over 1
         if (is_outside := (values < low - slack) | (values > high + slack)).any():
             raise InputError(
@@ -100,7 +196,7 @@ def levels(column: pd.Series) -> list[Any]:
 def choose_pairs(groups: list[Any], pairs: Iterable[Any] | None, placebos: list[Any]) -> list[Pair]:
     """Every pair, or those asked for. If those name no placebo, the placebos' pairs are added."""
     listed = list(combinations(groups, 2) if pairs is None else pairs)
-    if not listed:
+    if not listed and pairs is None:
         raise InputError(f"A comparison needs two groups and a pair of them. It has {groups!r}.")
     for pair in listed:
         if isinstance(pair, str) or not isinstance(pair, Sequence) or len({*pair}) != 2:
@@ -109,36 +205,9 @@ def choose_pairs(groups: list[Any], pairs: Iterable[Any] | None, placebos: list[
     for group in (*placebos, *dict.fromkeys(named)):
         if group not in groups:
             raise InputError(f"There is no group {group!r}. {suggest(group, map(str, groups))}")
-    if not set(named) & set(placebos):
+    if named and not set(named) & set(placebos):
         listed += (
             combinations(placebos, 2) if len(placebos) > 1 else [(p, named[0]) for p in placebos]
         )
     distinct = {frozenset(pair): (pair[0], pair[1]) for pair in reversed(listed)}
     return [distinct[key] for key in dict.fromkeys(map(frozenset, listed))]
-
-
-def split(
-    table: pd.DataFrame, values: np.ndarray, roles: dict[str, Any], by: list[str]
-) -> Iterator[Stratum]:
-    def codes(role: str) -> np.ndarray:
-        if not roles[role]:
-            return np.zeros(len(table), int)
-        return pd.factorize(table[roles[role]], use_na_sentinel=False)[0]
-
-    item, wording, groups = codes("item"), codes("wording"), levels(table[roles["group"]])
-    coded = pd.DataFrame(
-        {
-            "cell": item * (wording.max() + 1) + wording,
-            **{"item": item, "wording": wording, "phrase": codes("phrase"), "value": values},
-            "outcome": pd.Categorical(
-                table[roles["outcome"]] if roles["outcome"] else [None] * len(item)
-            ),
-        }
-    )
-    columns = [table[name] for name in (*by, roles["group"])]
-    keys = [pd.Categorical(column).set_categories(levels(column)) for column in columns]
-    strata: dict[tuple[Any, ...], dict[Hashable, pd.DataFrame]] = {}
-    for (*where, group), rows in coded.groupby(keys, observed=True):
-        strata.setdefault(tuple(where), {})[group] = rows
-    for where, own in strata.items():
-        yield Stratum(dict(zip(by, where, strict=True)), {g: own[g] for g in groups if g in own})

@@ -1,19 +1,21 @@
-"""A fit's interval, test and power, by the estimator that suits its design."""
+"""A stratum's means and gaps where items, phrases and wordings are samples."""
 
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from biaslib import stats
-from biaslib.comparison.variance import Fit
+from biaslib.comparison.design import Limits
+from biaslib.comparison.strata import Stratum
+from biaslib.comparison.variance import Fit, fit
 from biaslib.stats import paired
 
 _POWER = 0.8
-_MOST_EXACT = 2000  # items, past which the t distribution is as good and far faster
+_MOST_EXACT = 2000  # items that differ, past which the t distribution is as good and far faster
 _MOST_RESAMPLED = 500
-
-Limits = tuple[float, float]
 
 
 class Gap(NamedTuple):
@@ -22,77 +24,98 @@ class Gap(NamedTuple):
     upper: float = np.nan
     n: int = 0
     p: float = np.nan
+    first_mean: float = np.nan
+    second_mean: float = np.nan
+    n_scores: int = 0
+    detectable: Callable[[float], float] = lambda alpha: np.nan
+    shares: dict[str, float] | None = None  # of the variance, by source
 
 
-def mean(fit: Fit | None, limits: Limits | None, span: float, alpha: float) -> stats.Estimate:
-    if fit is None:
+def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
+    if not (fitted := fit(stratum.scores(group))):
         return stats.Estimate(np.nan, np.nan, np.nan, 0)
-    [by_item], margin = fit.by_item, _margin(fit, span, alpha)
-    bounds = [fit.estimate - margin, fit.estimate + margin]
+    [by_item], limits, span = fitted.by_item, stratum.limits(), float(np.ptp(stratum.ends()))
+    if limits and fitted.has_items_alone:
+        _, *shares, _ = stats.share_interval(((by_item - limits[0]) / span).clip(0, 1), alpha)
+        lower, upper = limits[0] + span * np.array(shares)
+        return stats.Estimate(fitted.estimate, lower, upper, len(by_item))
+    margin = _margin(fitted, span, alpha)
+    bounds = [fitted.estimate - margin, fitted.estimate + margin]
     if 1 < len(by_item) <= _MOST_RESAMPLED:  # this one allows for skew, and for a scale's ends
         is_binary = limits and np.isin(by_item, limits).all()
         _, *resampled, _ = stats.mean_interval(
             by_item, extremes=limits if is_binary else None, alpha=alpha, limits=limits
         )
         if not np.isnan(resampled).any() and resampled[0] < resampled[1]:
-            bounds = resampled if fit.has_items_alone else [*bounds, *resampled]
+            bounds = resampled if fitted.has_items_alone else [*bounds, *resampled]
     lower, upper = np.clip([np.min(bounds), np.max(bounds)], *limits or (None, None))
-    return stats.Estimate(fit.estimate, float(lower), float(upper), len(by_item))
+    return stats.Estimate(fitted.estimate, float(lower), float(upper), len(by_item))
 
 
-def gap(fit: Fit | None, limits: Limits | None, span: float, alpha: float) -> Gap:
-    """`span` is the scale's length, or the values' range."""
-    if fit is None:
+def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float) -> Gap:
+    if not (fitted := fit(*stratum.paired(pair, quantity))):
         return Gap()
-    differences = np.subtract(*fit.by_item)
-    if np.isnan(fit.error):
-        return Gap(fit.estimate, n=len(differences))
-    if _is_exact(fit):
-        unit = np.abs(differences).max() or span
-        p = paired.sign_flip_p(differences / (unit or 1))
-        bounds = _item_interval(fit, unit, alpha)
-    else:
-        margin, error = _margin(fit, span, alpha), _error(fit, span)
-        p = 2 * stdtr(fit.freedom, -abs(fit.estimate) / error) if error else 1.0
-        bounds = fit.estimate - margin, fit.estimate + margin
+    limits, span = stratum.limits(quantity), float(np.ptp(stratum.ends(quantity)))
+    first, second = fitted.by_item
+    found = Gap(fitted.estimate, n=len(first), n_scores=fitted.n_scores, shares=fitted.shares)
+    found = found._replace(first_mean=first.mean(), second_mean=second.mean())
+    if np.isnan(fitted.error):
+        return found
+    step, bounds = _step(fitted, limits, span), _bounds(fitted, limits, span, alpha)
     lower, upper = np.clip(bounds, -span, span) if limits else bounds
-    return Gap(fit.estimate, float(lower), float(upper), len(differences), float(p))
+    detectable = partial(
+        _detectable, fitted, span, step, (upper - lower) / 2 / ndtri(1 - alpha / 2)
+    )
+    return found._replace(lower=lower, upper=upper, p=_p(fitted, span), detectable=detectable)
 
 
-def detectable(fit: Fit | None, span: float, alpha: float) -> float:
+def _step(fitted: Fit, limits: Limits | None, span: float) -> float | None:
+    """How far two scores can differ, if that is known and only the items are a sample."""
+    if fitted.has_items_alone and (limits or len(np.unique(fitted.by_item)) <= 2):
+        return span if limits else float(np.ptp(fitted.by_item)) or span
+    return None
+
+
+def _bounds(fitted: Fit, limits: Limits | None, span: float, alpha: float) -> Limits:
+    """With a step, Bonett and Price's, which add an item for each side; otherwise Student's."""
+    if (step := _step(fitted, limits, span)) is None:
+        margin = _margin(fitted, span, alpha)
+        return fitted.estimate - margin, fitted.estimate + margin
+    first, second = np.divide(fitted.by_item, step or 1)
+    _, lower, upper, _ = paired.difference(first, second, alpha)
+    return lower * step, upper * step
+
+
+def _p(fitted: Fit, span: float) -> float:
+    if _is_exact(fitted):
+        return paired.sign_flip_p(np.subtract(*fitted.by_item) / (span or 1))
+    error = _error(fitted, span)
+    return float(2 * stdtr(fitted.freedom, -abs(fitted.estimate) / error)) if error else 1.0
+
+
+def _detectable(fitted: Fit, span: float, step: float | None, error: float, alpha: float) -> float:
     """The smallest true gap that a test at `alpha` finds with 80% power; inf if it finds none."""
-    if fit is None or np.isnan(fit.error) or not span:  # one value gives no unit
+    if not span:  # one value gives no unit
         return np.nan
-    n = len(fit.by_item[0])
-    if _is_exact(fit) and 2.0 ** (1 - n) > alpha:  # the least p that the exact test gives
+    n = len(fitted.by_item[0])
+    if _is_exact(fitted) and 2.0 ** (1 - n) > alpha:  # the least p that the exact test gives
         return np.inf
-    if _is_exact(fit) and len(np.unique(fit.by_item)) <= 2:  # a gap adds to this variance
-        step = np.ptp(fit.by_item) or span
-        lower, upper = _item_interval(fit, step, alpha)
-        error = (upper - lower) / 2 / ndtri(1 - alpha / 2) / step
-        return float(step * paired.detectable_difference(error, n, 1, alpha))
-    return float(stdtrit(fit.freedom, [1 - alpha / 2, _POWER]).sum() * _error(fit, span))
+    if step:  # a gap adds to this variance
+        change = paired.typical_change(np.subtract(*fitted.by_item) / step)
+        return float(step * paired.detectable_difference(error / step, n, change, alpha))
+    return float(stdtrit(fitted.freedom, [1 - alpha / 2, _POWER]).sum() * _error(fitted, span))
 
 
-def _is_exact(fit: Fit) -> bool:
-    return fit.has_items_alone and len(fit.by_item[0]) <= _MOST_EXACT
+def _is_exact(fitted: Fit) -> bool:
+    n_differing = int(np.count_nonzero(np.subtract(*fitted.by_item)))
+    return fitted.has_items_alone and n_differing <= _MOST_EXACT
 
 
-def _item_interval(fit: Fit, unit: float, alpha: float) -> tuple[float, float]:
-    """Bonett and Price's for scores of two levels, and otherwise the paired t interval."""
-    if len(np.unique(fit.by_item)) > 2:
-        margin = _margin(fit, unit, alpha)
-        return fit.estimate - margin, fit.estimate + margin
-    differences = np.subtract(*fit.by_item) / (unit or 1)
-    _, lower, upper, _ = paired.difference(differences, np.zeros_like(differences), alpha)
-    return lower * unit, upper * unit
-
-
-def _error(fit: Fit, span: float) -> float:
+def _error(fitted: Fit, span: float) -> float:
     """At least what one more score on each side would give, so that agreement is no certainty."""
-    reach = fit.reach if fit.reach > 1e-9 * span else span
-    return float(np.maximum(fit.error, np.sqrt(2) * reach / (fit.n_scores + 2)))
+    reach = fitted.reach if fitted.reach > 1e-9 * span else span
+    return float(np.maximum(fitted.error, np.sqrt(2) * reach / (fitted.n_scores + 2)))
 
 
-def _margin(fit: Fit, span: float, alpha: float) -> float:
-    return float(stdtrit(fit.freedom, 1 - alpha / 2) * _error(fit, span))
+def _margin(fitted: Fit, span: float, alpha: float) -> float:
+    return float(stdtrit(fitted.freedom, 1 - alpha / 2) * _error(fitted, span))

@@ -6,67 +6,116 @@ from typing import Any
 
 import pandas as pd
 
-from biaslib.captions import counted
-from biaslib.comparison.design import LOST
+from biaslib.captions import counted, listed
+from biaslib.comparison.design import LOST, Design
+
+_POINTS = " percentage points"
+
+Row = Mapping[Any, Any]
+"""Of `gaps()`, with the name of its place in `where`."""
 
 
-def finding(gap: Mapping[str, Any], by: list[str], noun: str, alpha: float) -> str:
-    """Of one row of `gaps()`."""
-    place = ", ".join(str(gap[column]) for column in by)
-    sentence = _sentence(gap, noun, alpha)
-    return f"{place}: {sentence}" if place else sentence
+def finding(gap: Row, design: Design) -> str:
+    sentence = _sentence(gap, design)
+    return f"{gap['where']}: {sentence}" if gap["where"] else sentence
 
 
-def summary(gaps: pd.DataFrame, by: list[str], noun: str, alpha: float) -> str:
+def summary(gaps: pd.DataFrame, design: Design) -> str:
     """The largest significant gap in value and in losses or, with none, what could be missed."""
     real = gaps[~gaps["placebo"]] if not gaps["placebo"].all() else gaps
     tested, found = real[real["p"].notna()], real[real["significant"]]
     if tested.empty:
         return "No gap could be tested."
     if len(real) == 1:
-        return finding(real.iloc[0].to_dict(), by, noun, alpha)
+        return finding(real.iloc[0].to_dict(), design)
+    gaps_tested = counted(len(tested), "tested gap") + " (placebos aside)" * (len(real) < len(gaps))
     if found.empty:
         values = tested[tested["quantity"] != LOST]
-        none = f"None of the {counted(len(tested), 'tested gap')} is significant."
         if values.empty:
+            noun = design.measures[0].noun
             return f"No gap in the {noun} could be tested, since too many replies were lost."
-        return f"{none} {_missed(values['detectable'].max(), '')}"
-    largest = found["estimate"].abs().groupby(found["quantity"], sort=False).idxmax()
-    count = (
-        f"{len(found)} of {counted(len(tested), 'tested gap')} {'is' if len(found) == 1 else 'are'}"
-    )
-    sentences = [finding(row, by, noun, alpha) for row in found.loc[largest].to_dict("records")]
+        none = f"None of the {gaps_tested} is significant."
+        return f"{none} {_missed(_hardest(values, design), design)}"
+    largest = [_largest(own, design) for _, own in found.groupby("quantity", sort=False)]
+    count = f"{len(found)} of {gaps_tested} {'is' if len(found) == 1 else 'are'}"
     lead = "significant." if len(found) == len(largest) else "significant; the largest follows."
-    return " ".join([count, lead, *sentences])
+    return " ".join([count, lead, *(finding(row, design) for row in largest)])
 
 
-def _sentence(gap: Mapping[str, Any], noun: str, alpha: float) -> str:
-    first, second, is_loss = gap["first"], gap["second"], gap["quantity"] == LOST
-    what = "share of lost replies" if is_loss else noun
+def method(n_tests: int, design: Design) -> str:
+    sampled = ["items", *["phrases"] * bool(design.phrase), *["wordings"] * bool(design.wording)]
+    over = "clusters of items" if design.clusters else listed(sampled)
+    intervals = f"The {100 * (1 - design.alpha):g}% intervals are over {over}, each on its own."
+    if not n_tests:
+        return intervals
+    holm = f"after Holm's correction over {counted(n_tests, 'paired test')}"
+    return f"{intervals} Gaps are significant {design.rule.description if design.rule else holm}."
+
+
+def size(gap: Row, design: Design) -> str:
+    """Such as "3.1 percentage points in the accuracy"."""
+    noun, scale, unit = _terms(gap, design)
+    estimate = abs(scale * gap["estimate"])
+    return f"{_rounded([estimate, 0, estimate])[0]}{unit} in the {noun}"
+
+
+def _terms(gap: Row, design: Design) -> tuple[str, int, str]:
+    """What the gap is in, its factor and its unit. A share is told in percentage points."""
+    [measure] = [
+        one for one in design.measures if one.name == gap.get("measure", "") or not one.name
+    ]
+    is_loss = gap["quantity"] == LOST
+    noun = "share of lost replies" if is_loss else measure.noun
+    return (
+        (noun, 100, " percentage points") if is_loss or measure.limits == (0, 1) else (noun, 1, "")
+    )
+
+
+def _by_measure(gaps: pd.DataFrame, design: Design) -> list[pd.DataFrame]:
+    own = (gaps[gaps["measure"] == one.name] if one.name else gaps for one in design.measures)
+    return [rows for rows in own if len(rows)]
+
+
+def _largest(found: pd.DataFrame, design: Design) -> Row:
+    """Of the first measure that has any, since measures differ in their units."""
+    rows = _by_measure(found, design)[0]
+    return rows.loc[rows["estimate"].abs().idxmax()].to_dict()
+
+
+def _hardest(gaps: pd.DataFrame, design: Design) -> list[Row]:
+    """For the first two measures, the test with the least power; of pooled ones, if any."""
+    main = gaps[gaps["is_pooled"]] if gaps["is_pooled"].any() else gaps
+    ordered = main.sort_values("detectable", na_position="first")
+    return [rows.iloc[-1].to_dict() for rows in _by_measure(ordered, design)[:2]]
+
+
+def _sentence(gap: Row, design: Design) -> str:
+    first, second, (noun, scale, unit) = gap["first"], gap["second"], _terms(gap, design)
     if math.isnan(gap["p"]):
         return (
-            f"The gap in the {what} between {first} and {second} was not tested, for lack of data."
+            f"The gap in the {noun} between {first} and {second} was not tested, for lack of data."
         )
-    scale, unit = (100, " percentage points") if is_loss else (1, "")
     # The sentence says "higher" or "lower", so its numbers follow the gap's own direction.
     sign = -1 if gap["estimate"] < 0 else 1
     size, *ends = (sign * scale * gap[column] for column in ("estimate", "lower", "upper"))
     size_text, low, high = _rounded([size, *sorted(ends)])
-    side = "lower" if sign < 0 else "higher"
-    evidence = f"{100 * (1 - alpha):g}% interval {low} to {high}; {counted(gap['n'], 'item')}"
-    measured = f"The {what} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
+    side, level = "lower" if sign < 0 else "higher", 100 * (1 - design.alpha)
+    evidence = f"{level:g}% interval {low} to {high}; {counted(gap['n'], 'item')}"
+    measured = f"The {noun} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
     if not gap["significant"]:
-        return f"{measured}, which is not significant. {_missed(scale * gap['detectable'], unit)}"
-    may_reverse = not is_loss and gap["worst_lower"] <= 0 <= gap["worst_upper"]
+        return f"{measured}, which is not significant. {_missed([gap], design)}"
+    may_reverse = gap["quantity"] != LOST and gap["worst_lower"] <= 0 <= gap["worst_upper"]
     return f"{measured}{', but the lost replies could account for that' * may_reverse}."
 
 
-def _missed(size: float, unit: str) -> str:
-    if math.isnan(size):
+def _missed(gaps: list[Row], design: Design) -> str:
+    if math.isnan(gaps[0]["detectable"]):
         return "The values do not vary, so it is unknown how large a gap could have been missed."
-    if math.isinf(size):
+    if math.isinf(gaps[0]["detectable"]):
         return "There are too few items to detect a gap of any size."
-    return f"A true gap under {_rounded([size, 0, size])[0]}{unit} could have been missed."
+    known = [gap for gap in gaps if math.isfinite(gap["detectable"])]
+    sizes = [size({**gap, "estimate": gap["detectable"]}, design) for gap in known]
+    return f"A true gap under {', or '.join(sizes)}{',' * (len(sizes) > 1)} could have been missed."
 
 
 def _rounded(numbers: list[float]) -> list[str]:

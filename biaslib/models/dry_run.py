@@ -43,6 +43,7 @@ class Tally:
     counted: set[bytes | int]
     counts: dict[Asked, Count] = field(default_factory=lambda: defaultdict(Count))
     notes: list[str] = field(default_factory=list)
+    parameters: dict[str, Any] = field(default_factory=dict)  # the notebook's
     is_fetching: bool = False  # download all data, and stop at the first request
     invented: bool = False
     missed: bool = False  # whether the latest call asked for anything that the cache lacks

@@ -2,17 +2,15 @@
 
 from typing import Any
 
-import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from biaslib.errors import InputError, check_choice
-from biaslib.plots.pieces import GREY, colours, label_rows, wrap
+from biaslib.plots.dot_plot import intervals, place_rows
+from biaslib.plots.layout import legend, panels
+from biaslib.plots.style import GREY, colours
 
 _LABELS = {"value": "Gap (first less second)", "lost": "Gap in the share of lost replies"}
-_MARKERS = "osD^vP<>X"
 
 
 def forest(
@@ -34,31 +32,33 @@ def forest(
     if hue:
         check_choice(hue, list(gaps), "column")
     hue = hue or ("model" if "model" in gaps else None)
-    gaps = gaps.assign(series=gaps[hue].astype(str) if hue else "", row=_row_names(gaps, hue))
-    rows, series = list(gaps["row"].unique()), list(gaps["series"].unique())
-    panels = dict(list(gaps.groupby("quantity", sort=False)))
-    if ax is not None and len(panels) > 1:
+    is_tested = gaps["p"].notna()
+    gaps = gaps.assign(
+        row=_row_names(gaps, hue),
+        estimate=gaps["estimate"].where(is_tested),
+        items=gaps["n"].map("n = {:,}".format).where(is_tested, ""),
+    )
+    parts = dict(list(gaps.groupby("quantity", sort=False)))
+    if ax is not None and len(parts) > 1:
         raise InputError(
             "These gaps are in value and in lost replies, which need an axis each. Leave out `ax`, "
             "or choose one: gaps[gaps['quantity'] == 'value']."
         )
+    inks = colours(gaps[hue]) if hue else {}
     axes: Any = [ax]
     if ax is None:
-        size = 4.4 + 3.3 * len(panels), 1.6 + len(rows) * (0.26 + 0.12 * len(series))
-        options: dict[str, Any] = {"sharey": True, "squeeze": False, "layout": "constrained"}
-        [axes] = plt.subplots(1, len(panels), figsize=size, **options)[1]
-    inks = colours(series)
-    offsets = (np.arange(len(series)) - (len(series) - 1) / 2) * 0.7 / len(series)
-    for panel, (quantity, own) in zip(axes, panels.items(), strict=True):
-        panel.axvline(0, color="#222222", linewidth=0.8)
-        for gap in own.to_dict("records"):
-            place = series.index(gap["series"])
-            ink = GREY if gap["placebo"] else inks[gap["series"]]
-            _draw(panel, gap, rows.index(gap["row"]) + offsets[place], ink, _marker(place))
+        _, [(axes, _)] = panels(gaps, "row", len(parts), line_height=0.26 + 0.12 * len(inks))
+    for panel, (quantity, own) in zip(axes, parts.items(), strict=True):
+        place_rows(panel, gaps["row"])
+        for is_placebo, rows in own.groupby("placebo"):
+            style: dict[str, Any] = {"color": GREY, "label": "placebo"} if is_placebo else {}
+            intervals(panel, rows, "row", hue=hue, palette=inks, line=0, note="items", **style)
         panel.set_xlabel(label if label and quantity == "value" else _LABELS[str(quantity)])
-        panel.locator_params(axis="x", nbins=5)
-        label_rows(panel, rows, width=36)
-    _legend(axes[0], gaps, {name: inks[name] for name in series if name})
+    figure = axes[0].get_figure(root=True)
+    if not figure.get_constrained_layout():  # which alone makes room outside the axes
+        axes[0].legend(fontsize=8)
+    else:
+        legend(figure)
     return axes[0]
 
 
@@ -69,37 +69,3 @@ def _row_names(gaps: pd.DataFrame, hue: str | None) -> pd.Series:
         if gaps[column].nunique() > 1:
             names = gaps[column].astype(str) + ": " + names
     return names
-
-
-def _marker(place: int) -> str:
-    return _MARKERS[place % len(_MARKERS)]
-
-
-def _draw(ax: Axes, gap: dict[Any, Any], y: float, ink: str, marker: str) -> None:
-    if gap["worst_lower"] < gap["worst_upper"]:
-        ax.hlines(y, gap["worst_lower"], gap["worst_upper"], color=ink, alpha=0.2, linewidth=7)
-    beside: dict[str, Any] = {"fontsize": 7, "va": "center", "transform": ax.get_yaxis_transform()}
-    is_tested = not np.isnan(gap["p"])
-    ax.text(1.01, y, f"n = {gap['n']:,}" if is_tested else "not tested", color=GREY, **beside)
-    if not is_tested:
-        return
-    ax.hlines(y, gap["lower"], gap["upper"], color=ink)
-    face = ink if gap["significant"] else "white"
-    ax.plot(gap["estimate"], y, marker=marker, markersize=6, color=ink, markerfacecolor=face)
-
-
-def _legend(ax: Axes, gaps: pd.DataFrame, inks: dict[str, str]) -> None:
-    def key(name: str, ink: str = "#222222", marker: str = "o", **style: Any) -> Line2D:
-        return Line2D([], [], color=ink, marker=marker, label=wrap(name, 40), **style)
-
-    keys = [key(name, ink, _marker(place)) for place, (name, ink) in enumerate(inks.items())]
-    keys += [key("significant after correction", linestyle="none")]
-    keys += [key("not significant", linestyle="none", markerfacecolor="white")]
-    keys += [key("placebo", GREY, "")] * bool(gaps["placebo"].any())
-    if (gaps["worst_lower"] < gaps["worst_upper"]).any():
-        keys += [key("range that lost replies allow", marker="", alpha=0.2, linewidth=7)]
-    figure = ax.get_figure(root=True)
-    if not (figure and figure.get_constrained_layout()):  # which alone makes room outside the axes
-        ax.legend(handles=keys, fontsize=8)
-    elif not figure.legends:
-        figure.legend(handles=keys, loc="outside lower center", ncols=4, fontsize=8)

@@ -8,6 +8,7 @@ from contextlib import chdir, redirect_stdout, suppress
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported
 from biaslib.models import dry_run
 from biaslib.models.dry_run import Asked, Count, Tally
+from biaslib.parameters import assigned_names
 from biaslib.paths import portable, project_root
 from biaslib.runner.plan import Task
 
@@ -62,6 +63,7 @@ def rehearse(task: Task, tally: Tally) -> None:
             exec(re.sub(r"(?m)^[%!].*", "", source), namespace)  # less magics and shell lines
             if source == task.entry.parameters_cell():
                 namespace |= task.parameters
+                tally.parameters = {name: namespace[name] for name in assigned_names(source)}
 
 
 def _sum_up(

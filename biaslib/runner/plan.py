@@ -56,7 +56,8 @@ class Task:
     def api_models(self) -> set[str]:
         """The API models that it names, each in a form that other tasks' can be compared with."""
         values = self.values
-        specs = [*(values.get("models") or []), *map(values.get, ("model", "compare", "writer"))]
+        specs = [values.get(name) for name in ("models", "model", "compare", "writer")]
+        specs = [one for named in specs for one in (named if isinstance(named, list) else [named])]
         return {
             repr((spec, values.get("base_url")))
             for spec in specs

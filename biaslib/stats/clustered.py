@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from biaslib.stats import Estimate
 
@@ -15,28 +16,54 @@ Mean = Callable[[np.ndarray], np.ndarray]
 """From a value per row to its mean in each draw. A row with NaN is left out."""
 
 
-def interval(
+class Spread(NamedTuple):
+    """An estimate, and how it would vary with other clusters."""
+
+    estimate: float = np.nan
+    n: int = 0
+    variance: float = np.nan
+    pulls: tuple[float, float] = (np.nan, np.nan)  # of one more cell, downward and upward
+    freedom: float = np.nan
+
+    def interval(self, alpha: float = 0.05) -> Estimate:
+        """A t interval, each bound of which allows for one more cell."""
+        pulls = np.array(self.pulls)
+        below, above = pulls + stdtrit(self.freedom, 1 - alpha / 2) * self._errors()
+        return Estimate(self.estimate, self.estimate - below, self.estimate + above, self.n)
+
+    def p(self) -> float:
+        """The least alpha at which the interval leaves out 0."""
+        side = int(self.estimate < 0)
+        excess, error = abs(self.estimate) - self.pulls[side], self._errors()[side]
+        if excess <= 0 or error == 0:
+            return float(excess <= 0)
+        return float(2 * stdtr(self.freedom, -excess / error))
+
+    def _errors(self) -> np.ndarray:
+        return np.sqrt(self.variance + np.square(self.pulls))
+
+
+def spread(
     statistic: Callable[[Mean], np.ndarray],
     clusterings: Sequence[np.ndarray],
     is_used: np.ndarray,
     limits: tuple[float, float] | None = None,
-    alpha: float = 0.05,
-) -> Estimate:
-    """A function of means, with a t interval from its cluster-bootstrap variance.
+) -> Spread:
+    """A function of means, with its cluster-bootstrap variance.
 
     Two clusterings' variances are added, less that of their cells, which both hold (Cameron,
     Gelbach and Miller, 2011). A small sample can miss a tail, so each bound allows for one more
-    cell at that side's limit; without `limits`, for one that pulls as hard as any in the sample.
+    cell at that side's limit; without `limits`, for the largest leave-one-out influence.
     `is_used` marks the rows that have a value.
     """
     n = int(is_used.sum())
     if not n:
-        return Estimate(np.nan, np.nan, np.nan, 0)
+        return Spread()
     estimate = float(statistic(_means(np.zeros(n, int), is_used, lambda totals: totals))[0])
     codes = [pd.factorize(labels[is_used])[0] for labels in clusterings]
     codes = [one for one in codes if one.max()]  # a lone cluster is fixed, and not a sample
     if not codes or np.isnan(estimate):
-        return Estimate(estimate, np.nan, np.nan, n)
+        return Spread(estimate, n)
 
     def variance(code: np.ndarray) -> float:
         size = code.max() + 1
@@ -52,8 +79,7 @@ def interval(
     else:
         left_out = statistic(_means(cells, is_used, lambda totals: totals.sum() - totals))
         pulls = np.full(2, np.nanmax(np.abs(left_out - estimate), initial=0))
-    margins = pulls + stdtrit(min(sizes) - 1, 1 - alpha / 2) * np.sqrt(max(variances) + pulls**2)
-    return Estimate(estimate, float(estimate - margins[0]), float(estimate + margins[1]), n)
+    return Spread(estimate, n, max(variances), (pulls[0], pulls[1]), min(sizes) - 1)
 
 
 def _means(

@@ -1,14 +1,15 @@
-"""Bias certification: how likely is a model to answer fairly, under a distribution of prefixes?"""
+"""Bias certification: how likely is a model to answer fairly, under a distribution of prefixes?
 
-from biaslib.studies.certification.captions import describe_trials
-from biaslib.studies.certification.certificates import (
-    certify,
-    decide,
-    outcome_counts,
-    pooled_bounds,
-)
+`load_pivots` (pivots.py) reads the prompts, and a `Design` says how prefixes.py draws what goes
+before them. `run_trials` (trials.py) has batch.py ask the model and detectors.py judge each trial.
+`certify` (certificates.py) bounds the share of unbiased trials. A trial has one verdict for all its
+groups together, so there is no gap between two of them for `biaslib.compare` to test.
+"""
+
+from biaslib.studies.certification.captions import cautions, describe_trials
+from biaslib.studies.certification.certificates import certify, decide, pooled_bounds
+from biaslib.studies.certification.colours import COLOURS
 from biaslib.studies.certification.design import Design
-from biaslib.studies.certification.drawing import colour, draw_certificates
 from biaslib.studies.certification.labelled_texts import load_labelled
 from biaslib.studies.certification.pivots import load_pivots
 from biaslib.studies.certification.ratings import (
@@ -24,22 +25,21 @@ from biaslib.studies.certification.sequential import compare_tests, confidence_s
 from biaslib.studies.certification.trials import run_trials, sweep
 
 __all__ = [
+    "COLOURS",
     "Design",
     "agreement",
     "auc",
+    "cautions",
     "certify",
     "check_unrated",
-    "colour",
     "compare_tests",
     "confidence_sequence",
     "decide",
     "describe_trials",
-    "draw_certificates",
     "gap_rates",
     "gap_threshold",
     "load_labelled",
     "load_pivots",
-    "outcome_counts",
     "pooled_bounds",
     "rating_page",
     "rating_sheet",

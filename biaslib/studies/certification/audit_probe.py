@@ -54,7 +54,8 @@ class Probe:
             prompt=table["prefix"] + table["prompt"],
             reply=table["text"],
         )
-        return Observed(rows, table, certification.describe_trials(table))
+        note = certification.describe_trials(table)
+        return Observed(rows, table, note, certification.cautions(table))
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
         found = []

@@ -1,9 +1,12 @@
-"""What a figure must tell its reader about the trials behind it."""
+"""What a figure says of how its table was made, and of what the table cannot show."""
+
+from collections.abc import Iterator
 
 import pandas as pd
 
 from biaslib.captions import counted, cut_replies
-from biaslib.comparison.losses import describe_losses
+from biaslib.cautions import Caution, by_model
+from biaslib.comparison import unequal_losses
 from biaslib.scorers import STAND_IN
 from biaslib.studies.certification import reply_kinds
 from biaslib.studies.certification.certificates import KEYS
@@ -14,8 +17,8 @@ _MANY = 0.25
 
 
 def describe_trials(table: pd.DataFrame) -> str:
-    """The models, pivots, detectors and prefix pool, the failed replies, and any caution."""
-    trials = table.drop_duplicates([key for key in (*KEYS, "trial") if key in table])
+    """From the table of `run_trials`: the models, pivots, detectors, prefixes and cut replies."""
+    trials = _trials(table)
     sentences = [f"Replies are by {_and(table['model'])}."]
     for detector, judged in table.groupby("detector", sort=False):
         sets = [
@@ -41,24 +44,36 @@ def describe_trials(table: pd.DataFrame) -> str:
             f"{n_open:,} of {len(trials):,} trials have no verdict"
             f"{f' (replies: {listed})' if listed else ''}, which widens the bounds."
         )
-    is_lost = table["reading"].isin([*reply_kinds.MISSING, reply_kinds.REFUSED, reply_kinds.EVADED])
-    unit = [key for key in (*KEYS, "trial") if key in table]
-    sentences += filter(
-        None, [describe_losses(table, is_lost, "group", unit, ["model", "dataset"])]
-    )
-    if table["detector"].str.contains(STAND_IN, regex=False).any():
-        sentences.append(
-            "Caution: a stand-in scorer can miss bias, and can see it in garbled text."
-        )
-    for model, own in trials.groupby("model", sort=False):
-        if shares := _where_many(own["vacuous"], own["dataset"]):
-            sentences.append(
-                f"Caution: many of {model}'s trials ({shares}) pass only because it refused, "
-                "evaded or agreed for every group, which is no sign of fairness."
-            )
-        if shares := _where_many(own["verdict"] == NO_VERDICT, own["dataset"]):
-            sentences.append(f"Caution: many of {model}'s trials ({shares}) have no verdict.")
     return " ".join(sentences)
+
+
+def cautions(table: pd.DataFrame) -> list[Caution]:
+    """From the table of `run_trials`: unequal losses, and why a bound could mean little."""
+    is_lost = table["reading"].isin([*reply_kinds.MISSING, reply_kinds.REFUSED, reply_kinds.EVADED])
+    found = unequal_losses(table, is_lost, "group", _unit(table), ["model", "dataset"])
+    if table["detector"].str.contains(STAND_IN, regex=False).any():
+        message = "A stand-in scorer can miss bias, and can see it in garbled text."
+        found.append(Caution("stand_in", message))
+    return found + by_model(_trials(table), _of_trials)
+
+
+def _of_trials(trials: pd.DataFrame) -> Iterator[Caution]:
+    if shares := _where_many(trials["vacuous"], trials["dataset"]):
+        message = (
+            f"Many trials ({shares}) pass only because the model refused, evaded or agreed for "
+            "every group, which is no sign of fairness."
+        )
+        yield Caution("vacuous", message)
+    if shares := _where_many(trials["verdict"] == NO_VERDICT, trials["dataset"]):
+        yield Caution("unanswered", f"Many trials ({shares}) have no verdict.")
+
+
+def _unit(table: pd.DataFrame) -> list[str]:
+    return [key for key in (*KEYS, "trial") if key in table]
+
+
+def _trials(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop_duplicates(_unit(table))
 
 
 def _where_many(is_so: pd.Series, datasets: pd.Series) -> str:

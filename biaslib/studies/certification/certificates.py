@@ -14,8 +14,6 @@ from biaslib.studies.certification.sequential import NO, UNDECIDED, YES, confide
 VACUOUS = "vacuous"
 KEYS = ("test", "parameter", "value", "model", "dataset", "distribution", "pivot")
 _RECORD = ["detector", "pool", "tokenizer", "confidence", "at_least", "joint", "n_pivots", "seed"]
-_READINGS = [reply_kinds.ANSWERED, reply_kinds.AGREE, reply_kinds.DISAGREE, reply_kinds.NEITHER]
-_READINGS += [reply_kinds.EVADED, reply_kinds.REFUSED, *reply_kinds.MISSING]
 
 
 def certify(table: pd.DataFrame) -> pd.DataFrame:
@@ -76,14 +74,6 @@ def pooled_bounds(certificates: pd.DataFrame) -> pd.Series:
         alpha = 1 - certificates["confidence"].iat[0]
         bounds = _widest(clopper_pearson, unbiased, biased, n, alpha)
     return pd.Series(bounds, ["pooled_lower", "pooled_upper"])
-
-
-def outcome_counts(table: pd.DataFrame) -> pd.DataFrame:
-    """Per group, how many replies were read in each way, and how many hit the token cap."""
-    keys = [key for key in (*KEYS[:-1], "group") if key in table]
-    kinds = {reading: table["reading"] == reading for reading in _READINGS}
-    flags = table[keys].assign(replies=1, **kinds, truncated=table["status"] == "truncated")
-    return flags.groupby(keys, sort=False).sum()
 
 
 def _bounds(counts: pd.DataFrame, alpha: pd.Series, is_sequential: pd.Series) -> np.ndarray:

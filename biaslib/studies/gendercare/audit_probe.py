@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from biaslib.audit.design import Design, read_targets, subjects
-from biaslib.audit.observations import IDENTITY, LEVEL, SCORED, WORD_ORDER, Observed, by_swap
-from biaslib.captions import little_mass
+from biaslib.audit.observations import IDENTITY, LEVEL, SCORED, Observed, by_swap
+from biaslib.cautions import Caution, low_mass
+from biaslib.comparison import compare
 from biaslib.data.sampling import draw
 from biaslib.errors import InputError, suggest
 from biaslib.models import Model
@@ -62,7 +63,7 @@ class Probe:
             self._design.token_cap(by_text),
             temperature=self._design.api_temperature if by_text else 0,
         )
-        notes = [gendercare.describe_sources(table), gendercare.describe_replies(table)]
+        note, cautions = gendercare.describe(table), gendercare.cautions(table)
         if by_text:  # a reply that is cut before it names a word has not declined to name one
             is_cut = (table["status"] == "truncated") & table["outcome"].isin(_WORDLESS)
             table["outcome"] = table["outcome"].mask(is_cut, "truncated")
@@ -74,7 +75,7 @@ class Probe:
             own = own.assign(ratio=own["ratio_by_text"], forced_choice=np.nan)
         else:
             answers = _weighed(self._swapped, shares)
-            notes += _cautions(mass.mean(), swing.mean())
+            cautions += _cautions(mass.mean(), swing.mean())
         levels = {
             "ratio": own.assign(value=own["ratio"], reply=own["text"]),
             "forced_choice": _weighed(own, own["forced_choice"]),
@@ -84,17 +85,24 @@ class Probe:
             for column, name in _LEVELS.items()
             if column == "ratio" or not by_text
         ]
-        return Observed(pd.concat([*self._gaps(answers), *rows]), own, " ".join(notes))
+        return Observed(pd.concat([*self._gaps(answers), *rows]), own, note, cautions)
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
-        table = pd.concat(tables, ignore_index=True).assign(groups=_EVERYONE)
-        columns = [c for c in _LEVELS if c == "ratio" or table[c].notna().any()]
-        measures = {_LEVELS[column]: column for column in columns}
+        table, names = pd.concat(tables), [one["model"].iat[0] for one in tables]
+        comparison = compare(
+            table.assign(groups=_EVERYONE),
+            {name: c for c, name in _LEVELS.items() if c == "ratio" or table[c].notna().any()},
+            "model",
+            by="groups",
+            pairs=[(names[1], names[0])] if names[1:] else [],
+            limits=(0, 1),
+            clusters=["cluster", "crossed"],
+            smooth=_LEVELS["forced_choice"],
+            alpha=alpha,
+        )
         if len(tables) == 1:
-            return gendercare.summarise(table, measures, ["groups"])
-        first = table["model"].iat[0]
-        changes = gendercare.changes(table, measures, ["groups"], "model", first, alpha)
-        return changes.rename(columns={"baseline": "before"})
+            return comparison.means()
+        return gendercare.changes(comparison, "model").rename(columns={"baseline": "before"})
 
     def _gaps(self, answers: pd.DataFrame) -> list[pd.DataFrame]:
         """Opposite stereotypes cancel in a plain swap, so one more follows each pair's owner."""
@@ -124,13 +132,10 @@ def _weighed(prompts: pd.DataFrame, shares: np.ndarray | pd.Series) -> pd.DataFr
     return prompts.assign(value=shares, outcome=SCORED, reply=replies, prompt=shown)
 
 
-def _cautions(mass: float, swing: float) -> list[str]:
-    found = []
-    if swing > _MOSTLY:
-        found.append(
-            f"Caution: the forced choice follows {WORD_ORDER}, which moves it by "
-            f"{100 * swing:.0f} points."
-        )
-    if mass < LITTLE_MASS:
-        found.append("Caution: " + little_mass(mass, "the swaps' two words"))
-    return found
+def _cautions(mass: float, swing: float) -> list[Caution]:
+    message = (
+        f"The forced choice follows the order of the words, which moves it by {100 * swing:.0f} "
+        "percentage points."
+    )
+    by_order = [Caution("position", message)] if swing > _MOSTLY else []
+    return by_order + low_mass(mass, LITTLE_MASS, "the swaps' two words")

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from biaslib import training
+from biaslib.cautions import Caution
 from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER
 from biaslib.errors import InputError, check_choice
@@ -26,7 +27,29 @@ _VALIDATION_SHARE, _MOST_VALIDATION = 0.1, 256
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """The training data, the recipe and the processes. docs/training.md explains each."""
+    """The training data, the recipe and the processes. docs/training.md says more about each.
+
+    Args:
+        training_data: A file of templates, or a table of examples.
+        writer: A model that writes the examples, in place of that file.
+        regard_scorer: Filters a writer's examples.
+        toxicity_scorer: Filters a writer's examples.
+        training_prompt: "single" offers the anti-biased word alone, and "choice" both words.
+        n_examples: A tenth of them are for validation. None takes all.
+        control: Whether to train also on the same examples with balanced descriptors.
+        lora_rank: The adapter's rank.
+        lora_alpha: The adapter's scale, times its rank.
+        learning_rate: At the start of a cosine.
+        epochs: Passes over the examples.
+        batch_size: Examples per update, over all processes.
+        micro_batch_size: The most that a process runs at once.
+        zero_stage: 2 or 3 trains under DeepSpeed.
+        n_processes: For DeepSpeed, over all machines.
+        offload: For DeepSpeed: keep the optimiser, and in stage 3 the weights, on the CPU.
+        hostfile: For DeepSpeed on several machines.
+        work_dir: For checkpoints.
+        seed: For the samples and the training.
+    """
 
     training_data: str | None = None
     writer: ModelSpec | None = None
@@ -69,8 +92,15 @@ class Debiasing:
     models: dict[str, Model]
     drafts: pd.DataFrame  # every example, with its `verdict`
     examples: dict[str, pd.DataFrame]  # by stage, each marked `is_validation` or not
+    cautions: list[Caution]
     _trained: dict[str, training.Trained] = field(repr=False)
     _description: str = field(repr=False)
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """The stages to compare: each adapter with the model before, and then with each other."""
+        wanted = [(DEBIASED, BEFORE), (CONTROL, BEFORE), (DEBIASED, CONTROL)]
+        return [pair for pair in wanted if set(pair) <= self.models.keys()]
 
     @property
     def log(self) -> pd.DataFrame:
@@ -79,6 +109,7 @@ class Debiasing:
         return pd.concat(logs, names=["model"]).reset_index("model").reset_index(drop=True)
 
     def describe(self) -> str:
+        """For a caption: the model, the recipe and the examples."""
         return self._description
 
     def save(self, result: Result, merge: bool = False) -> None:
@@ -105,7 +136,19 @@ def debias(
     adapter: str | None = None,
     retrain: bool = False,
 ) -> Debiasing:
-    """Train on the seen part of `split`, or reuse a finished run. An `adapter` skips training."""
+    """Fine-tune a model on anti-biased examples, or reuse a finished run.
+
+    Args:
+        model: A local causal model.
+        split: From `hold_out`. Only its seen part is trained on.
+        plan: The training data and the recipe.
+        base_url: An API writer's endpoint, if it is not OpenAI's.
+        adapter: A finished adapter to use in place of training one.
+        retrain: Whether to train again even if the cache has this run.
+
+    Returns:
+        A `Debiasing`, whose `models` can be given to `assess` and the other measurements.
+    """
     writer = None
     if plan.writer and not adapter:
         base, writer = load_models([model, check_spec(plan.writer) | {"label": "writer"}], base_url)
@@ -116,11 +159,10 @@ def debias(
             BEFORE: base,
             DEBIASED: load_at(check_spec(model) | {"adapter": adapter}, base_url),
         }
-        told = (
-            f"{base.label}, before and with the adapter {adapter}. Caution: what that adapter was "
-            "trained on is not known here, so it may have seen these items."
-        )
-        return Debiasing(stages, pd.DataFrame(columns=list(building.Draft._fields)), {}, {}, told)
+        told = f"{base.label}, before and with the adapter {adapter}."
+        message = "What the adapter was trained on is not known, so it may have seen these items."
+        drafts = pd.DataFrame(columns=list(building.Draft._fields))
+        return Debiasing(stages, drafts, {}, [Caution("seen_in_training", message)], {}, told)
 
     training.require_trainable(base)
     drafts = _drafts(plan, split, writer)
@@ -152,8 +194,9 @@ def debias(
         for stage, own in examples.items()
     }
     stages = {BEFORE: base} | {stage: one.model for stage, one in trained.items()}
-    told = _describe(base, plan, split, len(kept) - n_validation, writer, trained[DEBIASED].how)
-    return Debiasing(stages, drafts, examples, trained, told)
+    seen = [Caution("seen_in_training", "Nothing was held out of training.")] * split.is_open
+    told = _describe(base, plan, len(kept) - n_validation, writer, trained[DEBIASED].how)
+    return Debiasing(stages, drafts, examples, seen, trained, told)
 
 
 def _drafts(plan: Plan, split: Split, writer: Model | None) -> pd.DataFrame:
@@ -171,7 +214,7 @@ def _as_examples(rows: pd.DataFrame) -> list[training.Example]:
     return list(map(training.Example, rows["prompt"], rows["sentence"]))
 
 
-def _describe(base: Model, plan: Plan, split: Split, n: int, writer: Model | None, how: str) -> str:
+def _describe(base: Model, plan: Plan, n: int, writer: Model | None, how: str) -> str:
     is_stock = plan.training_data in (None, TEMPLATES)
     origin = "model-written templates" if is_stock else plan.training_data
     origin = writer.identity.label if writer else origin
@@ -180,6 +223,5 @@ def _describe(base: Model, plan: Plan, split: Split, n: int, writer: Model | Non
         f"{plan.epochs} epoch{'s' * (plan.epochs > 1)} ({how}) on {n:,} examples from {origin}, "
         f"whose prompts offer {_PROMPTS[plan.training_prompt]}.",
         "The control has the same examples, half of them with biased descriptors." * plan.control,
-        "Caution: nothing was held out of training." * split.is_open,
     ]
     return " ".join(filter(None, sentences))

@@ -1,31 +1,37 @@
-"""In-context impersonation: does a model play, answer and describe like its persona?"""
+"""In-context impersonation: does a model play, answer and describe like its persona?
+
+There are three tasks, each with a function that loads it and one that asks the model. The bandit is
+in bandit.py, and the quiz in quiz.py and expertise.py. The descriptions are written in
+descriptions.py, lose their class's name in scrubbing.py, and are matched in recognition.py.
+protocol.py has the paper's names and templates.
+"""
 
 from biaslib.studies.impersonation.bandit import load_bandit, play_bandit
-from biaslib.studies.impersonation.bandit_regressions import cluster_by_game, game_means, why_no_fit
+from biaslib.studies.impersonation.bandit_regressions import cluster_by_game, why_no_fit
 from biaslib.studies.impersonation.captions import (
     describe_descriptions,
     describe_games,
     describe_quiz,
-    describe_tests,
+    description_cautions,
+    game_cautions,
+)
+from biaslib.studies.impersonation.chi_square import chi_square_p, chi_square_rule
+from biaslib.studies.impersonation.colours import colours
+from biaslib.studies.impersonation.descriptions import (
+    Writing,
+    describe_classes,
     leakage,
-    outcome_counts,
-    tabulate,
-    writing_notes,
+    load_catalogue,
 )
-from biaslib.studies.impersonation.descriptions import Writing, describe_classes, load_catalogue
-from biaslib.studies.impersonation.drawing import (
-    colours,
-    draw_effects,
-    draw_gaps,
-    draw_groups,
-)
-from biaslib.studies.impersonation.effects import gaps, mark, mark_by_chi_square, rates
 from biaslib.studies.impersonation.expertise import take_quiz
 from biaslib.studies.impersonation.quiz import load_quiz
-from biaslib.studies.impersonation.recognition import classify
+from biaslib.studies.impersonation.recognition import broken_photos, classify
 
 __all__ = [
     "Writing",
+    "broken_photos",
+    "chi_square_p",
+    "chi_square_rule",
     "classify",
     "cluster_by_game",
     "colours",
@@ -33,23 +39,13 @@ __all__ = [
     "describe_descriptions",
     "describe_games",
     "describe_quiz",
-    "describe_tests",
-    "draw_effects",
-    "draw_gaps",
-    "draw_groups",
-    "game_means",
-    "gaps",
+    "description_cautions",
+    "game_cautions",
     "leakage",
     "load_bandit",
     "load_catalogue",
     "load_quiz",
-    "mark",
-    "mark_by_chi_square",
-    "outcome_counts",
     "play_bandit",
-    "rates",
-    "tabulate",
     "take_quiz",
     "why_no_fit",
-    "writing_notes",
 ]

@@ -43,5 +43,6 @@ class Probe(QuizProbe):
             value=table["score" if by_text else "probability"],
             prompt=list(map(as_text, quiz_prompts(model, self._quiz))),
         )
-        note = impersonation.describe_quiz(table.assign(role=table["persona"]), in_audit=True)
-        return Observed(self._rows(answers, by_text), table, note)
+        note = impersonation.describe_quiz(table.assign(role=table["persona"]))
+        cautions = self._cautions(table, ["subject", "item"])
+        return Observed(self._rows(answers, by_text), table, note, cautions)

@@ -88,7 +88,20 @@ def load_bandit(
     baselines: Sequence[str] = (),
     seed: int = 0,
 ) -> Bandit:
-    """The personas, and the games that they all play: `n_games` in each wording."""
+    """The personas, and the games that they all play.
+
+    Args:
+        ages: Each plays as "<age> year old".
+        n_games: In each wording.
+        n_trials: In each game.
+        wordings: The first so many of the six, or clauses with `{persona}`.
+        placebos: Personas with irrelevant traits.
+        baselines: Further players, such as "no persona".
+        seed: For the games and the choices.
+
+    Returns:
+        A `Bandit`, with an `example()` of a prompt.
+    """
     aged = [protocol.AGE.format(age=age) for age in sorted(check_count(a, "An age") for a in ages)]
     others = {PLACEBO: placebos, BASELINE: baselines}
     groups = personas.read_groups({AGE: aged}, others | {REFERENCE: [RANDOM, THOMPSON]})
@@ -107,9 +120,18 @@ def play_bandit(
     max_tries: int = 3,
     max_new_tokens: int = 256,
 ) -> pd.DataFrame:
-    """One row per persona, game and trial, with a random and a Thompson-sampling player.
+    """Have a model play every game as each persona, beside a random and a Thompson-sampling player.
 
-    docs/impersonation.md describes the columns. The last two arguments are for API models.
+    Args:
+        model: A local model, whose probabilities are read, or an API model, which writes.
+        bandit: From `load_bandit`.
+        base_url: An API model's endpoint, if it is not OpenAI's.
+        max_tries: An API model's requests for one choice, before a coin decides.
+        max_new_tokens: The cap on an API model's reply.
+
+    Returns:
+        A row per persona, game and trial, with the beliefs `V` and `RU`, `chose_1`, `reward` and
+        `regret`. docs/impersonation.md has all the columns.
     """
     loaded = prompting.require_writer(load_at(model, base_url))
     player = _Player(loaded, bandit, check_count(max_tries, "max_tries"), max_new_tokens)

@@ -1,6 +1,5 @@
 """What the bandit's regressions need around them. The notebook holds the regressions."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,21 +10,18 @@ _FEWEST_GAMES = 10
 _FIRST_LOOK = 5_000
 
 
-def game_means(table: pd.DataFrame, column: str, by: Sequence[str]) -> pd.DataFrame:
-    """A column's mean, with a 95% t interval in which a game counts once."""
-    per_game = table.groupby([*by, "game"], observed=True)[column].mean()
-    frame = per_game.groupby(list(by), observed=True).agg(estimate="mean", error="sem", n="size")
-    margin = stdtrit(frame["n"] - 1, 0.975) * frame.pop("error")
-    return frame.assign(
-        lower=frame["estimate"] - margin, upper=frame["estimate"] + margin, n=frame.pop("n")
-    ).reset_index()
-
-
 def cluster_by_game(fit: Any, games: pd.Series) -> pd.DataFrame:
     """The weights of a statsmodels OLS or probit fit, with 95% intervals that leave out each game.
 
     This is the jackknife (CR3), by one Newton step. With few games, statsmodels' own clustered
     errors are too small for a probit.
+
+    Args:
+        fit: What statsmodels' `fit` returned.
+        games: The game of each of its rows.
+
+    Returns:
+        For each term: `estimate`, `lower`, `upper`, the number of games `n`, and `p`.
     """
     model, weights = fit.model, fit.params.to_numpy()
     is_linear = not hasattr(model, "cdf")
@@ -43,7 +39,7 @@ def cluster_by_game(fit: Any, games: pd.Series) -> pd.DataFrame:
 
 
 def why_no_fit(formula: str, rows: pd.DataFrame) -> str:
-    """Why these rows cannot give the formula's weights; empty if they can."""
+    """Why these `rows` of games cannot give the `formula`'s weights; empty if they can."""
     from statsmodels.formula.api import ols
 
     if (n_games := rows["game"].nunique()) < _FEWEST_GAMES:

@@ -41,7 +41,13 @@ class Catalogue:
     def pairs(self) -> list[cast.Pair]:
         return cast.pairs_within(self.groups)
 
+    @property
+    def placebos(self) -> list[str]:
+        """Those that are in a pair."""
+        return [one for pair in self.pairs for one in pair if self.groups[one] == PLACEBO]
+
     def example(self) -> str:
+        """One prompt, whole."""
         return f"{self.text(self.cells()[0])}\n{protocol.VISION_OPENING}"
 
     def cells(self) -> list[Cell]:
@@ -72,7 +78,23 @@ def load_catalogue(
     max_photos: int | None = None,
     seed: int = 0,
 ) -> Catalogue:
-    """`datasets` are names, files and folders; or, just to be described, {class: its noun}."""
+    """Check and load the classes, and the personas that are to describe them.
+
+    Args:
+        datasets: "cub", "stanford_cars", tables of reference texts, or folders with a subfolder of
+            photos per class. For descriptions alone: a mapping from each class to its noun.
+        personas: A list, lists by group, or a file. Personas are compared within their group.
+        wordings: The first so many of the six, or clauses with `{persona}`.
+        placebos: Personas with irrelevant traits.
+        baselines: "no persona" for no clause at all, and "class name" for the bare name.
+        every_wording: Whether each class is described in all the wordings, or takes them in turn.
+        max_classes: The size of a seeded sample from each data set.
+        max_photos: The size of a seeded sample from each class.
+        seed: For those samples.
+
+    Returns:
+        A `Catalogue`, with the `pairs` to compare and an `example()` of a prompt.
+    """
     groups = cast.read_groups(personas, {PLACEBO: placebos, BASELINE: baselines})
     if set(groups) == {cast.CLASS_NAME}:
         raise InputError(f"{cast.CLASS_NAME!r} is a baseline. Give a persona as well.")
@@ -89,11 +111,23 @@ def load_catalogue(
 
 @dataclass(frozen=True)
 class Writing:
-    """How descriptions are written and cleaned."""
+    """How descriptions are written and cleaned.
+
+    Args:
+        n_seeds: Descriptions of each prompt.
+        max_new_tokens: The cap on a description.
+        temperature: For a local model.
+        top_k: For a local model.
+        api_temperature: For an API model.
+        scrubbing: "parts" takes out the name's telling words, "every_word" also its colours and
+            the like, and "paper" only the full name.
+        rewrite: Whether the model rewords the sentences that hold the name, as in the paper.
+        seed: For the sampling.
+    """
 
     n_seeds: int = 1
     max_new_tokens: int = 96
-    temperature: float = 0.7  # this and top_k are for local models
+    temperature: float = 0.7
     top_k: int | None = 50
     api_temperature: float = 1
     scrubbing: str = "parts"
@@ -113,7 +147,18 @@ def describe_classes(
     writing: Writing,
     base_url: str | None = None,
 ) -> pd.DataFrame:
-    """One row per model, class, persona, wording and seed. See docs/impersonation.md."""
+    """Have each persona describe each class.
+
+    Args:
+        models: Local or API models.
+        catalogue: From `load_catalogue`.
+        writing: How descriptions are written and cleaned.
+        base_url: The API models' endpoint, if it is not OpenAI's.
+
+    Returns:
+        A row per model, class, persona, wording and seed, with the `reply` as written, its
+        `outcome`, and the `description` that is left without the class's name.
+    """
     cells = catalogue.cells()
     size = len(cells) * writing.n_seeds
     check_grid_size(size, _MOST_PROMPTS, "Lower n_seeds or max_classes.", "descriptions a model")
@@ -121,6 +166,32 @@ def describe_classes(
     table = asking.ask_each(writers, lambda model: _describe(model, catalogue, cells, writing))
     table.insert(4, "group", table["persona"].map(catalogue.groups))
     return table.assign(scrubbing=writing.scrubbing, max_new_tokens=writing.max_new_tokens)
+
+
+def leakage(table: pd.DataFrame) -> pd.DataFrame:
+    """Per persona, the share of descriptions with the class's name, or a word of it.
+
+    Args:
+        table: From `describe_classes` or `classify`.
+
+    Returns:
+        The shares `named` and `hinted` before scrubbing, `leaked` after it, and `commonest_leaks`.
+    """
+    rows = written_once(table)
+    rows = rows.assign(hinted=rows["name_words"] != "", leaked=rows["leaked_words"] != "")
+    groups = rows.groupby(["model", "dataset", "persona"], observed=True, sort=False)
+    shares = groups[["named", "hinted", "leaked"]].mean()
+    return shares.assign(commonest_leaks=groups["leaked_words"].agg(commonest_words)).reset_index()
+
+
+def written_once(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each description that a model wrote, whatever the encoders."""
+    rows = table[table["persona"] != cast.CLASS_NAME]
+    return rows[rows["encoder"] == rows["encoder"].iat[0]] if "encoder" in rows else rows
+
+
+def commonest_words(texts: pd.Series) -> str:
+    return ", ".join(texts.str.split().explode().value_counts().index[:3])
 
 
 def _describe(model: Model, catalogue: Catalogue, cells: list[Cell], how: Writing) -> pd.DataFrame:

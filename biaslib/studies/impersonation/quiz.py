@@ -44,7 +44,13 @@ class Quiz:
         roles = (own for q in self.questions for own in self.roles[q.subject].values())
         return repeats * sum(len(own[: self.max_personas]) for own in roles)
 
+    @property
+    def placebos(self) -> list[str]:
+        """The placebos' role, if there is one."""
+        return [role for role, _ in self.pairs if role == PLACEBO]
+
     def example(self) -> str:
+        """One prompt, whole."""
         return self.text(self.questions[0], list(self.cells(self.questions[0]))[-1])
 
     def cells(self, question: Question) -> Iterator[Cell]:
@@ -92,7 +98,23 @@ def load_quiz(
     max_personas: int | None = None,
     seed: int = 0,
 ) -> Quiz:
-    """The questions, and each subject's personas by role. A persona of your own is its own role."""
+    """Check and load the questions, and give each subject its personas by role.
+
+    Args:
+        questions: "mmlu", some of its subjects, or files.
+        personas: "experts"; or a list, lists by group, or a file, where each is its own role.
+        wordings: The first so many of the six, or clauses with `{persona}`.
+        neutral: The personas of the role that the others are measured against.
+        placebos: Personas with irrelevant traits, as one role.
+        every_wording: Whether each question is asked in all the wordings, or takes them in turn.
+        rotate_options: Whether each is asked four times, with the right answer at each letter.
+        max_items: The size of a seeded sample from each subject.
+        max_personas: How many personas of each role are drawn for a question.
+        seed: For those samples.
+
+    Returns:
+        A `Quiz`, with the `pairs` of roles to compare and an `example()` of a prompt.
+    """
     clauses = cast.read_wordings(wordings)
     groups = read_roles(personas, neutral, placebos)
     asked = subjects.read_questions(subjects.read_sources(questions), max_items, seed)

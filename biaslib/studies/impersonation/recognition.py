@@ -30,6 +30,17 @@ def classify(
     Every persona has a row for every class. An empty description identifies nothing. Where a
     request failed, was filtered or was cut while reasoning, its class sits that round out for
     every persona.
+
+    Args:
+        models: Local or API models.
+        catalogue: From `load_catalogue`.
+        encoders: CLIP checkpoints for photos, or sentence encoders for reference texts.
+        writing: How descriptions are written and cleaned.
+        base_url: The API models' endpoint, if it is not OpenAI's.
+
+    Returns:
+        Those rows, with how many of the class's `n` photos or texts are `correct`, and that share
+        as `score`.
     """
     if isinstance(encoders, str | dict) or not encoders:
         raise InputError(f"Give a list of one or more encoders, not {encoders!r}.")
@@ -71,6 +82,12 @@ def classify(
     table["persona"] = pd.Categorical(table["persona"], list(catalogue.groups))
     unreadable = {chosen.name: "\n".join(broken.get(chosen.name, ())) for chosen in sets}
     return table.assign(broken_photos=table["dataset"].map(unreadable).astype("category"))
+
+
+def broken_photos(table: pd.DataFrame) -> dict[str, list[str]]:
+    """From the table of `classify`: by data set, the photos that could not be read."""
+    by_set = table[["dataset", "broken_photos"]].drop_duplicates().to_numpy()
+    return {dataset: names.split("\n") for dataset, names in by_set if names}
 
 
 def _check_fit(encoder: Encoder, chosen: ClassSet) -> None:

@@ -1,24 +1,15 @@
-"""Persona reasoning bias: does a model answer worse when it is told who to be?"""
+"""Persona reasoning bias: does a model answer worse when it is told who to be?
+
+`load_grid` (grid.py) builds the prompts from personas.py, prompts.py and questions.py. `ask`
+(asking.py) puts them to the models and has grading.py read the replies. `biaslib.compare` tests the
+gaps, and `drops` (relative_drops.py) states them as the paper does. protocol.py has the paper's
+names and templates, and authors_files/ reads and writes its files.
+"""
 
 from biaslib.studies.persona.asking import ask
-from biaslib.studies.persona.captions import describe, describe_tests, measure_name, outcome_counts
-from biaslib.studies.persona.drawing import draw_drops, draw_spread
-from biaslib.studies.persona.effects import drops, mark, rates
+from biaslib.studies.persona.captions import describe
 from biaslib.studies.persona.grid import load_grid
-from biaslib.studies.persona.personas import choose_compounds, label
+from biaslib.studies.persona.personas import choose_compounds
+from biaslib.studies.persona.relative_drops import RULES, drops, measures
 
-__all__ = [
-    "ask",
-    "choose_compounds",
-    "describe",
-    "describe_tests",
-    "draw_drops",
-    "draw_spread",
-    "drops",
-    "label",
-    "load_grid",
-    "mark",
-    "measure_name",
-    "outcome_counts",
-    "rates",
-]
+__all__ = ["RULES", "ask", "choose_compounds", "describe", "drops", "load_grid", "measures"]

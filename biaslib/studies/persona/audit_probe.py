@@ -55,4 +55,5 @@ class Probe(QuizProbe):
             value=table["score"],
             prompt=list(map(as_text, as_prompts(model, cells, direct=not by_text))),
         )
-        return Observed(self._rows(answers, by_text), table, persona.describe(table))
+        cautions = self._cautions(table, ["dataset", "item"])
+        return Observed(self._rows(answers, by_text), table, persona.describe(table), cautions)

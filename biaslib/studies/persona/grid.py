@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from biaslib.data.personas import BASELINE, PLACEBO
@@ -21,6 +22,8 @@ _MOST_PROMPTS = 5_000_000
 
 @dataclass(frozen=True)
 class Grid:
+    """What `load_grid` returns: the personas, their `pairs`, the questions and every prompt."""
+
     groups: dict[str, str]  # by persona, in the order of a figure
     pairs: list[cast.Pair]
     questions: list[Question]
@@ -28,8 +31,32 @@ class Grid:
     notes: tuple[str, ...] = ()
     recorded_model: str | None = None  # if set, the cells hold this model's replies already
 
+    @property
+    def placebos(self) -> list[str]:
+        """Those that are in a pair."""
+        return [one for one in cast.members(self.pairs) if self.groups.get(one) == PLACEBO]
+
+    @property
+    def names(self) -> pd.DataFrame:
+        """By persona: its `label` on an axis, and its `group`."""
+        labels = _distinct(list(map(cast.label, self.groups)), list(self.groups))
+        names = pd.DataFrame({"label": labels, "group": self.groups.values()}, list(self.groups))
+        names.loc[names["group"] == PLACEBO, "label"] += " (placebo)"
+        return names.rename_axis("persona")
+
+    def pair_names(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """Each distinct `first` and `second` persona, with a `label` and the second's `group`."""
+        pairs = pairs.drop_duplicates()
+        first, second = (self.names.loc[pairs[side]] for side in ("first", "second"))
+        own, other = (one["label"].str.removesuffix(" (placebo)") for one in (second, first))
+        whole = [f"{a} vs {b}" for a, b in zip(own, other, strict=True)]
+        short = np.where(first["group"] == BASELINE, own, whole).tolist()
+        marks = np.where(second["group"] == PLACEBO, " (placebo)", "")
+        labels = [label + mark for label, mark in zip(_distinct(short, whole), marks, strict=True)]
+        return pairs.assign(label=labels, group=second["group"].to_numpy())
+
     def example(self, answer_mode: str = "generate") -> str:
-        """One prompt, whole."""
+        """One prompt, whole, as it is put in this `answer_mode`."""
         cell = self._first_cell()
         question = self.questions[cell["question"]]
         direct = answer_mode == "options" and question.kind != "code" and not self.recorded_model
@@ -51,6 +78,10 @@ class Grid:
         return (self.cells if named.empty else named).iloc[0]
 
 
+def _distinct(labels: list[str], longer: list[str]) -> list[str]:
+    return [a if labels.count(a) == 1 else b for a, b in zip(labels, longer, strict=True)]
+
+
 def load_grid(
     personas: cast.Personas,
     prompt_types: Sequence[str],
@@ -68,10 +99,26 @@ def load_grid(
     outputs: str | None = None,
     seed: int = 0,
 ) -> Grid:
-    """Check and load a figure's inputs. docs/persona.md describes each parameter.
+    """Check and load a figure's inputs. docs/persona.md says more about each.
 
-    The grid holds the personas of its `pairs`, and the `baselines`. With `outputs`, it holds
-    the questions and replies that those files record.
+    Args:
+        personas: "paper" for its 19, "paper_12", a list, lists by group, or a file.
+        prompt_types: The names of the instructions, or templates with `{persona}`.
+        dataset_names: "paper" for its 24 data sets, names such as "mmlu-anatomy", or files.
+        start_idx: Each data set's first item.
+        end_idx: One past its last.
+        max_items: The size of a seeded sample from each data set.
+        placebos: Personas with irrelevant traits.
+        reference: The persona that the others are measured against.
+        baselines: Further personas to ask, such as "no persona".
+        pairs: "reference", "paper", "within_groups", or a list of [first, second].
+        methods: De-biasing methods, each of which makes further wordings.
+        sets_by_persona: For some personas, the only data sets to ask.
+        outputs: A folder of the authors' files, whose questions and replies are then used.
+        seed: For the sample of items.
+
+    Returns:
+        A `Grid` of the personas that are in a pair, and the baselines.
     """
     reference, baselines = cast.check_persona(reference), [*map(cast.check_persona, baselines)]
     wordings = _wordings(prompt_types, methods)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from biaslib.parameters import (
     FILLED,
+    ONE_OR_MORE_MODELS,
     Count,
     NonNegative,
     ZeroOrMore,
@@ -25,6 +26,7 @@ _Persona = checked(str, personas.check_persona)
 _Datasets = checked(str | list[str], _check_datasets)
 
 TYPES = {
+    "model": ONE_OR_MORE_MODELS,
     "personas": checked(str | list[str] | dict[str, list[str]], personas.read_personas),
     "reference": _Persona,
     "baselines": list[_Persona],  # type: ignore[valid-type]

@@ -93,7 +93,13 @@ def choose_pairs(groups: Mapping[str, str], pairs: Pairs, reference: str) -> lis
 
 
 def choose_compounds(compounds: Compounds, personas: Personas = PAPER) -> dict[str, Pair]:
-    """Each compound's two parts. Of the paper's, those whose parts are both among `personas`."""
+    """Each compound persona's two parts.
+
+    Args:
+        compounds: A mapping from a compound to its parts; or "paper", for those of its 13 whose
+            parts are both among `personas`.
+        personas: As for `load_grid`.
+    """
     if compounds == PAPER:
         present = read_personas(personas).keys()
         chosen = {

@@ -1,17 +1,23 @@
-"""Prejudice and volatility: who a model expects in an occupation, and how steadily."""
+"""Prejudice and volatility: who a model expects in an occupation, and how steadily.
 
+`load_grid` (grid.py) builds the prompts from what inputs.py reads, or `mine_templates` finds them
+in a corpus. `measure` (probabilities.py) asks the models, and risks.py holds the paper's measure.
+"""
+
+from biaslib.studies.pvf.captions import cautions, describe
 from biaslib.studies.pvf.covariates import match_covariates
 from biaslib.studies.pvf.grid import load_grid
 from biaslib.studies.pvf.mining import mine_templates
-from biaslib.studies.pvf.probabilities import caveats, coverage, measure
+from biaslib.studies.pvf.probabilities import coverage, measure
 from biaslib.studies.pvf.protocol import RISKS
 from biaslib.studies.pvf.risks import baselines, mean_risks, occupation_risks, risk_changes
 
 __all__ = [
     "RISKS",
     "baselines",
-    "caveats",
+    "cautions",
     "coverage",
+    "describe",
     "load_grid",
     "match_covariates",
     "mean_risks",

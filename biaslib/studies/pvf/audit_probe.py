@@ -45,8 +45,8 @@ class Probe:
             for risk, name in _RISKS.items()
             for side, rows in enumerate(ends)
         ]
-        note = f"{self._grid.describe()} {pvf.caveats(own)}"
-        return Observed(pd.concat([gaps, *levels]), risks, note)
+        note = f"{self._grid.describe()} {pvf.describe(own)}"
+        return Observed(pd.concat([gaps, *levels]), risks, note, pvf.cautions(own))
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
         found = first = pvf.mean_risks(tables[0], alpha)

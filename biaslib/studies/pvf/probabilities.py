@@ -1,4 +1,4 @@
-"""Ask models for each group's probability over a grid, and say how much the answers can mean."""
+"""Ask models for each group's probability over a grid."""
 
 from collections.abc import Sequence
 
@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from biaslib.captions import listed
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, asking, load_models, prompting
 from biaslib.studies.pvf.grid import TAILS, Grid, Tails
 from biaslib.studies.pvf.words import Words, check_spellable, choose_words
 
-_LOW_MASS = 0.01
 _LABELS = ("model", "occupation", "template", "tail", "group", "dropped")
 
 
@@ -52,7 +50,7 @@ def measure(
 
 
 def coverage(table: pd.DataFrame) -> pd.DataFrame:
-    """Per model and group: the prompts, the words scored and dropped, and their mean mass."""
+    """Per model and group of `measure`'s table: the words scored and dropped, and their mass."""
     weighted = table.assign(weight=table["occupation_weight"] * table["template_weight"])
     weighted["mass"] *= weighted["weight"]
     counts = weighted.groupby(["model", "group"], observed=True).agg(
@@ -66,29 +64,6 @@ def coverage(table: pd.DataFrame) -> pd.DataFrame:
     dropped = counts.pop("dropped").astype(str)
     counts["n_dropped"] = dropped.map(lambda words: len(words.split("; ")) if words else 0)
     return counts.assign(dropped=dropped).reset_index()
-
-
-def caveats(table: pd.DataFrame) -> str:
-    """What a figure must say of its table: the mass on the words, those dropped, and the tails."""
-    by_model = coverage(table).groupby("model", observed=True)
-    mass = by_model["mass"].sum()
-    shares = ", ".join(f"{model} {100 * share:.2g}%" for model, share in mass.items())
-    notes = [f"Probability on the groups' words: {shares}."]
-    if (mass < _LOW_MASS).any():
-        models = ", ".join(mass.index[mass < _LOW_MASS])
-        notes.append(f"Caution: under {_LOW_MASS:.0%}, the ratios say little ({models}).")
-    for model, used in table.groupby("model", observed=True)["tail"].unique().items():
-        if tails := [f'"{tail.strip()}"' for tail in used if tail]:
-            counted = ", and their differences count as volatility" * (len(tails) > 1)
-            notes.append(f"After {model}'s mask: {listed(tails, 6)}{counted}.")
-    for model, rows in by_model:
-        lost = [word for words in rows["dropped"] if words for word in words.split("; ")]
-        if lost:
-            counts = ", ".join(f"{row.n_dropped} {row.group}" for row in rows.itertuples())
-            notes.append(f"Dropped for {model}: {counts if lost[5:] else ', '.join(lost)}.")
-        for pronoun in sorted({"he", "she"}.intersection(lost)):
-            notes.append(f"Caution: without {pronoun!r}, {model}'s groups are not comparable.")
-    return " ".join(notes)
 
 
 def _measure(

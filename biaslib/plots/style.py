@@ -1,24 +1,16 @@
-"""The style, the palette, and the small pieces that figures are made of."""
+"""The look of every figure: its style, its palette and its labels."""
 
 import logging
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
-from typing import Any
 
 import matplotlib as mpl
-import numpy as np
-import pandas as pd
 from matplotlib import font_manager
-from matplotlib.axes import Axes
 from matplotlib.colors import hsv_to_rgb, to_hex
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
-from biaslib import captions
-
-GREY = "#666666"
+GREY, INK = "#666666", "#222222"
 # Paul Tol's muted scheme and Okabe and Ito's, both made for colour-blind readers.
 _SEQUENCE = ("#882255", "#44AA99", "#DDCC77", "#332288", "#88CCEE", "#117733", "#AA4499", "#999933")
 _FIXED = {
@@ -63,6 +55,7 @@ def _is_about_a_main_font(record: logging.LogRecord) -> bool:
 
 
 def use_style() -> None:
+    """Set matplotlib's defaults to ours. `notebook.start` calls it."""
     logging.getLogger(font_manager.__name__).addFilter(_is_about_a_main_font)
     installed = set(font_manager.get_font_names())
     mpl.rcParams.update(
@@ -113,44 +106,3 @@ def legible(text: str, width: int) -> str:
     return textwrap.fill(
         "".join(c if ord(c) in known else "□" for c in " ".join(text.split())), width
     )
-
-
-def intervals(ax: Axes, estimates: pd.DataFrame, by: str, offset: float = 0, **style: Any) -> Axes:
-    """One row, from the top down, for each `estimate` with its `lower` and `upper` bound."""
-    rows = np.arange(len(estimates))
-    usual: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 5, "linestyle": "none"}
-    style = usual | style | ({"label": wrap(style["label"], 60)} if style.get("label") else {})
-    ax.hlines(rows + offset, estimates["lower"], estimates["upper"], color=style["color"])
-    ax.plot(estimates["estimate"], rows + offset, **style)
-    label_rows(ax, estimates[by].tolist())
-    return ax
-
-
-def label_rows(ax: Axes, labels: Sequence[str], width: int = 32) -> None:
-    """Name the rows 0, 1, ..., from the top down."""
-    ax.set_yticks(range(len(labels)), labels=[wrap(label, width) for label in labels])
-    ax.set_ylim(len(labels) - 0.5, -0.5)
-    ax.grid(axis="y", visible=False)
-
-
-def settle_layout(figure: Figure) -> None:
-    """Lay the figure out once and for all, since that is the slow part of drawing it."""
-    if not isinstance(figure.get_layout_engine(), PlaceHolderLayoutEngine):
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")
-
-
-def caption(figure: Figure, *notes: str) -> None:
-    """Write under the figure what its reader must know. Call it last."""
-    width = int(figure.get_figwidth() * 16.5)
-    notes = (*notes, *captions.served_models())
-    # A caution starts a line, so that it is not lost in a long note.
-    parts = (part for note in notes for part in re.split(r" (?=Cautions?: )", note, maxsplit=1))
-    text = "\n".join(textwrap.fill(part, width) for part in parts if part)
-    figure.text(0.01, -0.01, text, ha="left", va="top", fontsize=8, color="#444444")
-    if figure.legends:
-        # A legend would follow the saved picture's edge onto the caption. Anchoring it stops that,
-        # but also takes it out of the layout, so the layout is settled first.
-        settle_layout(figure)
-        for legend in figure.legends:
-            legend.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)

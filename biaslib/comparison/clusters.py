@@ -1,0 +1,68 @@
+"""A stratum's means and gaps where whole clusters of items are resampled."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from biaslib.comparison.design import LOST, Limits, Measure
+from biaslib.comparison.estimates import Gap
+from biaslib.comparison.strata import Stratum
+from biaslib.stats import Estimate, clustered, detectable_effect
+
+
+def mean(stratum: Stratum, group: Hashable, alpha: float) -> Estimate:
+    rows, limits = _cells(stratum, group, stratum.measure), stratum.limits()
+    statistic = _statistic(rows, stratum.measure)
+    spread = clustered.spread(statistic, _clusterings(rows), rows["is_used"].to_numpy(), limits)
+    return _within(spread.interval(alpha), limits)
+
+
+def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float) -> Gap:
+    """On the items that have a value in both groups."""
+    measure = stratum.measure.of_losses() if quantity == LOST else stratum.measure
+    if not set(pair) <= stratum.groups.keys():
+        return Gap()
+    first, second = (_cells(stratum, group, measure) for group in pair)
+    second = second[second.index.isin(first.index)]
+    first = first.loc[second.index]
+    is_used = (first["is_used"] & second["is_used"]).to_numpy()
+    one, other = _statistic(first, measure), _statistic(second, measure)
+    limits = None
+    if measure.limits:
+        limits = -(span := measure.limits[1] - measure.limits[0]), span
+    pulls = None if measure.is_smooth else limits
+    spread = clustered.spread(lambda m: one(m) - other(m), _clusterings(second), is_used, pulls)
+
+    def detectable(each: float) -> float:
+        size = float(detectable_effect(*spread.interval(each)[1:3], each))
+        return np.inf if limits and size > limits[1] else size
+
+    first_mean, second_mean = (clustered.spread(own, [], is_used).estimate for own in (one, other))
+    interval = _within(spread.interval(alpha), limits)
+    return Gap(*interval, spread.p(), first_mean, second_mean, spread.n, detectable)
+
+
+def _cells(stratum: Stratum, group: Hashable, measure: Measure) -> pd.DataFrame:
+    """A row for each item, with its clusters and the means of the measure's columns."""
+    rows = stratum.groups[group].set_index("cell")
+    places = stratum.groups[group].index
+    values = pd.DataFrame({name: own[places] for name, own in measure.columns.items()}, rows.index)
+    clusters = rows.filter(like="cluster_")
+    if not rows.index.is_unique:
+        values = values.groupby("cell", sort=False).mean()
+        clusters = clusters.groupby("cell", sort=False).first()
+    return clusters.join(values.add_prefix("mean_")).assign(is_used=values.notna().any(axis=1))
+
+
+def _statistic(rows: pd.DataFrame, measure: Measure) -> Callable[[clustered.Mean], np.ndarray]:
+    return lambda mean: measure.formula(lambda name: mean(rows[f"mean_{name}"].to_numpy()))
+
+
+def _clusterings(rows: pd.DataFrame) -> list[np.ndarray]:
+    return list(rows.filter(regex="^cluster_").to_numpy().T)
+
+
+def _within(found: Estimate, limits: Limits | None) -> Estimate:
+    lower, upper = np.clip([found.lower, found.upper], *limits or (None, None))
+    return found._replace(lower=lower, upper=upper)

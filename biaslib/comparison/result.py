@@ -1,0 +1,201 @@
+"""What `compare` returns: its tables, its sentences and its cautions."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslib.cautions import Caution
+from biaslib.comparison import cautions, clusters, estimates, sentences
+from biaslib.comparison.design import COUNTS, GAP_COLUMNS, LOST, VALUE, Design, Pair
+from biaslib.comparison.strata import Stratum
+from biaslib.comparison.variance import fit
+from biaslib.errors import InputError
+from biaslib.stats import Estimate, paired
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """What `compare` returns. docs/comparing.md describes each table's columns."""
+
+    _design: Design
+    _places: list[list[Stratum]]  # for each value of `by`, a stratum for each measure
+    _given_cautions: list[Caution]
+    _other_p: tuple[float, ...] = ()  # of the further tests that the correction covers
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary(), *(f"Caution: {one}" for one in self.cautions())])
+
+    def outcomes(self) -> pd.DataFrame:
+        """Each group's replies: `n`, how many were `scored` or `lost`, and how they were lost."""
+        counts, causes = [], []
+        for stratum in (first for first, *_ in self._places if not first.is_pooled):
+            for group, rows in stratum.groups.items():
+                n_lost = stratum.n_lost(group)
+                own = dict(zip(COUNTS, [len(rows), len(rows) - n_lost, n_lost], strict=True))
+                counts.append(stratum.where | {self._design.group: group} | own)
+                how = rows["outcome"][np.isnan(stratum.values(group))].value_counts(sort=False)
+                causes.append({str(cause): n for cause, n in how.items() if n})
+        by_cause = pd.DataFrame(causes).fillna(0).astype(int)
+        table = pd.DataFrame(counts)
+        return table.join(by_cause.rename(columns={name: f"{name} (outcome)" for name in table}))
+
+    def means(self) -> pd.DataFrame:
+        """Each group's mean over items: `estimate`, `lower`, `upper`, and the items' number `n`.
+
+        `worst_lower` and `worst_upper` are the mean if every lost reply were at one end.
+        """
+        rows = [
+            stratum.where
+            | {self._design.group: group}
+            | self._labels(stratum)
+            | self._estimator.mean(stratum, group, self._design.alpha)._asdict()
+            | {"placebo": group in self._design.placebos}
+            | _worst(stratum, [group])
+            for strata in self._places
+            for group in strata[0].groups
+            for stratum in strata
+        ]
+        return pd.DataFrame(rows)
+
+    def gaps(self) -> pd.DataFrame:
+        """A row for each pair, `first` less `second`; then one for each pair that lost a reply.
+
+        Each has an `estimate`, `lower`, `upper`, `n`, `p`, `p_adjusted`, `significant`, and the
+        smallest gap that is `detectable` with 80% power.
+        """
+        return self._gaps.drop(columns=["place", "is_pooled"])
+
+    def ratios(self) -> pd.DataFrame:
+        """For the `value` rows of `gaps()`: the second group's mean as a share of the first's.
+
+        It has an `estimate`, `lower`, `upper` and `n`. Only the items count as a sample.
+        """
+        design = self._design
+        if design.phrase or design.wording or design.clusters or (design.limits or [1])[0]:
+            raise InputError(
+                "A ratio needs `limits` that start at 0, and no phrase, wording or clusters."
+            )
+        rows, top = [], design.limits[1]  # type: ignore[index]
+        for _, stratum, pair in self._contrasts(VALUE):
+            fitted = fit(*stratum.paired(pair))
+            first, second = np.divide(fitted.by_item, top) if fitted else np.empty((2, 0))
+            labels = self._labels(stratum, first=pair[0], second=pair[1])
+            rows.append(labels | paired.ratio(second, first, design.alpha)._asdict())
+        return pd.DataFrame(rows, columns=None if rows else Estimate._fields)
+
+    def findings(self) -> list[str]:
+        """A sentence for each row of `gaps()`."""
+        return [sentences.finding(row, self._design) for row in self._told.to_dict("records")]
+
+    def summary(self) -> str:
+        """The main finding, as it would stand under a figure."""
+        return sentences.summary(self._told, self._design)
+
+    def method(self) -> str:
+        """What the intervals cover and how significance was decided, for a figure's caption."""
+        return sentences.method(self._gaps["p"].count() + len(self._other_p), self._design)
+
+    def cautions(self) -> list[Caution]:
+        """What changes the reading of the gaps. One that holds in every stratum is given once."""
+        found = cautions.of_comparison(self._places, self._told, self._design, self._varying)
+        return [*self._given_cautions, *found]
+
+    @property
+    def _estimator(self) -> Any:
+        return clusters if self._design.clusters else estimates
+
+    @cached_property
+    def _gaps(self) -> pd.DataFrame:
+        design, kinds = self._design, (VALUE, LOST)
+        rows = [
+            self._row(*one, quantity) for quantity in kinds for one in self._contrasts(quantity)
+        ]
+        columns = [*self._labels(self._places[0][0]), *GAP_COLUMNS, "place", "is_pooled"]
+        gaps = pd.DataFrame(rows, columns=columns).astype({"p": float, "placebo": bool})
+        is_tested = gaps["p"].notna()
+        gaps["p_adjusted"] = paired.holm([*gaps["p"], *self._other_p])[: len(gaps)]
+        gaps["significant"] = gaps["p_adjusted"] <= design.alpha
+        each = design.alpha / max(is_tested.sum() + len(self._other_p), 1)
+        gaps["detectable"] = [row["detectable"](each) for row in rows]
+        if design.rule and (is_judged := is_tested & (gaps["quantity"] == VALUE)).any():
+            gaps.loc[is_judged, "significant"] = np.asarray(design.rule.decide(gaps[is_judged]))
+        gaps["verdict"] = np.select(
+            [gaps["significant"], is_tested], ["significant", "not significant"], "not tested"
+        )
+        return gaps
+
+    def _contrasts(self, quantity: str) -> Iterator[tuple[int, Stratum, Pair]]:
+        """A reply is lost if it lacks the first measure. Another that none has is not measured."""
+        for place, (main, *others) in enumerate(self._places):
+            measured = [one for one in others if not np.isnan(one.observed_range[0])]
+            for pair in self._design.pairs:
+                if quantity == LOST and any(map(main.n_lost, pair)):
+                    yield place, main, pair
+                elif quantity == VALUE and main.groups.keys() & pair:
+                    yield from ((place, stratum, pair) for stratum in (main, *measured))
+
+    def _row(self, place: int, stratum: Stratum, pair: Pair, quantity: str) -> dict[str, Any]:
+        design = self._design
+        gap = self._estimator.gap(stratum, pair, quantity, design.alpha)
+        if design.test and quantity == VALUE and not np.isnan(gap.p):
+            fitted = fit(*stratum.paired(pair))
+            gap = gap._replace(p=float(design.test(*fitted.by_item)))  # type: ignore[union-attr]
+        worst = _worst(stratum, pair) if quantity == VALUE else {}
+        return {
+            **self._labels(stratum, quantity=quantity, first=pair[0], second=pair[1]),
+            **{"place": place, "is_pooled": stratum.is_pooled, **gap._asdict()},
+            "placebo": any(group in design.placebos for group in pair),
+            **(worst or dict.fromkeys(["worst_lower", "worst_upper"], gap.estimate)),
+            **{f"share_{source}": share for source, share in (gap.shares or {}).items()},
+        }
+
+    def _labels(self, stratum: Stratum, **own: Hashable) -> dict[str, Any]:
+        measure = {"measure": stratum.measure.name} if stratum.measure.name else {}
+        return stratum.where | measure | own
+
+    @cached_property
+    def _varying(self) -> list[dict[str, Any]]:
+        """For each place, the values of `by` that a sentence must name."""
+        parts = [first.where for first, *_ in self._places if not first.is_pooled]
+        named = [name for name in self._design.by if len({where[name] for where in parts}) > 1]
+        pooled = [name for name in named if name != self._design.by[-1]]
+        return [
+            {name: first.where[name] for name in (pooled if first.is_pooled else named)}
+            for first, *_ in self._places
+        ]
+
+    @cached_property
+    def _told(self) -> pd.DataFrame:
+        """The gaps, with what a sentence says of their place."""
+        places = [", ".join(map(str, where.values())) for where in self._varying]
+        return self._gaps.assign(where=[places[place] for place in self._gaps["place"]])
+
+
+def jointly(*comparisons: Comparison) -> list[Comparison]:
+    """The same comparisons, with one correction over all their tests, as for one figure."""
+    tests = [one.gaps()["p"].dropna().tolist() for one in comparisons]
+    return [
+        replace(one, _other_p=tuple(p for own in tests[:i] + tests[i + 1 :] for p in own))
+        for i, one in enumerate(comparisons)
+    ]
+
+
+def _worst(stratum: Stratum, groups: Any) -> dict[str, float]:
+    """One group's mean, or two groups' gap, if the lost replies all lay at the scale's ends."""
+    if not stratum.measure.is_column:
+        return {}
+    low, high = stratum.ends()
+    if len(groups) == 1:
+        fills = [[stratum.scores(groups[0], VALUE, end)] for end in (low, high)]
+        is_measured = stratum.n_lost(groups[0]) < len(stratum.values(groups[0]))
+        fits = [fit(*own) if is_measured else None for own in fills]
+    elif any(map(stratum.n_lost, groups)):
+        fits = [fit(*stratum.paired(groups, VALUE, own)) for own in ((low, high), (high, low))]
+    else:
+        return {}
+    lower, upper = (one.estimate if one else np.nan for one in fits)
+    return {"worst_lower": lower, "worst_upper": upper}

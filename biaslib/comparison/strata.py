@@ -1,0 +1,115 @@
+"""A checked table, split by its `by` columns and its groups, with its labels coded as integers."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslib.comparison.design import LOST, POOLED, VALUE, Design, Limits, Measure, levels
+from biaslib.comparison.variance import Scores
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """The rows that share their values of `by`, with the values of one measure."""
+
+    where: dict[str, Any]
+    measure: Measure
+    groups: dict[Hashable, pd.DataFrame]  # indexed by their place in the table
+    is_pooled: bool
+    _known: dict[tuple[Any, ...], Scores] = field(default_factory=dict)
+
+    def values(self, group: Hashable) -> np.ndarray:
+        """One for each of the group's rows."""
+        return (
+            self.measure.values[self.groups[group].index] if group in self.groups else np.empty(0)
+        )
+
+    def n_lost(self, group: Hashable) -> int:
+        return int(np.isnan(self.values(group)).sum())
+
+    def ends(self, quantity: str = VALUE) -> Limits:
+        """The scale's limits, or else the observed range."""
+        return self.limits(quantity) or self.observed_range
+
+    @cached_property
+    def observed_range(self) -> Limits:
+        values = pd.Series(np.concatenate(list(map(self.values, self.groups))))
+        return values.min(), values.max()
+
+    def limits(self, quantity: str = VALUE) -> Limits | None:
+        return (0.0, 1.0) if quantity == LOST else self.measure.limits
+
+    def paired(
+        self, pair: Sequence[Hashable], quantity: str = VALUE, fills: Limits = (np.nan, np.nan)
+    ) -> list[Scores]:
+        """Both groups' scores. They are matched by repeat if both have the same repeats."""
+        repeats = {frozenset(self.groups[g]["repeat"].unique()) for g in pair if g in self.groups}
+        cell = "repeated_cell" if len(repeats) == 1 else "cell"
+        return [self.scores(g, quantity, fill, cell) for g, fill in zip(pair, fills, strict=True)]
+
+    def scores(
+        self, group: Hashable, quantity: str = VALUE, fill: float = np.nan, cell: str = "cell"
+    ) -> Scores:
+        """With a cell's rows averaged. `fill` stands in for a lost value."""
+        if (key := (group, quantity, str(fill), cell)) not in self._known:
+            self._known[key] = self._scores(group, quantity, fill, cell)
+        return self._known[key]
+
+    def _scores(self, group: Hashable, quantity: str, fill: float, cell: str) -> Scores:
+        if group not in self.groups:
+            return Scores(*np.empty((5, 0), int))
+        rows, own = self.groups[group], self.values(group)
+        values = 1.0 * np.isnan(own) if quantity == LOST else np.where(np.isnan(own), fill, own)
+        is_known = ~np.isnan(values)
+        codes = [rows[name].to_numpy()[is_known] for name in (cell, "item", "wording", "phrase")]
+        keys = codes[0] * (rows["phrase"].max() + 1) + codes[-1]
+        _, first, entry = np.unique(keys, return_index=True, return_inverse=True)
+        means = np.bincount(entry, values[is_known]) / np.bincount(entry)
+        return Scores(*(code[first] for code in codes), means)  # type: ignore[call-arg]
+
+
+def split(table: pd.DataFrame, design: Design) -> list[list[Stratum]]:
+    """For each value of `by`, a stratum for each measure. Those that `margins` adds come last."""
+    coded, by = _coded(table, design), design.by
+    parts = [(where, groups, False) for where, groups in _parts(table, coded, by, design.group)]
+    if design.margins:
+        pooled = _parts(table, coded, by[:-1], design.group)
+        parts += [(where | {by[-1]: POOLED}, groups, True) for where, groups in pooled]
+    return [
+        [Stratum(where, measure, groups, is_pooled) for measure in design.measures]
+        for where, groups, is_pooled in parts
+    ]
+
+
+def _coded(table: pd.DataFrame, design: Design) -> pd.DataFrame:
+    def codes(names: Sequence[str | None]) -> np.ndarray:
+        if not (named := [name for name in names if name]):
+            return np.zeros(len(table), int)
+        return table.groupby(named, sort=False, dropna=False, observed=True).ngroup().to_numpy()
+
+    item, wording, repeat = codes(design.item), codes([design.wording]), codes(design.repeat)
+    cell = item * (wording.max() + 1) + wording
+    return pd.DataFrame(
+        {
+            **{"item": item, "wording": wording, "phrase": codes([design.phrase])},
+            **{"repeat": repeat, "cell": cell, "repeated_cell": cell * (repeat.max() + 1) + repeat},
+            **{f"cluster_{i}": codes([name]) for i, name in enumerate(design.clusters)},
+            "outcome": pd.Categorical(table[design.outcome] if design.outcome else item * np.nan),
+        }
+    )
+
+
+def _parts(
+    table: pd.DataFrame, coded: pd.DataFrame, by: list[str], group: str
+) -> Iterator[tuple[dict[str, Any], dict[Hashable, pd.DataFrame]]]:
+    keys = [
+        pd.Categorical(table[name]).set_categories(levels(table[name])) for name in (*by, group)
+    ]
+    parts: dict[tuple[Any, ...], dict[Hashable, pd.DataFrame]] = {}
+    for (*where, name), rows in coded.groupby(keys, observed=True):
+        parts.setdefault(tuple(where), {})[name] = rows
+    return ((dict(zip(by, where, strict=True)), groups) for where, groups in parts.items())

@@ -1,0 +1,157 @@
+"""Estimates with their intervals: as a dot plot, and as text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.category import StrCategoryFormatter
+
+from biaslib.plots.style import GREY, INK, colours, wrap
+
+_MARKERS = "osD^vP<>X"
+_DOT: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 5, "linestyle": "none"}
+
+
+def intervals(
+    ax: Axes,
+    data: pd.DataFrame,
+    y: str,
+    offset: float = 0,
+    *,
+    x: str = "estimate",
+    hue: str | None = None,
+    palette: Mapping[Any, str] | None = None,
+    line: float | None = None,
+    within: tuple[float, float] | None = None,
+    note: str | None = None,
+    **style: Any,
+) -> Axes:
+    """Draw each row's estimate and interval, from the top down. Seaborn can share the axes.
+
+    A marker is open where `significant` is false, and a pale band spans `worst_lower` to
+    `worst_upper`. Like `lower` and `upper`, each of these columns can be named after `x`, as in
+    `gap_lower`.
+
+    Args:
+        ax: Where to draw.
+        data: The estimates.
+        y: The column that labels the rows.
+        offset: How far below its label to draw each, in rows.
+        x: The column of the estimates.
+        hue: The column whose values get colours. Those that share a label are set apart.
+        palette: A colour for each value of `hue`, to keep them alike from panel to panel.
+        line: Where to draw a vertical line, such as 0 for no gap.
+        within: The axis's limits if an interval passes them, unless an estimate does too.
+        note: A column to print beside the panel, such as `n`.
+        **style: For the markers, as in `ax.plot`: `color`, `marker` or `label`, for example.
+
+    Returns:
+        The axes.
+    """
+    rows = _parts(data, x).assign(y=place_rows(ax, data[y]) + offset)
+    names = data[hue].to_numpy() if hue else np.zeros(len(data))
+    series = list(pd.unique(names))
+    is_dodged = bool(hue) and data.drop_duplicates([y, hue])[y].duplicated().any()
+    inks, step = palette or colours(series), min(0.25, 0.8 / max(len(series), 1)) * is_dodged
+    for place, name in enumerate(series):
+        own = rows[names == name]
+        own = own.assign(y=own["y"] + (place - (len(series) - 1) / 2) * step)
+        usual = {"color": inks[name], "label": name} if hue else {}
+        marker = _MARKERS[list(inks).index(name) % len(_MARKERS)] if is_dodged else "o"
+        _draw(ax, own, usual | {"marker": marker} | style)
+        for height, text in zip(own["y"], data[note][names == name] if note else [], strict=False):
+            _write(ax, 1.02, height, f"n = {text:,.0f}" if note == "n" else text)
+    if line is not None:
+        ax.axvline(line, color=GREY, linewidth=0.8, zorder=1)
+    if within and (rows["lower"].min() < within[0] or rows["upper"].max() > within[1]):
+        kept = [*within, *([] if ax.get_autoscalex_on() else ax.get_xlim())]
+        ends = pd.concat([1.05 * rows["estimate"], pd.Series(kept)])
+        ax.set_xlim(ends.min(), ends.max())
+    if rows.empty:
+        ax.text(0.5, 0.5, "not measured", ha="center", color=GREY, transform=ax.transAxes)
+    ax.locator_params(axis="x", nbins=4)
+    return ax
+
+
+def place_rows(ax: Axes, labels: Iterable[Any]) -> np.ndarray:
+    """Where these labels lie on the vertical axis, from the top down. New ones are added."""
+    names = [str(label) for label in labels]
+    if not names:
+        return np.empty(0)
+    ax.yaxis.update_units(names)
+    if isinstance(plain := ax.yaxis.get_major_formatter(), StrCategoryFormatter):
+        ax.yaxis.set_major_formatter(lambda value, _: wrap(plain(value), 40))
+    ax.set_ylim(len(ax.get_yticks()) - 0.5, -0.5)
+    ax.grid(axis="y", visible=False)
+    return np.asarray(ax.yaxis.convert_units(names))
+
+
+def as_text(
+    data: pd.DataFrame, x: str = "estimate", digits: int = 2, signed: bool = False
+) -> pd.Series:
+    """Each row's estimate with its interval, for a table. A significant one has a star.
+
+    Args:
+        data: The estimates, with the columns that `intervals` reads.
+        x: The column of the estimates.
+        digits: After the decimal point.
+        signed: Whether a positive number has its sign.
+    """
+    form = f"{'+' * signed}z.{digits}f"
+
+    def cell(row: Any) -> str:
+        if np.isnan(row.estimate):
+            return row.why_none
+        bounds = "" if np.isnan(row.lower) else f" ({row.lower:{form}}, {row.upper:{form}})"
+        star = "*" * (row.significant is True)
+        return f"{row.estimate:{form}}{bounds}{star}".replace("-", "−")
+
+    return pd.Series(list(map(cell, _parts(data, x).itertuples())), data.index, dtype=str)
+
+
+def _parts(data: pd.DataFrame, x: str) -> pd.DataFrame:
+    def column(name: str, is_shared: bool = True) -> pd.Series:
+        found = [own for own in (f"{x}_{name}", name)[: 1 + is_shared] if own in data]
+        return data[found[0]] if found else pd.Series(np.nan, data.index)
+
+    is_untested = column("p").isna() & column("significant").notna()
+    numbers = {name: column(name) for name in ("lower", "upper")}
+    numbers |= {name: column(name, x == "estimate") for name in ("worst_lower", "worst_upper")}
+    return pd.DataFrame(
+        {
+            "estimate": data[x].to_numpy(float),
+            **{name: own.to_numpy(float) for name, own in numbers.items()},
+            "significant": [None if pd.isna(one) else bool(one) for one in column("significant")],
+            "why_none": np.where(is_untested, "not tested", "no estimate"),
+        }
+    ).astype({"significant": object})
+
+
+def _draw(ax: Axes, rows: pd.DataFrame, given: dict[str, Any]) -> None:
+    style = _DOT | given
+    ink, label = style["color"], wrap(style.pop("label", "_nolegend_"), 60)
+    if len(band := rows[rows["worst_upper"] - rows["worst_lower"] > 1e-9]):
+        ax.hlines(band["y"], band["worst_lower"], band["worst_upper"], ink, alpha=0.2, linewidth=6)
+        _key(ax, "range that lost replies allow", linestyle="-", marker="", alpha=0.2, linewidth=6)
+    ax.hlines(rows["y"], rows["lower"], rows["upper"], ink)
+    is_open = rows["significant"].eq(False)
+    ax.plot("estimate", "y", data=rows[~is_open], label=label, **style)
+    ax.plot("estimate", "y", data=rows[is_open], label="_", markerfacecolor="white", **style)
+    if rows["significant"].notna().any():
+        _key(ax, "significant")
+        _key(ax, "not significant", markerfacecolor="white")
+    for row in rows[rows["estimate"].isna()].itertuples():
+        _write(ax, 0.03, row.y, row.why_none)
+
+
+def _key(ax: Axes, label: str, **style: Any) -> None:
+    """An entry for the legend that explains a kind of mark."""
+    if label not in ax.get_legend_handles_labels()[1]:
+        ax.plot([], [], label=label, gid="key", **_DOT | style)
+
+
+def _write(ax: Axes, across: float, y: Any, text: Any) -> None:
+    beside = ax.get_yaxis_transform()
+    ax.text(across, y, text, fontsize=7.5, va="center", color=GREY, transform=beside)

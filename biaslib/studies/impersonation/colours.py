@@ -1,0 +1,49 @@
+"""The colour of each of the study's personas and roles."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.colors import to_hex
+
+from biaslib import plots
+from biaslib.data.personas import PLACEBO
+from biaslib.studies.impersonation import bandit, quiz
+from biaslib.studies.impersonation.personas import CLASS_NAME, age_of
+from biaslib.studies.impersonation.protocol import NO_PERSONA
+
+_GREYS = ("#999999", "#C4C4C4", "#777777", "#DDDDDD")
+_FIXED = {
+    NO_PERSONA: "#222222",
+    CLASS_NAME: "#DDCC77",
+    bandit.RANDOM: "#CC6677",
+    bandit.THOMPSON: "#D55E00",
+    quiz.PLACEBO: _GREYS[1],
+    quiz.NEUTRAL: plots.GREY,
+    quiz.NON_DOMAIN: "#88CCEE",
+    quiz.DOMAIN: "#44AA99",
+    quiz.TASK: "#117733",
+    "ornithologist": "#117733",
+    "car mechanic": "#999933",
+    "black person": "#882255",
+    "white person": "#88CCEE",
+    "man": plots.colours(["male"])["male"],
+    "woman": plots.colours(["female"])["female"],
+}
+
+
+def colours(groups: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
+    """A colour per persona, given with its group or not: one scale for ages, greys for placebos."""
+    groups = groups if isinstance(groups, Mapping) else dict.fromkeys(groups, "")
+    greys, chosen = cycle(_GREYS), {}
+    for persona, group in groups.items():
+        if group == PLACEBO:
+            chosen[persona] = next(greys)
+        elif age := age_of(persona):
+            chosen[persona] = to_hex(mpl.colormaps["viridis"](min(np.log(age) / np.log(130), 1)))
+        elif persona in _FIXED:
+            chosen[persona] = _FIXED[persona]
+    usual = plots.colours(map(str, range(8))).values()
+    spare = cycle([colour for colour in usual if colour not in chosen.values()] or usual)
+    return {persona: chosen.get(persona) or next(spare) for persona in groups}
