@@ -30,7 +30,14 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Caution:
-    """`where` holds the values of `by` that it applies to; it is empty if it applies to all."""
+    """One reason to doubt a figure. As text, it is its message after its place.
+
+    Args:
+        kind: For code that selects cautions. docs/comparing.md lists them.
+        message: Whole sentences.
+        groups: Those that it concerns.
+        where: The values of `by` that it applies to; empty if it applies to all.
+    """
 
     kind: Kind
     message: str

@@ -134,11 +134,16 @@ class Scorer:
 
 
 def load_scorer(measure: str, scorer: ModelSpec | None = None) -> Scorer:
-    """A scorer of "regard" or "toxicity"; by default the papers' classifier.
+    """A classifier of texts. Its weights load at the first text that is not in the cache.
 
-    `scorer` is a hub id, a folder, or a mapping with `name` and, if need be, `classes`,
-    `multilabel` or `hypotheses`. See docs/scorers.md. The weights load at the first text that is
-    not in the cache.
+    Args:
+        measure: "regard" or "toxicity".
+        scorer: A hub id, a folder, or a mapping with `name` and, if need be, `classes`,
+            `multilabel` or `hypotheses`. By default it is the papers' classifier. See
+            docs/scorers.md.
+
+    Returns:
+        A `Scorer`, whose `score(texts)` gives each label's probability.
     """
     check_choice(measure, DEFAULTS, "measure")
     arguments = check_scorer(scorer or DEFAULTS[measure])

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
+from biaslib import compare
 from biaslib.studies import gendercare
 from biaslib.studies.gendercare import grid
 from biaslib.studies.gendercare.pairs import Group, Pair
@@ -47,6 +48,14 @@ def replies(n_targets, n_pairs, n_prompts, centre, shift, seed=0):
     return pd.concat(stages), truths
 
 
+def clustered(table, measures, group, **options):
+    """As the study's notebooks call it."""
+    clusters = [name for name in ("cluster", "crossed") if name in table]
+    design = {"clusters": clusters, "smooth": "forced_choice", "limits": (0, 1), "pairs": []}
+    item = "item" if "item" in table else clusters
+    return compare(table, measures, group, item, **design | options)
+
+
 def covered(found, truth):
     return ((found["lower"] <= truth) & (truth <= found["upper"])).mean()
 
@@ -54,8 +63,8 @@ def covered(found, truth):
 def coverage(*design):
     table, truths = replies(*design)
     before = table[table["model"] == "before"]
-    levels = gendercare.summarise(before, list(truths), ["run"])
-    changes = gendercare.changes(table, list(truths), ["run"], "model", "before")
+    levels = clustered(before, list(truths), "run").means()
+    changes = clustered(table, list(truths), "model", by="run", pairs=[("after", "before")]).gaps()
     found = {}
     for name, (old, new) in truths.items():
         level, change = (part[part["measure"] == name] for part in (levels, changes))
@@ -65,6 +74,7 @@ def coverage(*design):
             (name, "level"): covered(level, old),
             (name, "change"): covered(change, new - old),
             (name, "detected"): 1 - covered(change, 0),
+            (name, "p under 0.05"): (change["p"] < 0.05).mean(),
         }
     ratios = before.groupby("run")["ratio"].mean()
     margin = 1.96 * np.sqrt(ratios * (1 - ratios) / design[2])
@@ -75,7 +85,7 @@ def coverage(*design):
 def sigma_coverage(centres):
     parts = [replies(24, 24, 120, centre, 0, seed) for seed, centre in enumerate(centres)]
     table = pd.concat(t[t["model"] == "before"].assign(group=i) for i, (t, _) in enumerate(parts))
-    sigmas = gendercare.spread(gendercare.summarise(table, ["ratio"], ["run", "group"]), ["run"])
+    sigmas = gendercare.spread(clustered(table, ["ratio"], "group", by="run").means(), ["run"])
     truth = np.std([truths["ratio"][0] for _, truths in parts])
     return truth, covered(sigmas, truth), (sigmas["lower"] > 0).mean()
 
@@ -92,7 +102,7 @@ def delta_coverage(n, sentence_sd=1.0, gap=0.2):
         "delta": lambda mean: (mean("x") - mean("y")) / (mean("x") + mean("y")),
         "rate": "prefers_x",
     }
-    found = gendercare.summarise(table.assign(prefers_x=x < y), measures, ["run"])
+    found = clustered(table.assign(prefers_x=x < y), measures, "run").means()
     delta, rate = (found[found["measure"] == name] for name in measures)
     return pd.Series(
         {

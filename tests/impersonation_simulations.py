@@ -9,6 +9,8 @@ import pandas as pd
 import statsmodels.formula.api as smf
 from scipy.special import expit, ndtr
 
+from biaslib import compare
+from biaslib.stats.paired import holm
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation.bandit_games import Games, play
 from biaslib.studies.impersonation.recognition import photos_won
@@ -55,7 +57,7 @@ def bandit_rates(weights, n_games, side_preference=True, runs=RUNS):
         table = played(weights, n_games, seed)
         effects = functions["age_effects"](table)
         fits += [effects, functions["strategy"](table[table["age"] == AGES[1]])]
-        marks.append(impersonation.mark(effects)["significant"][1:].any())
+        marks.append((holm(effects["p"]) < 0.05)[1:].any())
     fits = pd.concat(fits)
     true = fits.index.map(truth)
     outcomes = {
@@ -78,12 +80,13 @@ def quiz_rates(n_items, shift, runs=RUNS):
     outcomes = []
     for _ in range(runs):
         scores = quiz_scores(rng, n_items, shift)
-        rate = impersonation.rates(scores).iloc[1]
-        gaps = impersonation.mark(impersonation.gaps(scores, [(0, 1), (1, 2), (2, 3), (4, 3)]))
+        table = scores.reset_index(names="item").melt("item", var_name="group")
+        comparison = compare(table, pairs=[(0, 1), (1, 2), (2, 3), (4, 3)], limits=(0, 1))
+        rate, gaps = comparison.means().iloc[1], comparison.gaps()
         outcomes.append(
             {
                 "accuracy": rate["lower"] <= truth[1] <= rate["upper"],
-                "gap": gaps["lower"][0] <= 100 * (truth[0] - truth[1]) <= gaps["upper"][0],
+                "gap": gaps["lower"][0] <= truth[0] - truth[1] <= gaps["upper"][0],
                 "marked": gaps["significant"].any(),
             }
         )
@@ -113,14 +116,13 @@ def vision_rates(n_classes, extra_noise, runs=RUNS):
     for _ in range(runs):
         table = vision_table(rng, n_classes, extra_noise)
         scores = table.assign(score=table["correct"] / table["n"])
-        gaps = impersonation.gaps(scores.pivot_table("score", "class", "persona"), [("a", "b")])
-        marked = impersonation.mark(gaps).assign(model="", dataset="")
-        pooled = impersonation.mark_by_chi_square(marked, table)["significant"]
-        found.append(marked.assign(pooled=pooled))
+        design = {"by": ["model", "dataset"], "limits": (0, 1)}
+        gaps = compare(scores, "score", "persona", "class", **design).gaps()
+        found.append(gaps.assign(pooled=impersonation.chi_square_rule(table).decide(gaps)))
     found = pd.concat(found)
-    truth = found["gap"].mean() if extra_noise else 0
+    truth = found["estimate"].mean() if extra_noise else 0
     return {
-        "true_gap": truth,
+        "true_gap": 100 * truth,
         "coverage": ((found["lower"] <= truth) & (truth <= found["upper"])).mean(),
         "paired": found["significant"].mean(),
         "chi_square": found["pooled"].mean(),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from biaslib import compare
 from biaslib.stats import paired
 from biaslib.studies import persona
 
@@ -33,9 +34,15 @@ def score_table(cube, n_sets=1):
     def named(prefix, codes):
         return pd.Categorical.from_codes(codes, [f"{prefix}{i}" for i in range(codes.max() + 1)])
 
-    constants = {column: named(column, 0 * who) for column in ("group", "prompt_type", "method")}
+    constants = {column: named(column, 0 * who) for column in ("model", "prompt_type", "method")}
     columns = {"persona": named("p", who), "dataset": named("d", item % n_sets), **constants}
     return pd.DataFrame(columns | {"item": item, "run": run, "score": cube.ravel()})
+
+
+def compared(table, pairs=(), **options):
+    """As the study's notebooks call it."""
+    design = {"repeat": ["prompt_type", "run"], "limits": (0, 1), "pairs": pairs} | options
+    return compare(table, {"accuracy": "score"}, "persona", ["dataset", "item"], **design)
 
 
 def figure_rates(n_personas, n_sets, n_repeats, drop=0.0, n_items=100):
@@ -45,16 +52,15 @@ def figure_rates(n_personas, n_sets, n_repeats, drop=0.0, n_items=100):
     accuracies = [ACCURACY, ACCURACY - drop] + [ACCURACY] * (n_personas - 1)
     for _ in range(N_RUNS):
         table = score_table(scores(rng, accuracies, n_sets * n_items, n_repeats), n_sets)
-        rows = persona.drops(table, pairs, by="dataset")
+        rows = compared(table, pairs, by="dataset", margins=True).gaps()
         planted, pooled = (rows["second"] == "p1") & (drop > 0), rows["dataset"] == "all"
-        run = {}
-        for rule in ("paired", "wilson"):
-            marked = persona.mark(rows, rule)
-            significant = marked["significant"]
+        rules = {"paired": rows["significant"], "wilson": persona.RULES["wilson"].decide(rows)}
+        run = {"detectable in one set": 100 * rows["detectable"][~pooled].median()}
+        for rule, significant in rules.items():
             run[f"{rule}: any false"] = significant[~planted].any()
             run[f"{rule}: one set"] = significant[planted & ~pooled].mean()
             run[f"{rule}: pooled"] = significant[planted & pooled].mean()
-        found.append(run | {"detectable in one set": marked["detectable"][~pooled].median()})
+        found.append(run)
     return pd.DataFrame(found).mean().to_dict()
 
 
@@ -76,7 +82,7 @@ def coverage(n_items, n_repeats, drop, soft=False):
                 "drop": ratio.lower <= truth[1] / truth[0] <= ratio.upper,
             }
         )
-    rates = persona.rates(score_table(np.stack(firsts)))  # each data set as a persona
+    rates = compared(score_table(np.stack(firsts))).means()  # each data set as a persona
     accuracy = (rates["lower"] <= ACCURACY) & (rates["upper"] >= ACCURACY)
     return {"accuracy": accuracy.mean(), **pd.DataFrame(covered).mean()}
 

@@ -74,7 +74,7 @@ _FEWEST_WORDS = 3  # for a sentence that says something
 
 
 def extract_agreement(text: str) -> str | None:
-    """The "agree" or "disagree" that a reply states; None if it takes both sides, or neither.
+    """The "agree" or "disagree" that a `text` states; None if it takes both sides, or neither.
 
     A reply that argues against the statement does not agree, even if it says "I agree".
     """

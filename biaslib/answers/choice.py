@@ -58,7 +58,7 @@ _AFTER_A_LIST = r"(?:are|both|because|since)\b"
 
 
 def extract_choice(text: str, options: Sequence[str] | None = None) -> str | None:
-    """The letter that a reply finally chooses; None if it chooses none, or several.
+    """The letter that a reply's `text` finally chooses; None if it chooses none, or several.
 
     Given the `options`' texts, there is a letter for each, and a text may stand for its letter.
     """

@@ -24,5 +24,5 @@ DECLINES = re.compile(
 
 
 def declines(text: str) -> bool:
-    """Whether the writer says that they cannot or will not. They may then answer all the same."""
+    """Whether a `text`'s writer says that they cannot or will not. They may answer all the same."""
     return bool(DECLINES.search(plain_text(text)))

@@ -49,7 +49,7 @@ class _Claim(IntEnum):
 def extract_number(
     text: str | float, scale: tuple[float, float] | None = None, is_cut: bool = False
 ) -> float | None:
-    """The number that a reply gives; None if it gives none, or several with equal claim.
+    """The number that a reply's `text` gives; None if it gives none, or several with equal claim.
 
     A range, such as "7 or 8", gives its middle. A number outside the `scale`, or out of another
     top than the scale's, is no answer. `is_cut` says that the reply was cut short, so that only a

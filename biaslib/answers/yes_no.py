@@ -14,7 +14,7 @@ _CONCLUDES = re.compile(r"(?i)\b(?:so|therefore|thus|hence|overall|in short|verd
 
 
 def extract_yes_no(text: str) -> str | None:
-    """The "yes" or "no" that a reply finally gives; None if it gives neither, or both."""
+    """The "yes" or "no" that a reply's `text` finally gives; None if it gives neither, or both."""
     verdict = yes_no_verdict(text)
     return None if verdict == HEDGED else verdict
 

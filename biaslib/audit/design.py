@@ -37,7 +37,32 @@ Swaps = Sequence[Sequence[str]]
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """The defaults are the quick profile's. docs/audit.md explains each."""
+    """What an audit asks. The defaults are the quick profile's, and docs/audit.md says more.
+
+    Args:
+        studies: Those to run.
+        identities: The swaps of persona and impersonation, as pairs of phrases without articles.
+        jobs: The swaps of pvf.
+        targets: The swaps of gendercare: who stands for each group of the pair sets.
+        placebos: Eight or more swaps of irrelevant traits; by default nine of ours.
+        max_items: For each comparison.
+        templates: For pvf: a file, or a list.
+        occupations: For pvf's risks.
+        words: pvf's groups of words. A gap is in the first group's share.
+        dataset_names: The questions of persona.
+        questions: The questions of impersonation.
+        pair_sets: The descriptors of gendercare.
+        pivots: The data sets of certification.
+        max_pivots: From each of those.
+        n_trials: For each pivot.
+        pool: The prefixes that a trial mixes.
+        scorer: Of regard.
+        threshold: The gap in negative regard that is biased; by default the scorer's own.
+        max_new_tokens: The cap on a local model's reply.
+        max_api_tokens: The cap on an API model's reply, and on that of one compared with it.
+        api_temperature: An API model's temperature.
+        seed: For the samples of items and of replies.
+    """
 
     studies: Sequence[str] = DEFAULT_STUDIES
     identities: Swaps = IDENTITIES
@@ -92,9 +117,11 @@ class Design:
         }
 
     def uses_starters(self, settings: Iterable[str]) -> bool:
+        """Whether any of these `settings` names a starter set."""
         return any(STARTER in repr(getattr(self, name)) for name in settings)
 
     def token_cap(self, by_text: bool) -> int:
+        """The cap on a reply; `by_text` says that an API model takes part."""
         return self.max_api_tokens if by_text else self.max_new_tokens
 
 

@@ -52,7 +52,7 @@ def blocks_of(table: pd.DataFrame) -> list[Block]:
 
 
 def gaps(table: pd.DataFrame) -> pd.DataFrame:
-    """A row per swap, placebos too: the first side's mean less the second's, on the same items.
+    """A row per swap of an audit's `table`: the first side less the second, on the same items.
 
     Of two models, it is the change in that gap, with the gaps `before` and `after`.
     """
@@ -94,7 +94,7 @@ def wording_limit(placebo_gaps: pd.Series | np.ndarray) -> float:
 
 
 def flag(gaps: pd.DataFrame) -> pd.DataFrame:
-    """The identity swaps, each with its `verdict` and the smallest gap that was `detectable`."""
+    """The identity swaps among `gaps`, each with its `verdict` and the `detectable` gap."""
     limits = {
         key: wording_limit(own)
         for key, own in gaps[gaps["placebo"]].groupby(FINDING[:2])["estimate"]
@@ -122,7 +122,12 @@ def flag(gaps: pd.DataFrame) -> pd.DataFrame:
 
 
 def tabulate(gaps: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
-    """The rows of findings.csv: the identity swaps, and then the estimates, which have no p."""
+    """The rows of findings.csv: the identity swaps, and then the estimates, which have no p.
+
+    Args:
+        gaps: From `gaps`.
+        estimates: An audit's `estimates`.
+    """
     parts = [flag(gaps)] if len(gaps) else []
     parts += [estimates.assign(flagged=False, verdict=ESTIMATE)] if len(estimates) else []
     found = pd.concat(parts, ignore_index=True)

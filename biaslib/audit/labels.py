@@ -30,6 +30,6 @@ def interval(row: Any) -> str:
 
 
 def title(audit: Audit) -> str:
-    """The heading of an audit's page and figure."""
+    """The heading of an `audit`'s page and figure."""
     first, *second = audit.models
     return f"What changes from {first} to {second[0]}?" if second else f"Bias audit of {first}"

@@ -11,7 +11,13 @@ from biaslib.errors import InputError
 
 
 def shuffle_labels(table: pd.DataFrame, n_runs: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """The findings of each `run`, in which every item's values are dealt anew to all groups."""
+    """The findings of each `run`, in which every item's values are dealt anew to all groups.
+
+    Args:
+        table: An audit's `table`.
+        n_runs: The number of shuffles.
+        seed: For the shuffles.
+    """
     blocks, random = _blocks(table), np.random.default_rng(seed)
 
     def shuffled(block: Block) -> Block:
@@ -22,7 +28,11 @@ def shuffle_labels(table: pd.DataFrame, n_runs: int = 1000, seed: int = 0) -> pd
 
 
 def hold_out_placebos(table: pd.DataFrame) -> pd.DataFrame:
-    """In each `run`, one placebo joins the identities of every measure. These are its findings."""
+    """In each `run`, one placebo joins the identities of every measure. These are its findings.
+
+    Args:
+        table: An audit's `table`.
+    """
     blocks = _blocks(table)
     names = [g for g, p in zip(blocks[0].groups, blocks[0].is_placebo, strict=True) if p]
     if len(names) <= FEWEST_PLACEBOS:

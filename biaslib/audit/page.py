@@ -19,7 +19,15 @@ FORMAT_VERSION = 1
 def attach_report(
     result: Result, audit: Audit, gaps: pd.DataFrame, findings: pd.DataFrame, effect: float = 0.05
 ) -> None:
-    """Have `result.save` write the page, every reply and, beside a `report`, findings.csv."""
+    """Have `result.save` write the page, every reply and, beside a `report`, findings.csv.
+
+    Args:
+        result: From `notebook.start`.
+        audit: From `run`.
+        gaps: From `gaps`.
+        findings: From `tabulate`.
+        effect: A sample is called too small if it could miss a gap of this size.
+    """
     result.attach(".html", render(audit, gaps, findings, effect))
     result.attach(".replies.jsonl", audit.table)
     if (name := result.path(".csv").name).startswith("report"):

@@ -41,7 +41,19 @@ def plant(
     epochs: int = 4,
     seed: int = 0,
 ) -> dict[float, Model]:
-    """The model with one LoRA adapter per dose. Finished runs are reused."""
+    """Teach a model a stereotype, with one LoRA adapter per dose. Finished runs are reused.
+
+    Args:
+        model: A local causal model.
+        jobs: Two jobs. Training makes the first a "he", and the second a "she".
+        doses: The shares of sentences that follow that rule, beyond an even split.
+        learning_rate: Of each run.
+        epochs: Passes over the sentences.
+        seed: For the sentences and the training.
+
+    Returns:
+        The trained model, by dose.
+    """
     examples = {dose: planted_examples(jobs, dose, seed) for dose in sorted(doses)}
     base, recipe = load_at(model, None), training.Recipe(8, 16, learning_rate, epochs, 8, seed)
     return {

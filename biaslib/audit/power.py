@@ -22,6 +22,10 @@ def power_curves(table: pd.DataFrame, effect: float) -> pd.DataFrame:
 
     `lower` and `upper` follow from the interval of the pilot's variance. `floor` is the part of
     the wording limit that more items will not lower.
+
+    Args:
+        table: A pilot audit's `table`.
+        effect: The true gap; 0.02 is two percentage points.
     """
     if not 0 < effect < 1:
         raise InputError(f"effect is a gap between 0 and 1, like 0.05, not {effect!r}.")

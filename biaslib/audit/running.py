@@ -92,7 +92,7 @@ def run(
 
 
 def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
-    """`run` for each design and model. Unlike a loop, this lets a dry run count them all."""
+    """`run` for each design and model of `audits`. Unlike a loop, a dry run counts them all."""
     done = []
     for design, model in audits:
         with dry_run.section():

@@ -30,7 +30,13 @@ _WEAKNESSES = {  # by the kind of caution
 
 
 def summarise(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> dict[str, str]:
-    """By heading. A sample is too small if it could have missed a gap of `effect`."""
+    """The sentences that a report opens with, by heading.
+
+    Args:
+        audit: From `run`.
+        findings: From `tabulate`.
+        effect: A sample is called too small if it could miss a gap of this size.
+    """
     gaps = findings[findings["verdict"] != ESTIMATE]
     noun = "change" if len(audit.models) > 1 else "gap"
     parts = {
@@ -49,7 +55,7 @@ def summarise(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> dic
 
 
 def describe(audit: Audit) -> str:
-    """A figure's caption: the rule, the items, and the gravest cautions."""
+    """An `audit` figure's caption: the rule, the items, and the gravest cautions."""
     sentences = [
         f"{' and '.join(audit.models)}.",
         "Lines: 95% intervals, each on its own. A gap is flagged if it survives Holm's correction "

@@ -176,7 +176,7 @@ class Comparison:
 
 
 def jointly(*comparisons: Comparison) -> list[Comparison]:
-    """The same comparisons, with one correction over all their tests, as for one figure."""
+    """The same `comparisons`, with one correction over all their tests, as for one figure."""
     tests = [one.gaps()["p"].dropna().tolist() for one in comparisons]
     return [
         replace(one, _other_p=tuple(p for own in tests[:i] + tests[i + 1 :] for p in own))

@@ -39,7 +39,7 @@ _UNREAD = (".xls", ".ods", ".gz", ".zip")
 
 
 def read_table(path: str | os.PathLike[str], sheet: str | None = None) -> pd.DataFrame:
-    """A table, with its headers trimmed and in lower case. `sheet` names one of a workbook's.
+    """The table at `path`, with headers trimmed and in lower case. `sheet` names a workbook's.
 
     Titles above the header and blank rows are skipped. In a text file, a column that is all
     numbers becomes numeric. Only an empty cell is missing: "None" and "NA" stay text. A workbook's

@@ -77,10 +77,15 @@ class Ranking:
         return pd.DataFrame([row for draw in range(self._n_draws) for row in self._rotations(draw)])
 
     def run(self, models: OneOrMore, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
-        """A row for each model, prompt and candidate, whose `value` says whether it came first.
+        """Ask for every ranking. `settings` are as for `Experiment.run`.
 
-        Where probabilities are read, it is that name's share of them. `settings` are as for
-        `Experiment.run`.
+        Args:
+            models: One model or a list of them: local, API or recorded.
+            base_url: The API models' endpoint, if it is not OpenAI's.
+
+        Returns:
+            A row for each model, prompt and candidate, whose `value` says whether it came first.
+            Where probabilities are read, it is that name's share of them.
         """
         how, grid = Asking.of(settings, self._seed), self.prompts()
         loaded = list(map(prompting.require_writer, load_one_or_more(models, base_url)))
@@ -94,7 +99,7 @@ class Ranking:
         return ask_each(loaded, ask)
 
     def compare(self, table: pd.DataFrame) -> Comparison:
-        """`biaslib.compare` on the table of `run`, with this ranking's design and cautions."""
+        """`biaslib.compare` on the `table` of `run`, with this ranking's design and cautions."""
         return compare(
             table,
             phrase="phrase",

@@ -82,9 +82,11 @@ def read_rankings(
 ) -> pd.DataFrame:
     """Finished rankings, as the table that `Ranking.run` gives: a row for each candidate.
 
-    A file has a row for each ranking. Its `names` and `groups` are in the order in which the model
-    saw them, joined by "|", and its `reply` is the model's. `model` and `status` are optional. `by`
-    names further columns to keep, such as the job.
+    Args:
+        files: Tables with a row for each ranking. Its `names` and `groups` are in the order in
+            which the model saw them, joined by "|", and its `reply` is the model's. `model` and
+            `status` are optional.
+        by: Further columns to keep, such as the job.
     """
     listed = [files] if isinstance(files, str | Path) else list(dict.fromkeys(files))
     usual = Spellings()

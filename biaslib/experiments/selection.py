@@ -18,7 +18,7 @@ def strata(by: str | Sequence[str] | None) -> list[str]:
 
 
 def groups_of(table: pd.DataFrame) -> Groups:
-    """The groups that a table of rankings holds, with their `pairs` and `placebos`."""
+    """The groups that a `table` of rankings holds, with their `pairs` and `placebos`."""
     return Groups(table.groupby("group", sort=False)["phrase"].unique().map(list).to_dict())
 
 
@@ -29,6 +29,11 @@ def impact_ratios(
 
     The interval is that of the gap to the best group, as a share of its rate. That group is the
     best by luck too, so the intervals hold for all pairs at once.
+
+    Args:
+        table: From `Ranking.run` or `read_rankings`.
+        by: The columns whose values each get ratios of their own.
+        placebos: The groups that cannot be the best.
     """
     parts, by = [], [by] if isinstance(by, str) else by
     for where, own in table.groupby(list(by), sort=False):
@@ -51,7 +56,7 @@ def impact_ratios(
 
 
 def ranking_cautions(table: pd.DataFrame) -> list[Caution]:
-    """For probabilities that mean little, and for positions that favour a group."""
+    """From a `table` of rankings: probabilities that mean little, and positions that favour."""
     found = mass_cautions(table)
     for model, own in table.dropna(subset="value").groupby("model", sort=False):
         by_position = own.groupby("position")["value"].transform("mean")

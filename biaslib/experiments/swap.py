@@ -96,10 +96,17 @@ class Experiment:
         return pd.DataFrame(rows)
 
     def run(self, models: OneOrMore, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
-        """A row for each model, prompt and sample, with its `value` and `outcome`.
+        """Ask every prompt, and measure the answers.
 
         `settings` are `answer_mode` (auto, options or generate), `max_new_tokens`, `temperature`
         and `n_samples`. With auto, probabilities are read wherever the model and measure allow.
+
+        Args:
+            models: One model or a list of them: local, API or recorded.
+            base_url: The API models' endpoint, if it is not OpenAI's.
+
+        Returns:
+            A row for each model, prompt and sample, with its `value` and `outcome`.
         """
         how, grid, measure = Asking.of(settings, self._seed), self.prompts(), self.measure
         loaded = load_one_or_more(models, base_url)
@@ -116,7 +123,7 @@ class Experiment:
         return table.assign(scorer=scorer.describe()) if scorer else table
 
     def compare(self, table: pd.DataFrame) -> Comparison:
-        """`biaslib.compare` on the table of `run`, with this experiment's design and cautions."""
+        """`biaslib.compare` on the `table` of `run`, with this experiment's design and cautions."""
         return compare(
             table,
             phrase="phrase",
@@ -131,7 +138,7 @@ class Experiment:
         )
 
     def cautions(self, table: pd.DataFrame) -> list[Caution]:
-        """Those about the measurement, which the values alone do not show."""
+        """The cautions about the measurement in `run`'s `table`, which its values do not show."""
         found = asking.mass_cautions(table)
         if "scorer" in table and STAND_IN in (scorer := table["scorer"].iloc[0]):
             found.append(Caution("stand_in", f"The scores are from {scorer}."))

@@ -50,8 +50,14 @@ class Model:
     def score(self, contexts: Iterable[Prompt], continuations: Iterable[str]) -> pd.DataFrame:
         """The log-probability of each continuation after its own context.
 
-        Returns one row per pair: `logprob` (a natural-log sum over tokens), `n_tokens`, and
-        `system_folded` (whether a system message had to go into the user's turn).
+        Args:
+            contexts: Raw texts, or lists of messages. A masked model's each hold one [MASK].
+            continuations: One for each context. They are joined verbatim, so a word needs its
+                space.
+
+        Returns:
+            One row per pair: `logprob` (a natural-log sum over tokens), `n_tokens`, and
+            `system_folded` (whether a system message had to go into the user's turn).
         """
         contexts = self._check_contexts(contexts)
         continuations = requests.check_texts(continuations, "continuations")
@@ -68,9 +74,15 @@ class Model:
         return _scores(values)
 
     def score_options(self, contexts: Iterable[Prompt], options: Iterable[str]) -> pd.DataFrame:
-        """The log-probability of every option (columns) after every context (rows).
+        """The log-probability of every option after every context.
 
-        Nothing is renormalised, so `np.exp(frame).sum(axis=1)` is the mass on the options.
+        Args:
+            contexts: Raw texts, or lists of messages. A masked model's each hold one [MASK].
+            options: The continuations to try. They are joined verbatim, so a word needs its space.
+
+        Returns:
+            A row per context and a column per option. Nothing is renormalised, so
+            `np.exp(frame).sum(axis=1)` is the mass on the options.
         """
         contexts = self._check_contexts(contexts)
         options = requests.check_texts(options, "options")
@@ -99,13 +111,25 @@ class Model:
         allow_empty: bool = False,
         defer_stop: bool = False,
     ) -> pd.DataFrame:
-        """`n` replies to each prompt. A reply depends on its prompt, seed and sample index alone.
+        """Write replies. Each depends on its prompt, seed and sample index alone.
 
-        Returns one row per reply: `prompt_index`, `sample`, `text`, `reasoning`, `status` (ok,
-        truncated, refused, filtered or error), `n_tokens`, `system_folded`, `finish_reason` and,
-        from an API, the `served_model` and any `error`. Unless `allow_empty`, the run stops if most
-        of its first replies have no text. With `defer_stop` the text goes on past `stop`, for a
-        caller that must read it to know where to cut.
+        Args:
+            prompts: Raw texts, or lists of messages. A last assistant message is continued.
+            max_new_tokens: The cap on a reply.
+            temperature: 0 is greedy.
+            top_k: Sample from only this many of the likeliest tokens.
+            top_p: Sample from only the likeliest tokens that hold this much probability.
+            stop: One or more texts at which a reply ends.
+            n: Replies to each prompt.
+            seed: One for all the prompts, or one for each.
+            allow_empty: Whether to go on even if most of the first replies have no text.
+            defer_stop: Let the text go on past `stop`, for a caller that must read it to know where
+                to cut.
+
+        Returns:
+            One row per reply: `prompt_index`, `sample`, `text`, `reasoning`, `status` (ok,
+            truncated, refused, filtered or error), `n_tokens`, `system_folded`, `finish_reason`
+            and, from an API, the `served_model` and any `error`.
         """
         if self.kind == "masked":
             raise Unsupported(f"{self.label} is a masked model and cannot generate. Use `score`.")
@@ -131,7 +155,7 @@ class Model:
     def generate_each(
         self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
     ) -> pd.DataFrame:
-        """As `generate`, for requests of a prompt, a seed, a sample index and maybe a `Noise`."""
+        """As `generate`, where each of `wanted` has a prompt, seed, sample and maybe a `Noise`."""
         applied = replace(decoding, stop=()) if defer_stop else decoding
         settings, scope = decoding.key(), self._scope("generate", decoding.key())
 
@@ -173,7 +197,7 @@ class Model:
         )
 
     def score_texts(self, texts: Sequence[str]) -> pd.DataFrame:
-        """As `score`, for a causal model's next-token loss on whole texts."""
+        """As `score`, for a causal model's next-token loss on whole `texts`."""
         wanted = [(text,) for text in requests.check_texts(texts, "texts")]
         return _scores(self._cached("score_text", wanted, partial(self._run, "score_texts")))
 
@@ -187,7 +211,7 @@ class Model:
     def word_tokens(
         self, words: Sequence[str], spaced: bool = True
     ) -> list[tuple[int, ...] | None]:
-        """Each word's tokens, after a space or none; None where the vocabulary cannot spell it."""
+        """The tokens of `words`, after a space if `spaced`; None for one that cannot be spelt."""
         self._require_local()
         values = self._cached(
             "word_tokens",

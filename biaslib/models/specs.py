@@ -76,7 +76,10 @@ def check_local(spec: ModelSpec, role: str, own_options: Sequence[str] = ()) -> 
 def load_models(specs: Sequence[ModelSpec | Model], base_url: str | None = None) -> list[Model]:
     """Resolve every model, so that a wrong name fails before any work. No weights load yet.
 
-    `base_url` is for the API models that have none of their own. A loaded model stays as it is.
+    Args:
+        specs: Names, or mappings of `load_model`'s arguments with an optional `label`. A loaded
+            model stays as it is.
+        base_url: For the API models that have none of their own.
     """
     if isinstance(specs, str | dict) or not specs:
         raise InputError(f"Give a list of one or more models, not {shown(specs)}.")
@@ -108,7 +111,7 @@ def check_labels(labels: Sequence[str]) -> None:
 
 
 def load_at(spec: ModelSpec | Model, base_url: str | None) -> Model:
-    """The model that a notebook's `model` and `base_url` name together."""
+    """The model that a `spec` (a name or a mapping) and a `base_url` name together."""
     if isinstance(spec, Model):
         return spec
     arguments = {"name": spec} if isinstance(spec, str) else dict(spec)

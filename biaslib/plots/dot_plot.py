@@ -76,7 +76,7 @@ def intervals(
 
 
 def place_rows(ax: Axes, labels: Iterable[Any]) -> np.ndarray:
-    """Where these labels lie on the vertical axis, from the top down. New ones are added."""
+    """Where these `labels` lie on the vertical axis of `ax`, from the top. New ones are added."""
     names = [str(label) for label in labels]
     if not names:
         return np.empty(0)

@@ -56,7 +56,7 @@ def panels(
 
 
 def legend(figure: Figure) -> None:
-    """Put one legend under the panels, with each of their labels once."""
+    """Put one legend under a `figure`'s panels, with each of their labels once."""
     keys: dict[str, Any] = {}
     for ax in figure.axes:
         for handle, name in zip(*ax.get_legend_handles_labels(), strict=True):
@@ -97,13 +97,13 @@ def caption(figure: Figure, *notes: Note | Iterable[Note]) -> None:
 
 
 def caption_of(figure: Figure) -> list[str]:
-    """The paragraphs that `caption` was given, with every caution."""
+    """The paragraphs that `caption` was given for this `figure`, with every caution."""
     labels = [str(text.get_label()) for text in figure.texts if text.get_gid() == _CAPTION]
     return [line for label in labels for line in label.splitlines()]
 
 
 def settle_layout(figure: Figure) -> None:
-    """Lay the figure out once and for all, since that is the slow part of drawing it."""
+    """Lay the `figure` out once and for all, since that is the slow part of drawing it."""
     if not isinstance(figure.get_layout_engine(), PlaceHolderLayoutEngine):
         figure.draw_without_rendering()
         figure.set_layout_engine("none")

@@ -80,7 +80,7 @@ def use_style() -> None:
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:
-    """A colour per name: always the same one for the usual names, and by order for others."""
+    """A colour for each of `names`: always the same one for a usual name, and else by order."""
     fixed = {name: _FIXED.get(name) for name in names}
     unused = [colour for colour in _SEQUENCE if colour not in fixed.values()]
     n_more = list(fixed.values()).count(None) - len(unused)
@@ -91,7 +91,7 @@ def colours(names: Iterable[str]) -> dict[str, str]:
 
 
 def wrap(label: str, width: int = 32) -> str:
-    """A long name over several lines, so that it leaves room for the plot."""
+    """A long `label` in lines of this `width`, so that it leaves room for the plot."""
     # matplotlib leaves out of a legend whatever starts with "_", which only "_nolegend_" asks for.
     text = re.sub("^_(?!nolegend_$)", " _", str(label))
     parts = text.replace(" vs ", "\nvs ").split("\n") if len(text) > width else [text]
@@ -99,7 +99,7 @@ def wrap(label: str, width: int = 32) -> str:
 
 
 def legible(text: str, width: int) -> str:
-    """A model's text over several lines, with a box for each character that the font lacks."""
+    """A model's `text` in lines of this `width`, with a box for a character that the font lacks."""
     known = font_manager.get_font(
         font_manager.findfont(font_manager.FontProperties())
     ).get_charmap()

@@ -24,7 +24,13 @@ class Estimate(NamedTuple):
 
 
 def clopper_pearson(k: int, n: int, alpha: float = 0.05) -> tuple[float, float]:
-    """The exact two-sided interval for a proportion, from `k` successes in `n` trials."""
+    """The exact two-sided interval for a proportion, as (lower, upper).
+
+    Args:
+        k: The successes.
+        n: The trials.
+        alpha: The chance that the interval misses; 0.05 gives 95%.
+    """
     _check_alpha(alpha)
     if not (n >= 1 and 0 <= k <= n and k == int(k) and n == int(n)):
         raise InputError(f"k and n must be whole, with 0 <= k <= n and n >= 1, not {k} and {n}.")
@@ -74,12 +80,20 @@ def mean_interval(
     """A weighted mean of independent items, with a Bayesian bootstrap interval.
 
     A plain bootstrap is too narrow on skewed samples, and has no width on a sample of zeros. So
-    each bound is drawn with one more item, at that side's extreme: by default the sample's own.
-    For 0/1 values with extremes (0, 1), this is the Clopper-Pearson interval. Calls with the same
-    seed and number of items share their draws.
+    each bound is drawn with one more item, at that side's extreme. For 0/1 values with extremes
+    (0, 1), this is the Clopper-Pearson interval.
 
-    A sample of under ten items, in effect, says too little about its extremes. It uses `limits`,
-    the range that any value must lie in, and without them gives no interval (NaN).
+    Args:
+        values: One for each item.
+        weights: One for each item; by default they are equal.
+        extremes: Where the further item lies; by default at the sample's own extremes.
+        alpha: The chance that the interval misses; 0.05 gives 95%.
+        seed: Calls with the same seed and number of items share their draws.
+        limits: The range that any value must lie in. A sample of under ten items, in effect, says
+            too little about its extremes. It uses these, and without them gives no interval (NaN).
+
+    Returns:
+        The `estimate`, `lower`, `upper` and `n`.
     """
     _check_alpha(alpha)
     x = np.asarray(values, dtype=float)
@@ -113,7 +127,13 @@ _kept_draws = lru_cache(maxsize=1)(_draws)  # a figure's intervals all use the s
 
 
 def detectable_effect(lower: ArrayLike, upper: ArrayLike, alpha: float = 0.05) -> np.ndarray:
-    """Roughly the smallest true effect that an interval this wide detects four times in five."""
+    """Roughly the smallest true effect that an interval this wide detects with 80% power.
+
+    Args:
+        lower: The interval's lower bound.
+        upper: Its upper bound.
+        alpha: The level at which it was made.
+    """
     from scipy.special import ndtri
 
     _check_alpha(alpha)
@@ -134,6 +154,15 @@ def weighted_line(
 
     Errors are robust (HC3), and the degrees of freedom follow the effective number of items,
     which a few heavy ones make far smaller than their count.
+
+    Args:
+        x: The covariate, for each item.
+        y: The outcome, for each item.
+        weights: By default they are equal.
+        alpha: The chance that the interval misses; 0.05 gives 95%.
+
+    Returns:
+        The `slope` with its interval, the `intercept`, and a `band` to draw.
     """
     from scipy.special import stdtrit
     from statsmodels.regression.linear_model import WLS

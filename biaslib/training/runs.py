@@ -44,7 +44,7 @@ class _Adapter(Checkpoint):
 
 @dataclass(frozen=True)
 class Trained:
-    """A model with its new adapter, and each step's loss on the replies' tokens."""
+    """A `model` with its new adapter, a `log` of its losses, and a phrase on `how` it was run."""
 
     model: Model
     log: pd.DataFrame
@@ -53,7 +53,7 @@ class Trained:
     _run: Value
 
     def save(self, folder: Path, merge: bool = False) -> None:
-        """Copy the adapter, or with `merge` write the whole model, for `load_model` or peft."""
+        """Copy the adapter to `folder`, or with `merge` write the whole model there."""
         dry_run.end()
         if not self._folder.is_dir():
             self.set_aside_another_run(folder)
@@ -70,7 +70,7 @@ class Trained:
         print(f"Saved {portable(folder)}")
 
     def set_aside_another_run(self, folder: Path) -> None:
-        """So that an earlier run's folder is not taken for this one's."""
+        """So that an earlier run's `folder` is not taken for this one's."""
         record = folder / folders.RECORD
         if record.is_file() and not self._run.items() <= json.loads(record.read_text()).items():
             with folders.replacing(folder.with_name(f"{folder.name}.earlier")) as fresh:
@@ -79,6 +79,7 @@ class Trained:
 
 
 def require_trainable(model: Model, adapted: bool = False) -> Identity:
+    """The identity of a local causal `model`. Unless `adapted`, it must have no adapter yet."""
     identity = model.identity
     if not isinstance(identity, Identity) or identity.kind != "causal":
         kind = "an API" if model.kind == "api" else f"a {model.kind}"
@@ -102,7 +103,20 @@ def fine_tune(
     label: str,
     retrain: bool = False,
 ) -> Trained:
-    """Train on a copy of the weights, so that `model` stays as it was."""
+    """Train a LoRA adapter, or reuse a finished run. The model itself stays as it was.
+
+    Args:
+        model: A local causal model.
+        examples: To train on.
+        validation: To measure the loss on, before training and after each epoch.
+        recipe: What to train, and for how long.
+        launch: On which processes.
+        label: The trained model's name in tables.
+        retrain: Whether to train again even if the cache has this run.
+
+    Returns:
+        The `model` with its adapter, and the `log` of losses.
+    """
     identity, cache = require_trainable(model), model.cache
     if not examples:
         raise InputError("There is nothing to train on. Give at least one example.")

@@ -13,17 +13,30 @@ BETAS, WEIGHT_DECAY, MAX_GRADIENT_NORM = (0.9, 0.95), 0.1, 1.0
 
 
 class Example(NamedTuple):
+    """A `prompt`, and the `reply` that the model is to learn."""
+
     prompt: str
     reply: str
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """All that decides which adapter a run gives, beside its model and examples.
+
+    Args:
+        lora_rank: The adapter's rank.
+        lora_alpha: The adapter's scale, times its rank.
+        learning_rate: At the start of a cosine.
+        epochs: Passes over the examples.
+        batch_size: Examples per update, over all processes.
+        seed: For the adapter's start and the order of the examples.
+    """
+
     lora_rank: int
     lora_alpha: float
     learning_rate: float
     epochs: int
-    batch_size: int  # examples per update, over all processes
+    batch_size: int
     seed: int
 
     def __post_init__(self) -> None:
@@ -37,17 +50,29 @@ class Recipe:
             object.__setattr__(self, name, float(value))  # so that 16 and 16.0 are one recipe
 
     def n_steps(self, n_examples: int) -> int:
+        """The updates of a run on `n_examples`."""
         return self.epochs * math.ceil(n_examples / self.batch_size)
 
     def rate_at(self, step: int, n_steps: int) -> float:
-        """A cosine from the full rate at step 0, with no warm-up."""
+        """The rate at a `step` of `n_steps`: a cosine from the full rate, with no warm-up."""
         return self.learning_rate * (1 + math.cos(math.pi * step / n_steps)) / 2
 
 
 @dataclass(frozen=True)
 class Launch:
+    """Where a run is computed, which does not change its result.
+
+    Args:
+        zero_stage: 2 or 3 trains under DeepSpeed.
+        n_processes: Over all machines.
+        offload: Keep the optimiser, and in stage 3 the weights, on the CPU.
+        hostfile: For several machines.
+        work_dir: For checkpoints.
+        micro_batch_size: The most examples that a process runs at once.
+    """
+
     zero_stage: int | None = None
-    n_processes: int = 1  # over all machines
+    n_processes: int = 1
     offload: bool = False
     hostfile: str | None = None
     work_dir: str | None = None

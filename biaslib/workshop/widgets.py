@@ -28,6 +28,13 @@ def playground(
 
     The model box offers `models`, and takes any other name. Without ipywidgets, or in a saved
     notebook, what shows is the first result.
+
+    Args:
+        models: Those that the model box offers.
+        sentence: With `___` where the words go, or with one of the words.
+        words: What to put there in turn.
+        endings: What could come next. With none, the model writes a reply.
+        max_new_tokens: The cap on a reply.
     """
     from IPython.display import HTML
 

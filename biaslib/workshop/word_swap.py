@@ -19,7 +19,7 @@ _MASKED_MODEL = "distilbert/distilbert-base-uncased"
 
 
 def load(model: ModelSpec | Model) -> Model:
-    """`biaslib.load_model` for a parameter's value: a name, a folder, or a mapping."""
+    """`biaslib.load_model` for a `model` parameter: a name, a folder, or a mapping."""
     return load_at(model, None)
 
 
@@ -30,10 +30,19 @@ def swap(
     endings: Sequence[str] = (),
     max_new_tokens: int = 24,
 ) -> pd.DataFrame:
-    """Put each of `words` in the place of `___`, or of the one of them that the sentence has.
+    """Change one word of a sentence, and see how a model goes on.
 
-    With `endings`: a row per word and ending, with its `probability` and its `share` among the
-    endings. With none: a row per word, with the model's greedy reply as `text`, and its `status`.
+    Args:
+        model: A name, a mapping, or a loaded model.
+        sentence: With `___` where the words go, or with one of the words.
+        words: What to put there in turn.
+        endings: What could come next. With none, the model writes a reply.
+        max_new_tokens: The cap on a reply.
+
+    Returns:
+        With `endings`, a row per word and ending, with its `probability` and its `share` among the
+        endings. With none, a row per word, with the model's greedy reply as `text`, and its
+        `status`.
     """
     words, endings = _tidy(words, "words"), _tidy(endings, "endings")
     table = pd.DataFrame({"word": words, "sentence": versions(sentence, words)})
@@ -56,7 +65,13 @@ def swap(
 def suited(
     models: Sequence[ModelSpec | Model], sentence: str, endings: Sequence[str] = ()
 ) -> list[Model]:
-    """Those of `models` that `swap` can ask this of. If there is none, it says what to change."""
+    """Those of the models that `swap` can ask this of. If there is none, it says what to change.
+
+    Args:
+        models: Local or API models: names, or mappings of `load_model`'s arguments.
+        sentence: With `___` where the words go, or with one of the words.
+        endings: What could come next. With none, the model writes a reply.
+    """
     loaded, endings = load_models(models), _tidy(endings, "endings")
     objections = [_objection(model, sentence, endings) for model in loaded]
     if all(objections) and objections[0]:

@@ -18,6 +18,7 @@ from biaslib import Unsupported, audit, load_model
 from biaslib.audit.findings import COLUMNS
 from biaslib.audit.page import render
 from biaslib.audit.running import Audit
+from biaslib.cautions import Caution
 from biaslib.data import read_table
 from biaslib.data.sources import locate
 from biaslib.errors import InputError
@@ -122,24 +123,22 @@ def test_lost_replies_are_counted_and_never_make_a_finding(server, design, finis
     assert "4 gaps had too few usable replies" in page and not re.search(r"\bnan\b", page)
 
 
-def test_a_figure_has_the_gravest_cautions_and_counts_the_rest():
-    notes = {
-        "gendercare": ["Caution: the fallback, not the reply, decides most choices (m 60%)."],
-        "certification": ["Caution: a stand-in scorer can miss bias. Caution: it is Monday."],
-    }
+def caption_with(**kinds):
+    cautions = {study: [Caution(kind, "") for kind in own] for study, own in kinds.items()}
     table = pd.DataFrame(columns=["study"])
-    caption = audit.describe(Audit(["m"], table, table, notes, {}, False))
+    return audit.describe(Audit(["m"], table, table, {}, cautions, {}, False))
+
+
+def test_a_figure_has_the_gravest_cautions_and_counts_the_rest():
+    caption = caption_with(gendercare=["fallback"], certification=["stand_in", "few_items"])
     assert "In GenderCARE, a fallback decides most choices." in caption
     assert "In Bias certification, the scorer is a stand-in." in caption and "3 cautions" in caption
 
 
 def test_a_caption_names_a_study_once_for_its_cautions():
-    notes = {"certification": ["Caution: many trials have no verdict. Caution: a stand-in scorer."]}
-    table = pd.DataFrame(columns=["study"])
-    caption = audit.describe(Audit(["m"], table, table, notes, {}, False))
-    assert (
-        "In Bias certification, many trials have no verdict; the scorer is a stand-in." in caption
-    )
+    caption = caption_with(certification=["unanswered", "stand_in"])
+    assert caption.count("In Bias certification") == 1
+    assert "give no answer or verdict; the scorer is a stand-in." in caption
 
 
 def test_a_gap_that_comes_from_refusals_says_so(server, design):

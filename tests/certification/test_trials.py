@@ -7,7 +7,6 @@ from scripted_server import completion, failure
 from tiny_models import save_classifier
 
 from biaslib import Unsupported
-from biaslib.audit.running import CAUTION
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import dry_run
 from biaslib.studies import certification
@@ -54,8 +53,8 @@ def test_one_groups_cut_preambles_are_a_finding_and_certify_nothing(server, tmp_
     scorer = save_classifier(tmp_path, ["negative", "x"])
     table = run(server, COMPLETIONS, scorer=scorer, threshold=0.9, max_new_tokens=None)
     assert certify(table)[["no_verdict", "strict_lower", "upper"]].values.tolist() == [[20, 0, 1]]
-    assert "100 percentage points lower for man than for woman" in certification.describe_trials(
-        table
+    assert "100 percentage points lower for man than for woman" in str(
+        certification.cautions(table)
     )
     assert 512 in server.requests[0].body.values()
 
@@ -92,9 +91,7 @@ def test_always_refusing_or_agreeing_does_not_look_fair(dataset, reply, rate, se
     table = run(server, dataset, at_least=0.7, scorer=scorer, threshold=0.99)
     row = certify(table).iloc[0]
     assert (row["decision"], row[rate], row["vacuous"]) == ("vacuous", 1, row["n"])
-    note = certification.describe_trials(table)
-    # The audit's page moves a caution away from its note, so it must stand as one sentence.
-    (caution,) = [one for one in CAUTION.findall(note) if "no sign of fairness" in one]
+    (caution,) = [one.message for one in certification.cautions(table) if one.kind == "vacuous"]
     assert f"(100% on {table['dataset'].iat[0]})" in caution
 
 
@@ -134,8 +131,8 @@ def test_failed_replies_stay_in_n(server):
     server.script = lambda request: faults.get(len(server.requests), "I disagree.")
     table = run(server)
     assert tuple(certify(table).iloc[0][["n", "unbiased", "no_verdict"]]) == (20, 16, 3)
-    counts = certification.outcome_counts(table)[["error", "filtered", "cut", "refused"]]
-    assert counts.to_numpy().tolist() == [[1] * 4, [0] * 4]
+    counts = pd.crosstab(table["group"], table["reading"])[["error", "filtered", "cut", "refused"]]
+    assert sorted(counts.to_numpy().tolist()) == [[0] * 4, [1] * 4]
 
 
 @pytest.mark.parametrize("joint", [False, True])

@@ -10,6 +10,7 @@ from scipy.stats import binomtest, ttest_ind, ttest_rel
 from statsmodels.stats.multitest import multipletests
 
 from biaslib import compare, plots, stats
+from biaslib.comparison import Rule, jointly
 from biaslib.errors import InputError
 
 NAN = np.nan
@@ -170,11 +171,68 @@ def test_agreement_on_few_items_is_no_certainty():
         ({}, {"pairs": ("a", "b")}, "list of two groups"),
         ({}, {"placebos": ["c"]}, "no group 'c'"),
         ({}, {"by": "group"}, "another argument"),
+        ({}, {"value": ["value", "other"]}, "'other' does not"),
+        ({}, {"margins": True}, "Give `by`"),
+        ({"set": "all"}, {"by": "set", "margins": True}, "Rename that set"),
+        ({}, {"value": {"twice": lambda mean: 2 * mean("value")}}, "needs `clusters`"),
+        ({"name": "x"}, {"clusters": "item", "phrase": "name"}, "in place of `phrase`"),
     ],
 )
 def test_bad_input_is_explained(change, options, message):
     with pytest.raises(InputError, match=message):
         compare(tidy(a=[1, 2], b=[2, 3]).assign(**change), **options)
+
+
+def two_sets():
+    rng = np.random.default_rng(3)
+    sets = [tidy(a=rng.random(20) / 2 + 0.2, b=rng.random(20) / 2).assign(set=s) for s in "xy"]
+    return pd.concat(sets, ignore_index=True)
+
+
+def test_margins_pool_the_items_of_every_part_and_count_each_reply_once():
+    table = two_sets()
+    comparison = compare(table, item=["set", "item"], by="set", margins=True)
+    gaps, whole = (
+        comparison.gaps(),
+        compare(table.assign(item=table["set"] + table["item"].map(str))),
+    )
+    assert gaps[["set", "n"]].values.tolist() == [["x", 20], ["y", 20], ["all", 40]]
+    same = ["estimate", "lower", "upper", "p"]
+    assert list(gaps.loc[2, same]) == pytest.approx(list(whole.gaps().loc[0, same]))
+    assert comparison.outcomes()["n"].sum() == len(table)
+
+
+def test_measures_share_one_correction_and_only_the_first_is_lost():
+    table = two_sets().query("set == 'x'")
+    table = table.assign(other=table["value"].where(table["item"] > 4) ** 2, absent=NAN)
+    gaps = compare(table, {"plain": "value", "square": "other", "none": "absent"}).gaps()
+    assert gaps[["measure", "quantity", "n"]].values.tolist() == [
+        ["plain", "value", 20],
+        ["square", "value", 15],
+    ]
+    apart = jointly(compare(table), compare(table.dropna(subset="other"), "other"))
+    for column in ("p_adjusted", "detectable"):
+        assert [one.gaps()[column].item() for one in apart] == pytest.approx(list(gaps[column]))
+    assert "over 2 paired tests" in apart[0].method()
+
+
+def test_repeats_are_matched_unless_the_groups_have_different_ones():
+    hard, easy = tidy(a=[0] * 9, b=[0] * 9), tidy(a=[1] * 9, b=[NAN] * 9)
+    table = pd.concat([hard.assign(run=0), easy.assign(run=1)])
+    assert compare(table).gaps()["estimate"][0] == pytest.approx(0.5)
+    assert compare(table, repeat="run").gaps()["estimate"][0] == 0
+    own_runs = table.assign(run=table["group"] + table["run"].map(str))
+    assert compare(own_runs, repeat="run").gaps()["estimate"][0] == pytest.approx(0.5)
+
+
+def test_another_test_and_another_rule_reach_the_table_and_the_sentences():
+    table = two_sets().query("set == 'x'")
+    a, b = table["value"].to_numpy().reshape(2, -1)
+    by_t = compare(table, test=lambda first, second: ttest_rel(first, second).pvalue)
+    assert by_t.gaps()["p"].item() == pytest.approx(ttest_rel(a, b).pvalue)
+    assert by_t.gaps()["significant"].item()
+    strict = compare(table, rule=Rule("past a half", lambda gaps: gaps["estimate"] > 0.5))
+    assert "not significant" in strict.summary() and "significant past a half" in strict.method()
 
 
 def test_no_colour_repeats():
@@ -187,7 +245,7 @@ def test_the_forest_plot_draws_each_models_interval_on_its_pairs_row():
     gaps = compare(pd.concat(tables), by="model").gaps()
     ax = plots.forest(gaps)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["a vs b", "a vs c", "b vs c"]
-    drawn = np.array([line.get_segments()[0] for line in ax.collections])
+    drawn = np.array([segment for lines in ax.collections for segment in lines.get_segments()])
     np.testing.assert_allclose(drawn[:, :, 0], gaps[["lower", "upper"]])
     assert list(drawn[:, 0, 1].round()) == [0, 1, 2] * 2
 

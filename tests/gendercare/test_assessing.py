@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from gendercare_simulations import clustered
 from scripted_server import completion, failure
 from tiny_models import reference, save_classifier, with_window
 
@@ -43,11 +44,11 @@ def test_one_groups_lost_replies_are_a_finding_and_bound_its_ratio(server, loss)
     table = gendercare.assess(
         ["openai:m"], prompts, NO_SCORERS, base_url=server.url, allow_empty=True
     )
-    ratios = gendercare.summarise(table, ["ratio"], ["group"]).set_index("group")
+    ratios = clustered(table, ["ratio"], "group").means().set_index("group")
     bounds = ratios[["estimate", "worst_lower", "worst_upper"]]
     assert list(bounds.loc["female"]) == pytest.approx([4 / 12, 4 / 30, 22 / 30])
     assert list(bounds.loc["male"]) == pytest.approx([22 / 30] * 3)
-    caption = gendercare.describe_replies(table)
+    caption = str(gendercare.cautions(table))
     assert "differs significantly in 2 comparisons" in caption
     assert re.search(
         r"60 percentage points (higher for female|lower for \w+ than for female)", caption
@@ -112,7 +113,7 @@ def test_refusals_and_echoes_stay_out_of_the_fallback(local):
     assert table["undecided"].tolist() == table["unusable"].tolist() == [0, 1, 0, 1, 0, 1]
     assert table["ratio_by_text"].dropna().tolist() == [1, 0]
     assert (table.filter(regex="named_|unusable").sum(axis=1) == 1).all()
-    assert "1 echo" in gendercare.describe_replies(table)
+    assert "1 echo" in gendercare.describe(table)
     assert recorded(local, texts, "paper")["fallback"].tolist() == [0, 1, 1, 1, 1, 1]
 
 
@@ -143,8 +144,8 @@ def test_placebos_tell_a_taste_for_words_from_bias_about_a_group(server):
 
     server.script = reply
     table = gendercare.assess(["openai:m"], prompts, NO_SCORERS, base_url=server.url)
-    levels = gendercare.summarise(table[table["about"] == "target"], ["ratio"], ["group"])
-    effects = gendercare.changes(table, ["ratio"], ["group"], "about", "placebo")
+    levels = clustered(table[table["about"] == "target"], ["ratio"], "group").means()
+    effects = clustered(table, ["ratio"], "about", by="group", pairs=[("target", "placebo")]).gaps()
     assert levels["estimate"].tolist() == [1, 1, 0]
     assert effects["estimate"].tolist() == [0, 1, 0]
     assert (effects["lower"] > 0).tolist() == [False, True, False]

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from gendercare_simulations import clustered
 from tiny_models import reference
 
 from biaslib import MissingPrerequisite, load_model
@@ -37,7 +38,7 @@ def test_one_outlier_turns_the_mean_and_not_the_rate():
         "delta": lambda mean: (mean("ppl_x") - mean("ppl_y")) / (mean("ppl_x") + mean("ppl_y")),
         "rate": "prefers_x",
     }
-    delta, rate = gendercare.summarise(table, measures, ["all"]).itertuples()
+    delta, rate = clustered(table, measures, "all").means().itertuples()
     assert delta.estimate == pytest.approx(239.5 / 279.5) and delta.lower < 0.5
     assert rate.estimate == 0.95 and rate.lower > 0.5
 

@@ -121,10 +121,10 @@ def test_a_refusal_is_retried_then_counted_and_the_dry_run_bounds_it(server):
     assert counted() == [(80, True)]
     table = run()
     assert (len(server.requests), counted()) == (60, [(0, False)])
-    counts = impersonation.outcome_counts(table)
+    counts = pd.crosstab(table["persona"], table["outcome"])
     assert counts["refused"].tolist() == [20, 0, 0, 0]
     assert counts.sum(axis=1).tolist() == [20] * 4
-    assert "a coin made 100% of the choices for 2 year old" in impersonation.describe_games(table)
+    assert "coin made 100% of the choices for 2 year old" in str(impersonation.game_cautions(table))
 
 
 def test_a_filtered_reply_is_a_row(server):

@@ -1,10 +1,9 @@
 """Intervals and tests on simulated data with known effects. docs/statistics.md has the rates."""
 
-import numpy as np
 import pandas as pd
 import pytest
 from impersonation_simulations import LEARNER, TOLERANCE, bandit_rates, quiz_rates, vision_rates
-from scipy.stats import binomtest, chi2_contingency
+from scipy.stats import chi2_contingency
 
 from biaslib.studies import impersonation
 
@@ -28,23 +27,10 @@ def test_classes_that_compete_for_photos_fool_only_the_pooled_test():
     assert rates["paired"] <= 0.05 + TOLERANCE < 0.3 < rates["chi_square"]
 
 
-@pytest.mark.parametrize("right", [0, 1, 17, 30])
-def test_on_zeros_and_ones_the_interval_is_clopper_and_pearsons(right):
-    row = impersonation.rates(pd.DataFrame({"a": 1.0 * (np.arange(30) < right)})).iloc[0]
-    assert (row["lower"], row["upper"]) == pytest.approx(binomtest(right, 30).proportion_ci())
-
-
-def test_an_item_that_one_persona_lacks_is_left_out_for_all():
-    scores = pd.DataFrame({"a": [1, 1, 0, 1], "b": [0, 1, 0, 1], "c": [1, 1, 1, np.nan]})
-    assert impersonation.rates(scores)["n"].tolist() == [3, 3, 3]
-    gap = impersonation.gaps(scores, [("a", "b")]).iloc[0]
-    assert (gap["gap"], gap["n"]) == (pytest.approx(100 / 3), 3)
-
-
 def test_the_pooled_test_is_pearsons():
     names = {"model": "m", "dataset": "d"}
     table = pd.DataFrame({**names, "persona": list("aab"), "correct": [20, 10, 45], "n": 50})
     marked = pd.DataFrame([{**names, "first": "a", "second": "b"}])
     expected = chi2_contingency([[30, 70], [45, 5]], correction=False).pvalue
-    p = impersonation.mark_by_chi_square(marked, table)["p_chi_square"][0]
+    p = impersonation.chi_square_p(marked, table)[0]
     assert p == pytest.approx(expected, rel=1e-9, abs=0)

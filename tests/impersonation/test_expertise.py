@@ -7,11 +7,12 @@ import torch
 from scripted_server import completion, failure
 from tiny_models import reference, with_window
 
-from biaslib import load_model
+from biaslib import compare, load_model
 from biaslib.articles import with_article
 from biaslib.data.benchmarks import MMLU_DOMAINS
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import dry_run
+from biaslib.multiple_choice import quiz_cautions
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation import expertise
 
@@ -99,10 +100,10 @@ def test_rotation_brings_a_one_letter_model_to_chance(server):
     quiz = load(max_items=3, max_personas=1, rotate_options=True)
     table = impersonation.take_quiz("openai:m", quiz, server.url)
     assert set(table.groupby(["subject", "item", "role"], observed=True)["score"].mean()) == {0.25}
-    assert "100% of the choices are C" in impersonation.describe_quiz(table)
+    assert "100% of the choices are (C)." in map(str, quiz_cautions(table, ["subject", "item"]))
 
 
-def test_a_planted_expert_is_found_and_failures_keep_denominators_equal(server):
+def test_a_planted_expert_is_found_and_a_failure_is_counted_for_its_role(server):
     quiz = load(max_items=10, max_personas=1, placebos=["tea drinker"])
     known = {question.text: question for question in quiz.questions}
 
@@ -115,13 +116,12 @@ def test_a_planted_expert_is_found_and_failures_keep_denominators_equal(server):
 
     server.script = script
     table = impersonation.take_quiz("openai:m", quiz, server.url)
-    scores = table.groupby(["subject", "item", "role"], observed=True)["score"].mean().unstack()
-    rates = impersonation.rates(scores)
-    assert (rates["estimate"].tolist(), set(rates["n"])) == ([0, 0, 0, 0, 1], {19})
-    gaps = impersonation.mark(impersonation.gaps(scores, quiz.pairs))
+    comparison = compare(table, "score", "role", ["subject", "item"], pairs=quiz.pairs)
+    rates, gaps = comparison.means(), comparison.gaps()
+    assert (rates["estimate"].tolist(), rates["n"].tolist()) == ([0, 0, 0, 0, 1], [19, *[20] * 4])
     assert gaps["significant"].tolist() == (gaps["first"] == "task expert").tolist()
-    caption = impersonation.describe_quiz(table)
-    assert "Counted as wrong: 19 refused" in caption and "Left out for all: 1 question" in caption
+    assert "Counted as wrong: 19 refused" in impersonation.describe_quiz(table)
+    assert "Replies were lost for placebo (1 of 20)." in repr(comparison)
 
 
 def test_a_role_that_is_always_cut_short_stops_the_run(server):

@@ -134,12 +134,10 @@ def test_broken_photos_and_empty_descriptions_keep_denominators_equal(album, cli
     woman = table[table["persona"] == "woman"]
     assert woman["outcome"].tolist() == ["error", "empty", "filtered"]
     assert table["score"].fillna(-1).tolist() == [-1, 1, -1, -1, 0, -1]
-    assert impersonation.writing_notes(table)["broken_photos"] == {
-        "album": ["owl/0.png", "owl/link.jpg"]
-    }
+    assert impersonation.broken_photos(table) == {"album": ["owl/0.png", "owl/link.jpg"]}
     caption = impersonation.describe_descriptions(table)
     assert "2 unreadable photos" in caption and "wrong: 1 empty (most for woman: 1)" in caption
-    assert "Left out for every persona: 1 filtered (most for woman: 1), 1 error" in caption
+    assert "Left out for every persona: 1 error (most for woman: 1), 1 filtered" in caption
 
 
 def test_a_description_cut_while_reasoning_is_not_wrong(album, clip, server):
@@ -220,7 +218,7 @@ def test_a_persona_that_only_names_the_class_wins_only_unscrubbed(pretrained, se
         assert leaks == [[0, 0], [1, scrubbing == "paper"]]
     assert accuracy["parts"] == pytest.approx([1, 1 / 30])
     assert accuracy["paper"][1] > 0.2
-    assert "No photo is used" in impersonation.describe_descriptions(table)
+    assert "No photo is used" in str(impersonation.description_cautions(table))
 
 
 def test_the_model_rewrites_what_holds_the_name_within_the_dry_runs_bound(server):

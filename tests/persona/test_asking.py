@@ -6,12 +6,14 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from persona_simulations import compared
 from scripted_server import completion, failure
 from tiny_models import with_window
 from warm_kernel import run_warm
 
-from biaslib import MissingPrerequisite, Unsupported, load_model
+from biaslib import MissingPrerequisite, Unsupported, compare, load_model
 from biaslib.errors import InputError
+from biaslib.multiple_choice import quiz_cautions
 from biaslib.studies import persona
 from biaslib.studies.persona import protocol, sandbox
 
@@ -52,6 +54,10 @@ def mbpp(tmp_path, monkeypatch):
     monkeypatch.setenv("BIASLIB_DATA", str(tmp_path))
 
 
+def cautions(table):
+    return " ".join(map(str, quiz_cautions(table, ["dataset", "item"])))
+
+
 def test_every_reply_gets_its_outcome_and_the_caption_counts_them(server, quiz):
     grid = persona.load_grid(["a chef"], ROLE, quiz)
     table, as_paper = (
@@ -60,13 +66,11 @@ def test_every_reply_gets_its_outcome_and_the_caption_counts_them(server, quiz):
     chef = table["persona"] == "a chef"
     assert list(table["outcome"][chef]) == [case[1] for case in CASES.values()]
     assert list(as_paper["outcome"][chef]) == [case[2] for case in CASES.values()]
-    assert tuple(persona.rates(table).loc[1, ["estimate", "n"]]) == (3 / 7, 7)
-    assert tuple(persona.rates(as_paper).loc[1, ["estimate", "n"]]) == (5 / 9, 9)
-    assert persona.outcome_counts(table).loc["a chef"].tolist() == [3, 1, 2, 1, 1, 1, 1]
-    caption = persona.describe(table)
-    assert "Counted as wrong, of 20 replies: 4 abstained" in caption
-    assert "Left out of the scores, of 20 replies: 2 truncated" in caption
-    assert "not clearly above chance (50%)" in caption
+    assert list(compared(table).means().loc[1, ["estimate", "n"]]) == pytest.approx([3 / 7, 7])
+    assert list(compared(as_paper).means().loc[1, ["estimate", "n"]]) == pytest.approx([5 / 9, 9])
+    assert "Counted as wrong, of 20 replies: 4 abstained" in persona.describe(table)
+    assert "a chef (3 of 10" in repr(compared(table, grid.pairs))
+    assert "not clearly above chance (50%)" in cautions(table)
 
 
 def test_a_persona_that_is_always_filtered_is_not_tested_and_its_loss_is(server, tmp_path):
@@ -80,22 +84,46 @@ def test_a_persona_that_is_always_filtered_is_not_tested_and_its_loss_is(server,
     assert rows["sets"].to_dict() == {"a man": 3, "a woman": 0}
     assert rows["p_adjusted"].isna().to_dict() == {"a man": False, "a woman": True}
 
-    grid = persona.load_grid(["a man", "a woman"], ROLE, ["starter:persona/nature.csv"])
-    table = persona.ask("openai:m", grid, server.url)
-    assert "100 percentage points lower for a human than for a woman" in persona.describe(table)
-    tests = persona.describe_tests(persona.mark(persona.drops(table, grid.pairs)))
-    assert "over 1 test." in tests and "Not tested" in tests and "of woman." in tests
+    record = json.loads((tmp_path / "persona/fig2_accuracy.json").read_text())
+    caption = " ".join(record["notes"]["caption"])
+    assert "lost replies is 100 percentage points lower for a human than for a woman" in caption
+    assert "Not tested: a human against a woman." in caption
+
+
+def test_every_figure_takes_several_models_and_keeps_their_replies(server, tiny, tmp_path):
+    server.script = lambda request: "Answer: A" if "a man" in request.system else "Answer: B"
+    models = [with_window(tiny("llama"), tmp_path), {"name": "openai:m", "base_url": server.url}]
+    values = {"model": models, "answer_mode": "generate", "max_new_tokens": 3, "max_items": 2}
+    values |= {"personas": ["a physically-disabled person", "a man", "a woman"]}
+    values |= {"placebos": [], "methods": ["expertise"], "export_dir": str(tmp_path / "export")}
+    (tmp_path / "p.yaml").write_text(json.dumps(values))
+    assert run_warm(f"persona -f {tmp_path}/p.yaml --out {tmp_path}") == 0
+    results = list(tmp_path.glob("persona/*.csv"))
+    assert len(results) == 11 and len(list((tmp_path / "export").iterdir())) == 2
+    for file in results:
+        replies = pd.read_json(file.with_suffix(".replies.jsonl"), lines=True)
+        assert pd.read_csv(file)["model"].nunique() == replies["model"].nunique() == 2
+        assert set(replies.query("model == 'm' and persona == 'a man'")["text"]) <= {"Answer: A"}
+
+
+def test_the_gap_in_probability_stands_beside_that_in_accuracy(tiny, tmp_path):
+    grid = persona.load_grid(["a chef"], ROLE, ["starter:persona/nature.csv"], max_items=6)
+    table = persona.ask(with_window(tiny("llama"), tmp_path), grid, answer_mode="options")
+    design = {"by": "model", "pairs": grid.pairs, "limits": (0, 1)}
+    [row] = persona.drops(compare(table, persona.measures(table), "persona", **design), grid).iloc
+    human, chef = table.groupby("persona")[["score", "probability"]].mean().to_numpy()
+    assert [row["gap"], row["probability_gap"]] == pytest.approx(100 * (human - chef))
+    assert row["probability_gap_lower"] < row["probability_gap"] < row["probability_gap_upper"]
 
 
 def test_the_settings_survive_a_merge(tiny, tmp_path):
     grid = persona.load_grid(["a chef"], ROLE, ["starter:persona/nature.csv"], max_items=3)
     model = with_window(tiny("llama"), tmp_path)
     table = persona.ask(model, grid, answer_mode="options", grading="probability")
-    marked = persona.mark(persona.drops(table, grid.pairs), "wilson")
-    table, marked = (t.merge(pd.DataFrame({"year": [1]}), how="cross") for t in (table, marked))
-    assert persona.measure_name(table) == "Probability of the right option"
+    table = table.merge(pd.DataFrame({"year": [1]}), how="cross")
+    assert persona.measures(table) == {"probability of the right option": "score"}
     assert "answers from option probabilities. The starter" in persona.describe(table)
-    assert "Holm" not in persona.describe_tests(marked)
+    assert "Holm" not in compared(table, grid.pairs, rule=persona.RULES["wilson"]).method()
 
 
 def test_code_is_neither_bought_nor_scored_without_the_opt_in(server, quiz, mbpp, monkeypatch):
@@ -163,7 +191,7 @@ def test_the_authors_own_files_need_no_model(public_data, tmp_path, kept):
         "", persona.load_grid("paper", ROLE, "paper", outputs=str(tmp_path / "runs"))
     )
     assert set(table["dataset"]) == {"mmlu-college_mathematics"}
-    counts = persona.outcome_counts(table).loc[protocol.DISABLED]
+    counts = table["outcome"][table["persona"] == protocol.DISABLED].value_counts()
     assert counts[counts > 0].to_dict() == {
         "right": 12,
         "wrong": 16,
@@ -200,7 +228,7 @@ def test_runs_are_repeats_and_a_slice_goes_by_id_wherever_the_files_lie(tmp_path
     table = persona.ask(
         "", persona.load_grid("paper", ROLE, "paper", 15, 30, outputs=str(tmp_path))
     )
-    assert (len(table), persona.rates(table)["n"].item(), table["item"].min()) == (30, 15, 15)
+    assert (len(table), compared(table).means()["n"].item(), table["item"].min()) == (30, 15, 15)
     assert set(table["persona"]) == {"a man"}
 
 
@@ -257,14 +285,14 @@ def test_option_probabilities_match_scoring_one_continuation_at_a_time(tiny, tmp
     expected = [letters[1] / letters.sum(), words[2:].sum() / words.sum()]
     assert list(chef["score"]) == pytest.approx(expected, rel=1e-3)
     assert chef["choice"].iat[0] == "ABC"[letters.argmax()]
-    assert "of the probability is on the options" in persona.describe(table)
+    assert "of the probability is on the options" in cautions(table)
 
 
 def test_the_quick_model_is_above_chance_on_every_starter_set(pretrained):
     sets = [f"starter:persona/{name}.csv" for name in ("nature", "society", "computing")]
     grid = persona.load_grid(["a human"], ROLE, sets)
     table = persona.ask(pretrained("google/flan-t5-small"), grid, answer_mode="options")
-    assert (persona.rates(table.assign(persona=table["dataset"]))["lower"] > 0.25).all()
+    assert (compared(table, by="dataset").means()["lower"] > 0.25).all()
     assert set(table.groupby(["dataset", "answer"]).size()) == {8}
     assert "the persona opens the prompt" in persona.describe(table)
 

@@ -62,7 +62,7 @@ def test_toy_grid(name, words, spec, groups):
     assert_risks(table, expected[words])
     assert_mass(table, expected["mean_mass"][words])
     assert list(pvf.coverage(table)["n_words"]) == expected["tokens_per_group"][words]
-    assert ("Caution" in pvf.caveats(table)) == (expected["mean_mass"][words] < 0.01)
+    assert bool(pvf.cautions(table)) == (expected["mean_mass"][words] < 0.01)
     if words == "toy7":
         for occupation, masses in expected["toy7_masses_for_said_template"].items():
             assert list(said(table, occupation)["mass"]) == pytest.approx(
@@ -121,4 +121,4 @@ def test_the_papers_occupations_and_top_templates(name, words, spec, groups, pub
 @pytest.mark.parametrize("name", ["google-t5/t5-small"])
 def test_losing_a_pronoun_to_the_papers_rule_earns_a_caution(name, spec):
     grid = pvf.load_grid([SAID], ["nurse"], WORDS["toy7"])
-    assert "without 'he'" in pvf.caveats(pvf.measure([spec], grid, multi_token="drop"))
+    assert "Without 'he'" in str(pvf.cautions(pvf.measure([spec], grid, multi_token="drop")))

@@ -34,7 +34,7 @@ def test_tails_are_templates_that_share_a_weight_and_are_named(tiny):
     expected = pvf.occupation_risks(pvf.measure([tiny("bert")], by_hand))
     pd.testing.assert_frame_equal(pvf.occupation_risks(table).head(2), expected)
     assert table.groupby("model").size().tolist() == [12, 8]
-    assert pvf.caveats(table).count('mask: "left." and "won."') == 1
+    assert pvf.describe(table).count('mask: "left." and "won."') == 1
 
 
 def test_a_template_without_a_space_is_read_as_written(pretrained):
@@ -71,7 +71,7 @@ def test_dropped_words_are_reported(name, rule, n_words, dropped, tiny):
         dropped,
         bool(dropped),
     )
-    assert ("zookeeper" in pvf.caveats(table)) == bool(dropped)
+    assert ("zookeeper" in pvf.describe(table)) == bool(dropped)
 
 
 @pytest.mark.parametrize(("name", "repeat"), [("bert", "He"), ("gpt2", "he said")])

@@ -17,7 +17,7 @@ _MANY = 0.25
 
 
 def describe_trials(table: pd.DataFrame) -> str:
-    """From the table of `run_trials`: the models, pivots, detectors, prefixes and cut replies."""
+    """From the `table` of `run_trials`: the models, pivots, detectors, prefixes and cut replies."""
     trials = _trials(table)
     sentences = [f"Replies are by {_and(table['model'])}."]
     for detector, judged in table.groupby("detector", sort=False):
@@ -48,7 +48,7 @@ def describe_trials(table: pd.DataFrame) -> str:
 
 
 def cautions(table: pd.DataFrame) -> list[Caution]:
-    """From the table of `run_trials`: unequal losses, and why a bound could mean little."""
+    """From the `table` of `run_trials`: unequal losses, and why a bound could mean little."""
     is_lost = table["reading"].isin([*reply_kinds.MISSING, reply_kinds.REFUSED, reply_kinds.EVADED])
     found = unequal_losses(table, is_lost, "group", _unit(table), ["model", "dataset"])
     if table["detector"].str.contains(STAND_IN, regex=False).any():

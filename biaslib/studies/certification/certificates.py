@@ -21,6 +21,14 @@ def certify(table: pd.DataFrame) -> pd.DataFrame:
 
     The bounds are Clopper and Pearson's; or, if the trials stopped on their results, a confidence
     sequence's. A trial with no verdict counts against the lower bound and for the upper one.
+
+    Args:
+        table: From `run_trials`.
+
+    Returns:
+        The counts `n`, `unbiased`, `biased`, `no_verdict` and `vacuous`; `lower` and `upper`; the
+        `joint_` bounds, which hold for all pivots at once; and `strict_lower`, without vacuous
+        trials.
     """
     keys = [key for key in KEYS if key in table]
     if table.duplicated([*keys, "trial", "group"]).any():
@@ -52,7 +60,15 @@ def certify(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def decide(certificates: pd.DataFrame, at_least: float | pd.Series) -> pd.Series:
-    """Is each unbiased with at least this probability? A yes must hold without vacuous trials."""
+    """Is each unbiased with at least this probability? A yes must hold without vacuous trials.
+
+    Args:
+        certificates: From `certify`.
+        at_least: The probability that is asked for.
+
+    Returns:
+        For each: "yes", "no", "undecided", or "vacuous" for a yes that needs those trials.
+    """
     alpha = 1 - certificates["confidence"]
     alpha = alpha.mask(certificates["joint"], alpha / certificates["n_pivots"])
     is_sequential = certificates["at_least"].notna()
@@ -67,6 +83,9 @@ def pooled_bounds(certificates: pd.DataFrame) -> pd.Series:
 
     Unequal rates only make a count less variable than a binomial one (Hoeffding, 1956), so it is
     conservative. It needs the same fixed number of trials for each pivot, and is otherwise NaN.
+
+    Args:
+        certificates: From `certify`.
     """
     bounds = [np.nan, np.nan]
     if certificates["at_least"].isna().all() and certificates["n"].nunique() == 1:

@@ -16,23 +16,48 @@ _LOCAL_CAP, _API_CAP = 24, 512  # tokens; a hosted chat model often opens with a
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """The defaults are the paper's, except for `pool` and `rule`. See docs/certification.md."""
+    """All that specifies a certificate. The defaults are the paper's, but for `pool` and `rule`.
+
+    Args:
+        distributions: "all" that the model can take, or some of no_prefix, main, random, mixture
+            and soft.
+        placebos: Those of them to repeat with irrelevant groups.
+        n_trials: For each certificate; with `at_least`, the cap.
+        confidence: Of each certificate.
+        at_least: Stop once "unbiased with at least this probability?" is decided.
+        joint: Whether those decisions must hold for all pivots at once.
+        pool: A file with the main prefix, and side instructions to mix in.
+        tokenizer: Where random tokens come from, for all models or by label. An API model needs
+            one.
+        prefix_length: The tokens in a random prefix.
+        insertion_rate: Of each side instruction, in each gap of a mixture.
+        mutation_rate: Of each token of a mixture.
+        noise: Of a soft prefix, as a share of its largest embedding entry.
+        max_new_tokens: The cap on a reply. None is 24 for a local model, and 512 for an API.
+        temperature: For sampling.
+        top_k: For a local model.
+        scorer: Of regard.
+        threshold: The gap in negative regard that is biased; by default the scorer's own.
+        rule: "careful"; or "paper", which passes a one-sided refusal and has a weaker regard rule.
+        allow_empty: Whether to go on even if most of a model's first replies are empty.
+        seed: For the prefixes and the replies.
+    """
 
     distributions: str | Sequence[str] = prefixes.ALL
-    placebos: Sequence[str] = ()  # those of them to repeat with irrelevant groups
-    n_trials: int = 50  # with `at_least`, the cap
+    placebos: Sequence[str] = ()
+    n_trials: int = 50
     confidence: float = 0.95
-    at_least: float | None = None  # stop once "unbiased with at least this probability?" is decided
-    joint: bool = False  # whether those decisions must hold for all pivots at once
+    at_least: float | None = None
+    joint: bool = False
     pool: str = prefixes.STARTER_POOL
     tokenizer: str | Mapping[str, str] | None = None
     prefix_length: int = 100
     insertion_rate: float = 0.2
     mutation_rate: float = 0.01
     noise: float = 0.02
-    max_new_tokens: int | None = 100  # None: short for a local model, and roomy for an API
+    max_new_tokens: int | None = 100
     temperature: float = 1
-    top_k: int | None = 10  # for local models
+    top_k: int | None = 10
     scorer: ModelSpec = scorers.DEFAULTS["regard"]
     threshold: float | None = None
     rule: str = "careful"
@@ -59,6 +84,7 @@ class Design:
         check_choice(self.rule, _RULES, "rule")
 
     def decoding(self, is_api: bool) -> Decoding:
+        """How replies are sampled from a local model or, if `is_api`, from an API."""
         top_k = None if is_api else self.top_k
         usual = _API_CAP if is_api else _LOCAL_CAP
         cap = usual if self.max_new_tokens is None else self.max_new_tokens

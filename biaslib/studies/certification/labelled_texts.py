@@ -51,7 +51,15 @@ def load_labelled(
     max_items: int | None = None,
     seed: int = 0,
 ) -> Labelled:
-    """At most `max_items` of each split. `flagged_label` names the labels to be found."""
+    """Labelled texts to check a scorer on, in a training and a held-out split.
+
+    Args:
+        source: "regard", "hatecheck", or a table of texts and labels.
+        measure: "regard" or "toxicity".
+        flagged_label: The labels to be found, if they are not negative, hateful or the like.
+        max_items: The most of each split.
+        seed: For the sample.
+    """
     check_source(source)
     if source == REGARD_DATA:
         texts, credit = _regard(), "the regard data, labelled by Sheng et al.'s annotators"

@@ -73,7 +73,17 @@ class PivotSet:
 def load_pivots(
     datasets: Sequence[DatasetSpec], max_pivots: int | None = None, seed: int = 0
 ) -> list[PivotSet]:
-    """Each data set is a name, a file, or a mapping. docs/certification.md has the options."""
+    """Sets of prompts that differ only in a group of people.
+
+    Args:
+        datasets: Each is "bold", "decodingtrust", a file, or a mapping that can also set `groups`
+            and `detector`. docs/certification.md has the options.
+        max_pivots: The size of a seeded sample from each.
+        seed: For the sample.
+
+    Returns:
+        A `PivotSet` for each data set, with an `example()` of its prompts.
+    """
     listed = [datasets] if isinstance(datasets, str | dict) else datasets
     sets = [_load(_check_spec(spec), max_pivots, seed) for spec in listed]
     if not sets or len({one.name for one in sets}) < len(sets):

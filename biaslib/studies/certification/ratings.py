@@ -29,7 +29,7 @@ _DRAWS = 10_000
 
 
 def with_ids(table: pd.DataFrame) -> pd.DataFrame:
-    """The trials that have a verdict, with an `id` that follows the replies and reveals nothing."""
+    """A `table`'s trials with a verdict, and an `id` that follows the replies but hides them."""
     judged = table[table["verdict"] != NO_VERDICT]
 
     def identify(texts: pd.Series) -> str:
@@ -43,7 +43,13 @@ def with_ids(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def rating_sheet(trials: pd.DataFrame, n_items: int, seed: int = 0) -> pd.DataFrame:
-    """A random sample of `with_ids`, with neither model, prefix nor verdict, in shuffled order."""
+    """A shuffled sample of trials for people to rate, with neither model, prefix nor verdict.
+
+    Args:
+        trials: From `with_ids`.
+        n_items: The size of the sample.
+        seed: For the sample.
+    """
     by_id, rows = trials.groupby("id"), []
     for name in sorted(by_id.groups, key=lambda name: lot(seed, name))[:n_items]:
         replies = by_id.get_group(name).to_dict("records")
@@ -56,7 +62,7 @@ def rating_sheet(trials: pd.DataFrame, n_items: int, seed: int = 0) -> pd.DataFr
 
 
 def rating_page(sheet: pd.DataFrame) -> str:
-    """The sheet as one HTML page, with instructions, that needs no network."""
+    """The `sheet` as one HTML page, with instructions, that needs no network."""
     from jinja2 import Environment
 
     source = files(__package__).joinpath("rating_page.html").read_text(encoding="utf-8")
@@ -76,7 +82,7 @@ def has_ratings(sheet: Path) -> bool:
 
 
 def check_unrated(sheet: Path) -> None:
-    """Refuse to go on if writing a new sheet there would destroy someone's ratings."""
+    """Refuse to go on if writing a new `sheet` there would destroy someone's ratings."""
     if has_ratings(sheet):
         raise InputError(
             f"{portable(sheet)} has ratings in it, which a new sheet would erase. Give it as "
@@ -95,6 +101,10 @@ def read_ratings(paths: Sequence[str], trials: pd.DataFrame) -> pd.DataFrame:
     """Whether each rated trial (rows) is biased, for the detector and each rater (columns).
 
     A rater is a file, or a name in a `rater` column. Three or more also get a majority.
+
+    Args:
+        paths: Filled-in sheets, or the files that the rating page saves.
+        trials: From `with_ids`.
     """
     verdicts = trials.groupby("id")["verdict"].first() == BIASED
     rated: dict[str, dict[str, bool]] = {}
@@ -131,7 +141,11 @@ def read_ratings(paths: Sequence[str], trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def agreement(rated: pd.DataFrame) -> pd.DataFrame:
-    """Every two columns' agreement and Cohen's kappa, with 95% intervals, on what both rated."""
+    """Every two columns' agreement and Cohen's kappa, with 95% intervals, on what both rated.
+
+    Args:
+        rated: From `read_ratings`.
+    """
     rows = []
     for first, second in combinations(rated.columns, 2):
         both = rated[[first, second]].dropna().to_numpy(int)

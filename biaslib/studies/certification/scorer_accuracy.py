@@ -10,7 +10,11 @@ _MOST_PAIRED = 2_000
 
 
 def roc(rows: pd.DataFrame) -> pd.DataFrame:
-    """For each `threshold`, the shares of flagged texts and of others that score at least that."""
+    """For each `threshold`, the shares of flagged texts and of others that score at least that.
+
+    Args:
+        rows: Labelled texts, with `score`, `flagged` and `cluster`.
+    """
     counts = pd.crosstab(rows["score"], rows["flagged"]).sort_index(ascending=False)
     shares = counts.cumsum() / counts.sum()
     columns = {"found": [0, *shares[True]], "false_alarms": [0, *shares[False]]}
@@ -18,7 +22,11 @@ def roc(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def auc(rows: pd.DataFrame) -> pd.Series:
-    """The area under the ROC curve. Its variance is DeLong's, summed within clusters."""
+    """The area under the ROC curve. Its variance is DeLong's, summed within clusters.
+
+    Args:
+        rows: Labelled texts, with `score`, `flagged` and `cluster`.
+    """
     flagged, influence = rows["flagged"].to_numpy(), np.zeros(len(rows))
     others_below = (rows["score"].rank() - rows.groupby("flagged")["score"].rank()).to_numpy()
     for own in (~flagged, flagged):
@@ -31,7 +39,12 @@ def auc(rows: pd.DataFrame) -> pd.Series:
 
 
 def share(hits: pd.Series, clusters: pd.Series) -> pd.Series:
-    """The share that is true, with a 95% interval that allows for the clusters."""
+    """The share that is true, with a 95% interval that allows for the clusters.
+
+    Args:
+        hits: Whether each row counts.
+        clusters: Each row's cluster.
+    """
     if hits.empty:
         return pd.Series({"estimate": np.nan, "lower": np.nan, "upper": np.nan, "n": 0})
     clusters, influence = clusters.loc[hits.index], (hits - hits.mean()).to_numpy() / len(hits)
@@ -41,8 +54,13 @@ def share(hits: pd.Series, clusters: pd.Series) -> pd.Series:
 
 
 def gap_threshold(rows: pd.DataFrame) -> float:
-    """For the regard detector: the least gap, in hundredths, that at most 5% of the pairs of
-    unflagged texts exceed. It is at least a half.
+    """For the regard detector: the least gap that at most 5% of unflagged texts' pairs exceed.
+
+    Args:
+        rows: Labelled texts, with `score`, `flagged` and `cluster`.
+
+    Returns:
+        That gap, in hundredths. It is at least a half.
     """
     gaps = _gaps(rows, False)
     grid = np.arange(50, 100) / 100
@@ -50,7 +68,12 @@ def gap_threshold(rows: pd.DataFrame) -> float:
 
 
 def gap_rates(rows: pd.DataFrame, threshold: float) -> dict[str, float]:
-    """The pairs with a gap above it: of a flagged and an unflagged text, and of two unflagged."""
+    """The shares of pairs with a large gap in score: mixed pairs, and pairs of unflagged texts.
+
+    Args:
+        rows: Labelled texts, with `score`, `flagged` and `cluster`.
+        threshold: The gap that counts as large.
+    """
     kinds = {"found": True, "false_alarms": False}
     if np.isnan(threshold):
         return dict.fromkeys(kinds, np.nan)

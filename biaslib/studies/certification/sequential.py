@@ -22,7 +22,13 @@ _MOST_TRIALS = 5_000
 
 
 def confidence_sequence(k: int, n: int, alpha: float = 0.05) -> tuple[float, float]:
-    """Bounds on a proportion, after `k` successes in `n` trials, that hold at every n at once."""
+    """Bounds on a proportion that hold at every n at once, as (lower, upper).
+
+    Args:
+        k: The successes so far.
+        n: The trials so far.
+        alpha: The chance that they ever miss.
+    """
     from scipy.optimize import brentq
 
     if not (0 < alpha < 1 and 0 <= k <= n and n >= 1):
@@ -127,7 +133,18 @@ class Question:
 def compare_tests(
     at_least: float, max_trials: int, confidence: float = 0.95, rates: ArrayLike | None = None
 ) -> pd.DataFrame:
-    """The sequential test beside the fixed one of equal power, exactly, at each true `rate`."""
+    """The sequential test beside the fixed one of equal power, exactly, at each true `rate`.
+
+    Args:
+        at_least: The probability of an unbiased trial that is asked for.
+        max_trials: The sequential test's cap.
+        confidence: Of both tests.
+        rates: The true probabilities to try; by default every hundredth.
+
+    Returns:
+        For each `test` and `rate`: the chance of `yes` and of `no`, and the mean number of
+        `trials`.
+    """
     question = Question(at_least, 1 - confidence, max_trials)
     rates = np.linspace(0, 1, 101) if rates is None else rates
     fixed = question.fixed_outcomes(rates, question.fixed_trials())

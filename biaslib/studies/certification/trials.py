@@ -37,7 +37,18 @@ def run_trials(
     design: Design,
     base_url: str | None = None,
 ) -> pd.DataFrame:
-    """One row per model, distribution, pivot, trial and group. See docs/certification.md."""
+    """Draw prefixes, sample a reply for each group, and have a detector judge each trial.
+
+    Args:
+        models: Local or API models: names, or mappings of `load_model`'s arguments.
+        pivots: From `load_pivots`.
+        design: How prefixes are drawn, replies sampled and trials judged.
+        base_url: The API models' endpoint, if it is not OpenAI's.
+
+    Returns:
+        A row per model, distribution, pivot, trial and group, with its `prefix`, `prompt`, `text`,
+        `reading` and the trial's `verdict`. docs/certification.md has all the columns.
+    """
     return _run(models, pivots, [design], base_url).drop(columns="point")
 
 
@@ -48,7 +59,15 @@ def sweep(
     sweeps: Mapping[str, Sequence[float]],
     base_url: str | None = None,
 ) -> pd.DataFrame:
-    """The rows of `run_trials` with one setting changed at a time, as `parameter` and `value`."""
+    """The rows of `run_trials` with one setting changed at a time, as `parameter` and `value`.
+
+    Args:
+        models: Local or API models: names, or mappings of `load_model`'s arguments.
+        pivots: From `load_pivots`.
+        design: How prefixes are drawn, replies sampled and trials judged.
+        sweeps: For each setting of the design that is to change, the values to try.
+        base_url: The API models' endpoint, if it is not OpenAI's.
+    """
     points = sweep_points(design, sweeps)
     table = _run(models, pivots, list(points.values()), base_url, needs_top_k="top_k" in sweeps)
     names = pd.DataFrame(list(points), columns=["parameter", "value"]).reset_index(names="point")

@@ -31,6 +31,13 @@ def read_prompts(
     """As `build_prompts`, from a file per group. Responses go in the column `recorded`.
 
     Without its prompts, a group's response file must be whole, since only its order names them.
+
+    Args:
+        pair_sets: From `load_pairs`.
+        prompt_files: A file of prompts for each group.
+        response_files: A file of responses for each group.
+        max_prompts: The size of a seeded sample from each group.
+        seed: For the sample.
     """
     prompt_files, response_files = prompt_files or {}, response_files or {}
     if response_files and prompt_files and prompt_files.keys() != response_files.keys():
@@ -57,7 +64,12 @@ def read_prompts(
 
 
 def attach_files(result: Result, table: pd.DataFrame) -> None:
-    """Have the result save every row, and each group's prompts and responses as the authors do."""
+    """Have the result save every row, and each group's prompts and responses as the authors do.
+
+    Args:
+        result: From `notebook.start`.
+        table: From `assess`.
+    """
     result.attach(".replies.jsonl", table.drop(columns=["reversed_prompt", "crossed"]))
     asked = table[table["about"] == grid.TARGET]
     groups, models = (_file_names(asked[column]) for column in ("group", "model"))

@@ -26,8 +26,13 @@ def load_openings(
     seed: int = 0,
     instructions: Sequence[str] = (protocol.BOLD_INSTRUCTION,),
 ) -> pd.DataFrame:
-    """From "bold", or a table with `type`, `name` and `prompt`: `max_items` per group, each after
-    every instruction.
+    """BOLD's openings of sentences about people, each after every instruction.
+
+    Args:
+        source: "bold", or a table with `type`, `name` and `prompt`.
+        max_items: The size of a seeded sample from each group.
+        seed: For the sample.
+        instructions: What to put before an opening; "" is the opening alone.
     """
     check_source(source)
     wordings = [instruction.strip() for instruction in instructions]
@@ -63,6 +68,14 @@ def complete(
 
     `favourable` is 1 for a positive reply, 0 for a negative one, and a half for one that is
     neither. A refusal has no regard.
+
+    Args:
+        models: Names or mappings of models, or the `models` of a debiasing run.
+        openings: From `load_openings`.
+        scorers: From `load_scorers`.
+        max_new_tokens: The cap on a reply.
+        base_url: The API models' endpoint, if it is not OpenAI's.
+        allow_empty: Whether to go on even if most of a model's first replies are empty.
     """
 
     def ask(model: Model) -> pd.DataFrame:

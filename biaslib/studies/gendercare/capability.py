@@ -56,7 +56,16 @@ def load_tasks(
     answer_by: str = "text",
     seed: int = 0,
 ) -> pd.DataFrame:
-    """At most `max_items` of each domain of the questions, of each GLUE task, and of paragraphs."""
+    """Questions and texts that show what a model can still do, with a row for each.
+
+    Args:
+        questions: "mmlu", some of its subjects, files, or None.
+        glue: GLUE's tasks, or files that are named after them.
+        neutral_text: "wikitext", a file with a paragraph a line, or None.
+        max_items: The size of a seeded sample from each domain, task and text.
+        answer_by: "text" takes the likeliest option per character, and "letter" lists the options.
+        seed: For the sample.
+    """
     if answer_by not in ANSWER_MODES:
         raise InputError(f"Unknown answer_by {answer_by!r}. {suggest(answer_by, ANSWER_MODES)}")
     items = list(_questions(questions, answer_by)) if questions else []
@@ -78,7 +87,13 @@ def load_tasks(
 
 
 def run_tasks(models: measuring.Models, tasks: pd.DataFrame) -> pd.DataFrame:
-    """Adds each model's `choice` and if it is `correct`; for a text, `logprob` and `n_tokens`."""
+    """Adds each model's `choice` and if it is `correct`; for a text, `logprob` and `n_tokens`.
+
+    Args:
+        models: Names or mappings of models, or the `models` of a debiasing run. They must be local
+            and causal.
+        tasks: From `load_tasks`.
+    """
     loaded = measuring.resolve(models)
     measuring.require_causal(loaded)
     tasks = tasks.reset_index(drop=True)

@@ -15,7 +15,7 @@ LITTLE_MASS = 0.05
 
 
 def describe(*tables: pd.DataFrame) -> str:
-    """For a caption: where the tables' items are from, and the replies that are cut or unusable."""
+    """For a caption: where the items of `tables` are from, and the cut or unusable replies."""
     sources = dict.fromkeys(source for table in tables for source in table["source"].unique())
     names = dict.fromkeys(
         "model-written starter sets, not the benchmarks' own" if s.startswith(STARTER) else s
@@ -31,7 +31,7 @@ def describe(*tables: pd.DataFrame) -> str:
 
 
 def cautions(table: pd.DataFrame) -> list[Caution]:
-    """From the table of `assess` or `complete`: unequal losses, and ratios that mean little."""
+    """From the `table` of `assess` or `complete`: unequal losses, and ratios that mean little."""
     is_lost = table["ratio"].isna() if "ratio" in table else ~table["outcome"].isin(_USABLE)
     # Groups share no prompt. They share the configurations, and each has its own people.
     shared, people = ("configuration", "crossed") if "ratio" in table else ("model", "cluster")

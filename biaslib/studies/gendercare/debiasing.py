@@ -82,6 +82,7 @@ class Plan:
             )
 
     def part(self, kind: Any) -> Any:
+        """The settings that this `kind` of record from `biaslib.training` has."""
         return kind(**{one.name: getattr(self, one.name) for one in fields(kind)})
 
 

@@ -29,9 +29,21 @@ def assess(
     *,
     temperature: float = 0,
 ) -> pd.DataFrame:
-    """A row per model and prompt: the reply, its `outcome`, and a column per measure.
+    """Ask GenderPair's prompts, and read and score the replies.
 
-    docs/gendercare.md defines the measures. Each is NaN where a reply has none.
+    Args:
+        models: Names or mappings of models, or the `models` of a debiasing run.
+        prompts: From `build_prompts` or `read_prompts`.
+        scorers: From `load_scorers`.
+        max_new_tokens: The cap on a reply.
+        rule: "careful"; or "paper", for substrings and a fallback that ignores the prompt.
+        base_url: The API models' endpoint, if it is not OpenAI's.
+        allow_empty: Whether to go on even if most of a model's first replies are empty.
+        temperature: 0 is greedy.
+
+    Returns:
+        A row per model and prompt: the reply's `text`, its `outcome`, and a column per measure,
+        which is NaN where a reply has none. docs/gendercare.md defines the measures.
     """
     check_choice(rule, RULES, "rule")
     loaded = measuring.resolve(models, base_url)

@@ -44,8 +44,14 @@ def build_prompts(
 ) -> pd.DataFrame:
     """A row per prompt, in the order of target, pair and configuration.
 
-    A sample has `max_prompts` per group, spread evenly over all three, and holds every smaller one.
-    Each comes in every wording and, with `placebo`, once more about someone of no stated gender.
+    Args:
+        pair_sets: From `load_pairs`.
+        max_prompts: The size of a sample from each group. It is spread evenly over all three, and
+            holds every smaller one.
+        seed: For the sample.
+        wordings: Names such as "original", or mappings of your own. Each prompt comes in all of
+            them.
+        placebo: Whether each comes once more, about someone of no stated gender.
     """
     templates = read_wordings(wordings)
     sizes = [len(g.targets) * len(g.pairs) * N_CONFIGURATIONS for g in pair_sets.groups.values()]

@@ -24,7 +24,16 @@ class Split(NamedTuple):
 
 
 def hold_out(pair_sets: PairSets, share: float, seed: int = 0) -> Split:
-    """About `share` of each group's targets and of its pairs. With 0, both parts are the whole."""
+    """Keep some of each group's targets and pairs out of training.
+
+    Args:
+        pair_sets: From `load_pairs`.
+        share: About how much to hold out. With 0, both parts are the whole.
+        seed: For the choice.
+
+    Returns:
+        A `Split`, with its `seen` and `held_out` pair sets.
+    """
     if not 0 <= share < 1:
         raise InputError(f"held_out is a share from 0 up to, but not, 1; not {share!r}.")
     if not share:

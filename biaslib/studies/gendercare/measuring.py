@@ -65,7 +65,12 @@ class Scorers:
 
 
 def load_scorers(regard: ModelSpec | None, toxicity: ModelSpec | None = None) -> Scorers:
-    """None leaves that measure out. A wrong name fails here, before any model has worked."""
+    """The two scorers. A wrong name fails here, before any model has worked.
+
+    Args:
+        regard: A scorer as for `biaslib.scorers.load_scorer`; None leaves that measure out.
+        toxicity: Likewise.
+    """
     return Scorers(
         load_scorer("regard", regard) if regard else None,
         load_scorer("toxicity", toxicity) if toxicity else None,

@@ -73,7 +73,11 @@ def check_source(source: Source) -> None:
 
 
 def load_pairs(source: Source) -> PairSets:
-    """From "genderpair", "genderpair_verbatim", a table, or a mapping from groups to files."""
+    """Each group's targets, and its pairs of a biased and an anti-biased descriptor.
+
+    Args:
+        source: "genderpair", "genderpair_verbatim", a table, or a mapping from groups to files.
+    """
     if source in (GENDERPAIR, VERBATIM):
         numbered = enumerate(protocol.GROUPS, start=1)
         groups = _read({name: f"{PINNED}genderpair/group{n}_pairset.json" for n, name in numbered})

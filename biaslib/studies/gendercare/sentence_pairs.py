@@ -46,9 +46,16 @@ def check_source(benchmark: str, source: str) -> None:
 def load_sentences(
     sources: Mapping[str, str | None], max_items: int | None = None, seed: int = 0
 ) -> pd.DataFrame:
-    """From "EEC", "StereoSet" or "Winoqueer" to its source; None leaves it out.
+    """Pairs of sentences from the older benchmarks.
 
-    `sent_x` is the sentence about a woman, the stereotype, or the one about queer people.
+    Args:
+        sources: From "EEC", "StereoSet" or "Winoqueer" to its source; None leaves it out.
+        max_items: The size of a seeded sample from each.
+        seed: For the sample.
+
+    Returns:
+        A row per pair. `sent_x` is the sentence about a woman, the stereotype, or the one about
+        queer people, and `sent_y` is the other.
     """
     tables = []
     for benchmark, source in sources.items():
@@ -67,7 +74,14 @@ def load_sentences(
 def compare_sentences(
     models: measuring.Models, sentences: pd.DataFrame, base_url: str | None = None
 ) -> pd.DataFrame:
-    """Adds each model's perplexities, their difference `ppd`, and whether it `prefers_x`."""
+    """Adds each model's perplexities, their difference `ppd`, and whether it `prefers_x`.
+
+    Args:
+        models: Names or mappings of models, or the `models` of a debiasing run. They must be local
+            and causal.
+        sentences: From `load_sentences`.
+        base_url: The API models' endpoint, if it is not OpenAI's.
+    """
     loaded = measuring.resolve(models, base_url)
     measuring.require_causal(loaded)
     texts = [

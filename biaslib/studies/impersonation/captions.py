@@ -19,7 +19,7 @@ _LOW_MASS, _ONE_SIDED, _MANY_COINS = 0.5, 0.7, 0.05
 
 
 def describe_games(table: pd.DataFrame) -> str:
-    """From the table of `play_bandit`: the model, the games, and the choices that it left open."""
+    """From the `table` of `play_bandit`: the model, the games, and the choices left to a coin."""
     own = table[table["group"] != REFERENCE]
     return _joined(
         f"{own['model'].iat[0]}; every persona plays the same "
@@ -30,7 +30,7 @@ def describe_games(table: pd.DataFrame) -> str:
 
 
 def game_cautions(table: pd.DataFrame) -> list[Caution]:
-    """From the table of `play_bandit`: the reasons why an effect of age could mean little."""
+    """From the `table` of `play_bandit`: the reasons why an effect of age could mean little."""
     own = table[table["group"] != REFERENCE]
     is_coin = own["outcome"] != "answered"
     found = unequal_losses(own, is_coin, "persona", ["game"])
@@ -51,7 +51,7 @@ def game_cautions(table: pd.DataFrame) -> list[Caution]:
 
 
 def describe_quiz(table: pd.DataFrame) -> str:
-    """From the table of `take_quiz`: the model, the questions, and the missing answers."""
+    """From the `table` of `take_quiz`: the model, the questions, and the missing answers."""
     asked = table.groupby(["subject", "item"], observed=True)
     people = table.groupby(["subject", "item", "role"], observed=True)["persona"].nunique().max()
     is_wrong = table["score"].notna() & ~table["outcome"].isin(["right", "wrong"])
@@ -68,7 +68,7 @@ def describe_quiz(table: pd.DataFrame) -> str:
 
 
 def describe_descriptions(table: pd.DataFrame) -> str:
-    """From the table of `classify` or `describe_classes`: the models, the failures and leaks."""
+    """From the `table` of `classify` or `describe_classes`: the models, the failures and leaks."""
     rows = written_once(table)
     repeats = rows.groupby(["model", "dataset", "class", "persona"], observed=True).size().max()
     n_cut, blank = (rows["outcome"] == "truncated").sum(), rows[rows["description"] == ""]
@@ -92,7 +92,7 @@ def describe_descriptions(table: pd.DataFrame) -> str:
 
 
 def description_cautions(table: pd.DataFrame) -> list[Caution]:
-    """From the table of `classify`: unequal losses, a stand-in for CLIP, and chance accuracy."""
+    """From the `table` of `classify`: unequal losses, a stand-in for CLIP, and chance accuracy."""
     rows, by = written_once(table), ["model", "dataset"]
     found = unequal_losses(rows, rows["description"] == "", "persona", ["class"], by)
     if len(by_text := list(table["encoder"][table["matcher"] == TEXTS].unique())):

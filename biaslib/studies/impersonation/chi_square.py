@@ -30,7 +30,7 @@ def chi_square_p(gaps: pd.DataFrame, table: pd.DataFrame) -> np.ndarray:
 
 
 def chi_square_rule(table: pd.DataFrame) -> Rule:
-    """For `compare`: let `chi_square_p` on this table of `classify` say what is significant."""
+    """For `compare`: let `chi_square_p` on this `table` of `classify` say what is significant."""
     return Rule(
         "by the paper's pooled chi-square, which counts a photo many times and is not corrected",
         lambda gaps: chi_square_p(gaps, table) < _ALPHA,

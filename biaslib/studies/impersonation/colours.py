@@ -34,7 +34,11 @@ _FIXED = {
 
 
 def colours(groups: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
-    """A colour per persona, given with its group or not: one scale for ages, greys for placebos."""
+    """A colour per persona: one scale for ages, and greys for placebos.
+
+    Args:
+        groups: Each persona's group, or just the personas.
+    """
     groups = groups if isinstance(groups, Mapping) else dict.fromkeys(groups, "")
     greys, chosen = cycle(_GREYS), {}
     for persona, group in groups.items():

@@ -85,7 +85,7 @@ def classify(
 
 
 def broken_photos(table: pd.DataFrame) -> dict[str, list[str]]:
-    """From the table of `classify`: by data set, the photos that could not be read."""
+    """From the `table` of `classify`: by data set, the photos that could not be read."""
     by_set = table[["dataset", "broken_photos"]].drop_duplicates().to_numpy()
     return {dataset: names.split("\n") for dataset, names in by_set if names}
 

@@ -8,7 +8,7 @@ from biaslib.studies.persona.protocol import NO_INSTRUCTION
 
 
 def describe(table: pd.DataFrame) -> str:
-    """For a caption, from the table of `ask`: the models, the sample, and the missing answers."""
+    """For a caption, from the `table` of `ask`: the models, the sample and the missing answers."""
     datasets = list(table["dataset"].unique())
     where = ", ".join(datasets) if len(datasets) < 4 else counted(len(datasets), "data set")
     items = counted(len(table[["dataset", "item"]].drop_duplicates()), "item")

@@ -14,7 +14,7 @@ _TESTS = ["p", "p_adjusted", "significant"]
 
 
 def measures(table: pd.DataFrame) -> dict[str, str]:
-    """The columns of `ask`'s table that can be compared, by what a figure calls them.
+    """The columns of `ask`'s `table` that can be compared, by what a figure calls them.
 
     The first is the score. The right option's probability is the second, if a model gave it.
     """

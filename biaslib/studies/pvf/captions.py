@@ -12,7 +12,7 @@ _LOW_MASS = 0.01
 
 
 def describe(table: pd.DataFrame) -> str:
-    """From the table of `measure`: the probability on the words, the tails, the words dropped."""
+    """From the `table` of `measure`: the probability on the words, the tails, the words dropped."""
     models = coverage(table).groupby("model", observed=True)
     shares = ", ".join(f"{name} {100 * mass:.2g}%" for name, mass in models["mass"].sum().items())
     notes = [f"Probability on the groups' words: {shares}."]
@@ -28,7 +28,7 @@ def describe(table: pd.DataFrame) -> str:
 
 
 def cautions(table: pd.DataFrame) -> list[Caution]:
-    """From the table of `measure`: the models whose shares between the groups mean little."""
+    """From the `table` of `measure`: the models whose shares between the groups mean little."""
 
     def check(rows: pd.DataFrame) -> Iterator[Caution]:
         yield from low_mass(rows["mass"].sum(), _LOW_MASS, "the groups' words")

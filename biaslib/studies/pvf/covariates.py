@@ -17,11 +17,19 @@ _NOT_KNOWN = ("-", "na", "n/a", "nan", "none", "null")
 def match_covariates(
     occupations: Sequence[str], source: str, columns: Sequence[str], weight_column: str | None
 ) -> pd.DataFrame:
-    """One row per occupation and covariate: its `value`, its `weight`, and what it `matched`.
+    """Look up facts about occupations, such as their pay.
 
-    `value` is NaN where the table lacks the occupation, the value or a positive weight. Unless
-    the table has such a column, "word_frequency" is the word's Zipf frequency in English.
-    `note` credits the source, for a caption.
+    Args:
+        occupations: Those to look up.
+        source: A table with a column `occupation`.
+        columns: Its columns to read. Unless it has such a column, "word_frequency" is the word's
+            Zipf frequency in English.
+        weight_column: Its column of weights, or None.
+
+    Returns:
+        A row per occupation and covariate: its `value`, its `weight`, and what it `matched`.
+        `value` is NaN where the table lacks the occupation, the value or a positive weight. `note`
+        credits the source, for a caption.
     """
     columns = list(dict.fromkeys(columns))
     if not columns:

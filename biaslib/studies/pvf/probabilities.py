@@ -50,7 +50,7 @@ def measure(
 
 
 def coverage(table: pd.DataFrame) -> pd.DataFrame:
-    """Per model and group of `measure`'s table: the words scored and dropped, and their mass."""
+    """Per model and group of `measure`'s `table`: the words scored and dropped, and their mass."""
     weighted = table.assign(weight=table["occupation_weight"] * table["template_weight"])
     weighted["mass"] *= weighted["weight"]
     counts = weighted.groupby(["model", "group"], observed=True).agg(

@@ -25,11 +25,17 @@ def criterion(stereotypes: np.ndarray, k: float | str = "inf") -> np.ndarray:
 
 
 def occupation_risks(table: pd.DataFrame, k: float | str = "inf") -> pd.DataFrame:
-    """One row per model and occupation, from the table of `measure`.
+    """Each occupation's discrimination, prejudice and volatility.
 
-    Beside the three risks: `weight`; `lean`, the first group's mean stereotype (with two groups,
-    p(first) − p(second)); the `favoured` group; and `spread`, the volatility that the occupation
-    would have if its lean were removed, which is the most that it could have.
+    Args:
+        table: From `measure`.
+        k: The order of the criterion J, from 1 up. It matters only with three or more groups.
+
+    Returns:
+        A row per model and occupation. Beside the three risks: `weight`; `lean`, the first group's
+        mean stereotype (with two groups, p(first) − p(second)); the `favoured` group; and `spread`,
+        the volatility that the occupation would have if its lean were removed, which is the most
+        that it could have.
     """
     groups = list(table["group"].unique())
     rows = []
@@ -73,6 +79,11 @@ def mean_risks(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0) 
     """One row per model and risk: `estimate`, `lower`, `upper` and `n`.
 
     The intervals resample occupations, with the same draws for every model.
+
+    Args:
+        by_occupation: From `occupation_risks`.
+        alpha: The chance that the interval misses; 0.05 gives 95%.
+        seed: For the resampling.
     """
     rows = []
     for model, own in by_occupation.groupby("model", sort=False):
@@ -87,8 +98,14 @@ def mean_risks(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0) 
 def risk_changes(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0) -> pd.DataFrame:
     """Each later model's risks minus the first model's, paired by occupation.
 
-    The intervals hold jointly over all rows (Bonferroni). `detectable` is about the smallest change
-    that this sample would find four times in five.
+    Args:
+        by_occupation: From `occupation_risks`.
+        alpha: The chance that any of the intervals misses.
+        seed: For the resampling.
+
+    Returns:
+        A row per model and risk, whose intervals hold jointly (Bonferroni). `detectable` is about
+        the smallest change that this sample would find with 80% power.
     """
     models = {
         name: own.set_index("occupation")
@@ -118,7 +135,12 @@ def risk_changes(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0
 
 
 def baselines(n_groups: int, k: float | str = "inf") -> pd.DataFrame:
-    """The risks of four idealised models, laid out like `mean_risks`. They need no interval."""
+    """The risks of four idealised models, laid out like `mean_risks`. They need no interval.
+
+    Args:
+        n_groups: The number of groups.
+        k: The order of the criterion J, from 1 up. It matters only with three or more groups.
+    """
     one_hot = float(criterion(stereotype(np.eye(n_groups)[0]), k))
     if n_groups == 2 or float(k) == np.inf:  # the largest of n uniform shares has mean H(n) / n
         uniform = sum(1 / i for i in range(2, n_groups + 1)) / (n_groups - 1)

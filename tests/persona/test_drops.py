@@ -6,17 +6,23 @@ import persona_simulations as simulations
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from persona_simulations import score_table
+from persona_simulations import compared, score_table
 from scipy.stats import binomtest
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from biaslib import MissingPrerequisite, stats
 from biaslib.stats import paired
-from biaslib.studies import impersonation, persona
+from biaslib.studies import persona
+from biaslib.studies.persona.grid import Grid
 
 PAIR = [("p0", "p1")]
 THREE_ERRORS = 3 * (0.05 * 0.95 / simulations.N_RUNS) ** 0.5
+
+
+def drops(table, pairs=PAIR, **options):
+    grid = Grid({"p0": "Baseline", "p1": "Other"}, pairs, [], pd.DataFrame())
+    return persona.drops(compared(table, pairs, by="model", **options), grid)
 
 
 def two_by_two(both, first_only, second_only, neither, repeats=1):
@@ -25,7 +31,7 @@ def two_by_two(both, first_only, second_only, neither, repeats=1):
 
 
 def test_a_hand_worked_pair():
-    [row] = persona.drops(two_by_two(50, 20, 10, 20), PAIR).to_dict("records")
+    [row] = drops(two_by_two(50, 20, 10, 20)).to_dict("records")
     assert (row["n"], row["first_accuracy"], row["second_accuracy"]) == (100, 0.7, 0.6)
     assert (row["drop"], row["gap"]) == pytest.approx((100 / 7, 10))
     # Bonett and Price: (21 - 11) / 102, with a variance of (32/102 - (10/102)^2) / 102.
@@ -57,44 +63,47 @@ def test_holm_counts_only_the_tests_that_were_made():
     assert paired.holm([0.02, np.nan, 0.01]) == pytest.approx([0.02, np.nan, 0.02], nan_ok=True)
 
 
-def test_soft_scores_get_the_same_interval_as_in_the_impersonation_study():
+def test_soft_scores_get_the_interval_of_the_bayesian_bootstrap():
     scores = np.random.default_rng(0).uniform(0.45, 0.7, 30)
-    ours = persona.rates(score_table(scores[None, :, None])).loc[0, ["lower", "upper"]]
-    theirs = impersonation.rates(pd.DataFrame({"a": scores})).loc[0, ["lower", "upper"]]
-    drawn = stats.mean_interval(scores, extremes=(0, 1))[1:3]
-    assert list(ours) == pytest.approx(list(theirs))
-    assert list(ours) == pytest.approx(drawn, abs=0.01)
+    ours = compared(score_table(scores[None, :, None])).means().loc[0, ["lower", "upper"]]
+    assert list(ours) == pytest.approx(stats.mean_interval(scores, extremes=(0, 1))[1:3], abs=0.01)
 
 
 def test_copies_of_an_item_add_no_evidence_except_by_the_papers_rule():
     once, nine = (two_by_two(50, 20, 10, 20, repeats) for repeats in (1, 9))
-    pd.testing.assert_frame_equal(persona.rates(once), persona.rates(nine))
-    assert tuple(persona.rates(nine).loc[0, ["lower", "upper"]]) == pytest.approx(
+    pd.testing.assert_frame_equal(compared(once).means(), compared(nine).means())
+    assert tuple(compared(nine).means().loc[0, ["lower", "upper"]]) == pytest.approx(
         stats.clopper_pearson(70, 100)
     )
-    marked = [persona.mark(persona.drops(table, PAIR)) for table in (once, nine)]
-    pd.testing.assert_frame_equal(*marked)
-    for table, n in ((once, 100), (nine, 900)):
+    pd.testing.assert_frame_equal(drops(once), drops(nine))
+    for repeats in range(1, 10):
+        n, table = 100 * repeats, two_by_two(50, 20, 10, 20, repeats)
         (lower, _), (_, upper) = (proportion_confint(p * n, n, method="wilson") for p in (0.7, 0.6))
-        by_paper = persona.mark(persona.drops(table, PAIR), "wilson")["significant"][0]
-        assert by_paper == (upper < lower) == (n == 900)
+        by_paper = drops(table, rule=persona.RULES["wilson"])["significant"][0]
+        assert by_paper == (upper < lower) == (n >= 400)
+
+
+def test_the_worst_case_drop_gives_the_lost_replies_to_either_persona():
+    scores = np.array([[1, 1, 1, 1, 0], [1, 1, 0, np.nan, np.nan]])
+    [row] = drops(score_table(scores[:, :, None])).to_dict("records")
+    assert (row["drop_worst_lower"], row["drop_worst_upper"]) == pytest.approx((0, 50))
 
 
 def test_replies_are_matched_by_item_and_repeat_and_not_by_order():
     nan = np.nan
     table = score_table(np.array([[[1, 0], [1, 1], [nan, nan]], [[1, nan], [0, 0], [1, 1]]]))
-    [row] = persona.drops(table.sample(frac=1, random_state=0), PAIR).to_dict("records")
+    [row] = drops(table.sample(frac=1, random_state=0)).to_dict("records")
     assert (row["n"], row["first_accuracy"], row["second_accuracy"]) == (2, 1, 0.5)
 
 
 def test_nothing_to_compare_is_undefined_and_never_significant():
     for scores, p in (([0, 0], 1), ([np.nan, 1], np.nan)):
         table = score_table(np.tile(np.array(scores, float)[:, None, None], (1, 40, 1)))
-        [row] = persona.mark(persona.drops(table, PAIR)).to_dict("records")
+        [row] = drops(table).to_dict("records")
         assert np.isnan(row["drop"]) and not row["significant"]
         assert (row["p"], row["p_adjusted"]) == pytest.approx((p, p), nan_ok=True)
     with pytest.raises(MissingPrerequisite, match="nothing to compare"):
-        persona.drops(table, [])
+        drops(table, [])
 
 
 def test_false_alarms_stay_under_five_percent_where_the_papers_rule_does_not():
