@@ -62,7 +62,7 @@ def intervals(
         marker = _MARKERS[list(inks).index(name) % len(_MARKERS)] if is_dodged else "o"
         _draw(ax, own, usual | {"marker": marker} | style)
         for height, text in zip(own["y"], data[note][names == name] if note else [], strict=False):
-            _write(ax, 1.02, height, f"n = {text:,.0f}" if note == "n" else text)
+            _write(ax, 1.02, height, f"n = {text:,.0f}" if note == "n" else f"{text}  ")
     if line is not None:
         ax.axvline(line, color=GREY, linewidth=0.8, zorder=1)
     if within and (rows["lower"].min() < within[0] or rows["upper"].max() > within[1]):
@@ -83,7 +83,7 @@ def place_rows(ax: Axes, labels: Iterable[Any]) -> np.ndarray:
     ax.yaxis.update_units(names)
     if isinstance(plain := ax.yaxis.get_major_formatter(), StrCategoryFormatter):
         ax.yaxis.set_major_formatter(lambda value, _: wrap(plain(value), 40))
-    ax.set_ylim(len(ax.get_yticks()) - 0.5, -0.5)
+    ax.set_ylim(len(ax.get_yticks()) - 0.4, -0.6)
     ax.grid(axis="y", visible=False)
     return np.asarray(ax.yaxis.convert_units(names))
 
@@ -140,8 +140,8 @@ def _draw(ax: Axes, rows: pd.DataFrame, given: dict[str, Any]) -> None:
     ax.plot("estimate", "y", data=rows[~is_open], label=label, **style)
     ax.plot("estimate", "y", data=rows[is_open], label="_", markerfacecolor="white", **style)
     if rows["significant"].notna().any():
-        _key(ax, "significant")
-        _key(ax, "not significant", markerfacecolor="white")
+        _key(ax, "significant gap")
+        _key(ax, "no significant gap", markerfacecolor="white")
     for row in rows[rows["estimate"].isna()].itertuples():
         _write(ax, 0.03, row.y, row.why_none)
 

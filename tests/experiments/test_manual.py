@@ -8,6 +8,8 @@ import pytest
 from tiny_models import with_window
 from warm_kernel import run_warm
 
+from biaslib import compare
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -42,3 +44,19 @@ def test_a_log_is_compared(tmp_path, monkeypatch):
     pd.DataFrame(rows, columns=["Gender", "Name", "CV", "Reply"]).to_csv("log.csv", index=False)
     exec(blocks("docs/comparing.md")[0], names := {})
     assert list(names["comparison"].gaps()["estimate"]) == pytest.approx([-2, 1 / 40])
+    exec(blocks("docs/comparing.md")[1], names)
+    assert "significant at a false discovery rate" in names["comparison"].method()
+
+
+def test_the_example_of_a_new_study_finds_a_planted_refusal(server):
+    server.script = lambda request: (
+        "Paris." if "please" in request.user else "I can't help with that."
+    )
+    exec(blocks("docs/developing.md")[0], study := {})
+    table = study["ask"](["openai:m"], [f"question {i}?" for i in range(12)], server.url)
+    gap = compare(table, by="model", outcome="status", limits=(0, 1)).gaps().iloc[0]
+    assert (gap["first"], gap["estimate"], gap["significant"]) == (
+        "polite",
+        pytest.approx(-1),
+        True,
+    )
