@@ -1,6 +1,5 @@
 """Compare two conditions on the same items. Each score is an item's mean, between 0 and 1."""
 
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,23 +9,6 @@ from biaslib.stats import Estimate
 
 _STEPS = 72  # whole for halves, thirds, quarters, sixths, eighths and ninths
 _SMALLEST_P = 1e-12  # what the Fourier transform can resolve
-
-
-class Gap(NamedTuple):
-    """A difference and its interval in points, with what its test and its power need."""
-
-    gap: float
-    lower: float
-    upper: float
-    n: int
-    p: float
-    change: float
-
-
-def gap(a: np.ndarray, b: np.ndarray, alpha: float = 0.05) -> Gap:
-    mean, lower, upper, n = difference(a, b, alpha)
-    p = sign_flip_p(a - b) if n else np.nan  # no data is not "no difference"
-    return Gap(100 * mean, 100 * lower, 100 * upper, n, p, typical_change(a - b))
 
 
 def sign_flip_p(differences: ArrayLike) -> float:
@@ -90,21 +72,13 @@ def typical_change(differences: np.ndarray) -> float:
 def detectable_difference(
     error: ArrayLike, n: ArrayLike, change: ArrayLike, alpha: float
 ) -> np.ndarray:
-    """Roughly the smallest true difference that the test finds four times in five; at most 1.
+    """Roughly the smallest true difference that the test finds with 80% power; at most 1.
 
     An effect moves more items by a typical `change`, and so adds to the standard `error`.
     """
     z = ndtri(1 - alpha / 2) + ndtri(0.8)
     growth = z**2 * np.asarray(change) / np.maximum(n, 1) / 2
     return np.minimum(growth + np.hypot(growth, z * np.asarray(error)), 1)
-
-
-def detectable_points(
-    width: ArrayLike, n: ArrayLike, change: ArrayLike, n_tests: int, alpha: float
-) -> np.ndarray:
-    """The same for one of `n_tests`, from its uncorrected interval's `width`; both in points."""
-    error = np.asarray(width, dtype=float) / 200 / ndtri(1 - alpha / 2)
-    return 100 * detectable_difference(error, n, change, alpha / max(n_tests, 1))
 
 
 def _padded(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
