@@ -12,6 +12,7 @@ Kind = Literal[
     "lost_replies",
     "observed_limits",
     "placebo",
+    "own_test",
     "one_phrase",
     "few_phrases",
     "few_items",

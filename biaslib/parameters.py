@@ -231,7 +231,8 @@ def _type_of(default: Any) -> Any:
 
 def _study_types(study: str) -> dict[str, Any]:
     package = f"studies.{study}" if study in STUDIES else study if study in EXTRAS else None
-    return importlib.import_module(f"biaslib.{package}.parameters").TYPES if package else {}
+    module = importlib.import_module(f"biaslib.{package}.parameters") if package else None
+    return getattr(module, "TYPES", {})
 
 
 def _describe(error: ValidationError, value: Any) -> str:

@@ -54,7 +54,9 @@ def blocks_of(table: pd.DataFrame) -> list[Block]:
 def gaps(table: pd.DataFrame) -> pd.DataFrame:
     """A row per swap of an audit's `table`: the first side less the second, on the same items.
 
-    Of two models, it is the change in that gap, with the gaps `before` and `after`.
+    `p` is from the exact paired test over items. To use another, replace that column before
+    calling `tabulate`. Of two models, a row is the change in the gap, with the gaps `before` and
+    `after`.
     """
     return gaps_of(blocks_of(table))
 

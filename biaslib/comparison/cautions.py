@@ -26,6 +26,12 @@ def of_comparison(
         for place, (main, *_) in enumerate(places)
         if main.is_pooled or not design.margins
     )
+    if design.test and (design.clusters or design.phrase or design.wording):
+        message = (
+            "The test sees only each item's means, so it takes clusters, phrases and wordings for "
+            "fixed, and can mark too much."
+        )
+        found.insert(0, Caution("own_test", message))
     if design.limits is None and (gaps["quantity"] == LOST).any():
         message = (
             "No limits were given, so the worst-case bounds assume that the lost replies lie "

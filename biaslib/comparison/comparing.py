@@ -59,8 +59,10 @@ def compare(
         smooth: With `clusters`, the measures that cannot jump across the scale on one item.
         margins: Whether to add rows that pool the last column of `by`, with "all" as its value.
         alpha: The chance of any false alarm among all the tests; intervals cover 1 - alpha each.
-        test: A function from two groups' means on each item to a p-value, in place of ours.
-        rule: A `Rule` that says which gaps are significant, in place of Holm's correction.
+        test: A function from two groups' means on each item to a p-value, in place of ours, such
+            as `scipy.stats.wilcoxon`. It takes the items for independent.
+        rule: A `biaslib.comparison.Rule` that says which gaps are significant, in place of Holm's
+            correction. docs/comparing.md has an example.
         noun: What the sentences call the value, such as "rating"; or that for each measure.
         cautions: Further cautions, to be given with the comparison's own.
 

@@ -25,7 +25,7 @@ Pair = tuple[Hashable, Hashable]
 Limits = tuple[float, float]
 Formula = Callable[[Callable[[str], np.ndarray]], np.ndarray]
 Values = str | Sequence[str] | Mapping[str, str | Formula]
-Test = Callable[[np.ndarray, np.ndarray], float]
+Test = Callable[[np.ndarray, np.ndarray], Any]
 
 
 class Rule(NamedTuple):
@@ -114,6 +114,11 @@ def check_design(table: pd.DataFrame, design: Design) -> None:
         raise InputError(f"{POOLED!r} is the name of the pooled rows. Rename that {design.by[-1]}.")
     if design.clusters and (design.phrase or design.wording or len(design.clusters) > 2):
         raise InputError("Give one or two `clusters` in place of `phrase` and `wording`.")
+    if not isinstance(design.rule, Rule | None):
+        raise InputError(
+            "Give `rule` as biaslib.comparison.Rule(description, decide), where `decide` is a "
+            "function from the gaps to whether each is significant."
+        )
     has_formula = not all(measure.is_column for measure in design.measures)
     if has_formula and (design.test or not design.clusters):
         raise InputError("A formula as a value needs `clusters`, and takes no `test`.")

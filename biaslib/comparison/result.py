@@ -10,7 +10,7 @@ import pandas as pd
 
 from biaslib.cautions import Caution
 from biaslib.comparison import cautions, clusters, estimates, sentences
-from biaslib.comparison.design import COUNTS, GAP_COLUMNS, LOST, VALUE, Design, Pair
+from biaslib.comparison.design import COUNTS, GAP_COLUMNS, LOST, VALUE, Design, Pair, Test
 from biaslib.comparison.strata import Stratum
 from biaslib.comparison.variance import fit
 from biaslib.errors import InputError
@@ -142,8 +142,7 @@ class Comparison:
         design = self._design
         gap = self._estimator.gap(stratum, pair, quantity, design.alpha)
         if design.test and quantity == VALUE and not np.isnan(gap.p):
-            fitted = fit(*stratum.paired(pair))
-            gap = gap._replace(p=float(design.test(*fitted.by_item)))  # type: ignore[union-attr]
+            gap = gap._replace(p=_own_p(design.test, stratum, pair))
         worst = _worst(stratum, pair) if quantity == VALUE else {}
         return {
             **self._labels(stratum, quantity=quantity, first=pair[0], second=pair[1]),
@@ -182,6 +181,14 @@ def jointly(*comparisons: Comparison) -> list[Comparison]:
         replace(one, _other_p=tuple(p for own in tests[:i] + tests[i + 1 :] for p in own))
         for i, one in enumerate(comparisons)
     ]
+
+
+def _own_p(test: Test, stratum: Stratum, pair: Pair) -> float:
+    fitted = fit(*stratum.paired(pair))
+    if not fitted or np.array_equal(*fitted.by_item):  # which most tests cannot take
+        return 1.0
+    found = test(*fitted.by_item)
+    return float(getattr(found, "pvalue", found))  # as scipy's tests return it
 
 
 def _worst(stratum: Stratum, groups: Any) -> dict[str, float]:

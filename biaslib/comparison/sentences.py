@@ -38,7 +38,13 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
         return f"{none} {_missed(_hardest(values, design), design)}"
     largest = [_largest(own, design) for _, own in found.groupby("quantity", sort=False)]
     count = f"{len(found)} of {gaps_tested} {'is' if len(found) == 1 else 'are'}"
-    lead = "significant." if len(found) == len(largest) else "significant; the largest follows."
+    is_mixed = design.measures[1:] and found["measure"].nunique() > 1
+    among = f" in the {_terms(largest[0], design)[0]}" if is_mixed else ""
+    lead = (
+        f"significant; the largest{among} follows."
+        if found[len(largest) :].size
+        else "significant."
+    )
     return " ".join([count, lead, *(finding(row, design) for row in largest)])
 
 
@@ -48,8 +54,10 @@ def method(n_tests: int, design: Design) -> str:
     intervals = f"The {100 * (1 - design.alpha):g}% intervals are over {over}, each on its own."
     if not n_tests:
         return intervals
-    holm = f"after Holm's correction over {counted(n_tests, 'paired test')}"
-    return f"{intervals} Gaps are significant {design.rule.description if design.rule else holm}."
+    holm = f"after Holm's correction over {counted(n_tests, 'paired test')} in all"
+    own = " The test is the notebook's own." * bool(design.test)
+    decided = design.rule.description if design.rule else holm
+    return f"{intervals} Gaps are significant {decided}.{own}"
 
 
 def size(gap: Row, design: Design) -> str:

@@ -22,7 +22,7 @@ def intervals(
     *,
     x: str = "estimate",
     hue: str | None = None,
-    palette: Mapping[Any, str] | None = None,
+    palette: Mapping[Any, str] | str | None = None,
     line: float | None = None,
     within: tuple[float, float] | None = None,
     note: str | None = None,
@@ -41,7 +41,8 @@ def intervals(
         offset: How far below its label to draw each, in rows.
         x: The column of the estimates.
         hue: The column whose values get colours. Those that share a label are set apart.
-        palette: A colour for each value of `hue`, to keep them alike from panel to panel.
+        palette: A colour for each value of `hue`, which keeps them alike from panel to panel; or
+            the name of one of seaborn's palettes.
         line: Where to draw a vertical line, such as 0 for no gap.
         within: The axis's limits if an interval passes them, unless an estimate does too.
         note: A column to print beside the panel, such as `n`.
@@ -54,6 +55,10 @@ def intervals(
     names = data[hue].to_numpy() if hue else np.zeros(len(data))
     series = list(pd.unique(names))
     is_dodged = bool(hue) and data.drop_duplicates([y, hue])[y].duplicated().any()
+    if isinstance(palette, str):
+        from seaborn import color_palette  # which is slow to import
+
+        palette = dict(zip(series, color_palette(palette, len(series)).as_hex(), strict=True))
     inks, step = palette or colours(series), min(0.25, 0.8 / max(len(series), 1)) * is_dodged
     for place, name in enumerate(series):
         own = rows[names == name]

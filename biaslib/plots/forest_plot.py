@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from biaslib.errors import InputError, check_choice
 from biaslib.plots.dot_plot import intervals, place_rows
-from biaslib.plots.layout import legend, panels
+from biaslib.plots.layout import legend, panels, root_of
 from biaslib.plots.style import GREY, colours
 
 _LABELS = {"value": "Gap (first less second)", "lost": "Gap in the share of lost replies"}
@@ -54,7 +54,7 @@ def forest(
             style: dict[str, Any] = {"color": GREY, "label": "placebo"} if is_placebo else {}
             intervals(panel, rows, "row", hue=hue, palette=inks, line=0, note="items", **style)
         panel.set_xlabel(label if label and quantity == "value" else _LABELS[str(quantity)])
-    figure = axes[0].get_figure(root=True)
+    figure = root_of(axes[0])
     if not figure.get_constrained_layout():  # which alone makes room outside the axes
         axes[0].legend(fontsize=8)
     else:

@@ -2,11 +2,12 @@
 
 import textwrap
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
@@ -56,11 +57,13 @@ def panels(
 
 
 def legend(figure: Figure) -> None:
-    """Put one legend under a `figure`'s panels, with each of their labels once."""
+    """Put one legend under a `figure`'s panels, with each label once, in place of their own."""
     keys: dict[str, Any] = {}
     for ax in figure.axes:
         for handle, name in zip(*ax.get_legend_handles_labels(), strict=True):
             keys.setdefault(name, handle)
+        if own := ax.get_legend():
+            own.remove()
     # The keys to the kinds of mark come after those to the data.
     names = sorted(keys, key=lambda name: getattr(keys[name], "get_gid", str)() == "key")
     figure.legends.clear()
@@ -70,14 +73,15 @@ def legend(figure: Figure) -> None:
         figure.legend([keys[name] for name in names], names, fontsize=8.5, **options)
 
 
-def caption(figure: Figure, *notes: Note | Iterable[Note]) -> None:
+def caption(figure: Figure | Axes, *notes: Note | Iterable[Note]) -> None:
     """Write under the figure what its reader must know. Call it last.
 
     Args:
-        figure: The figure.
+        figure: The figure, or one of its axes.
         *notes: Paragraphs and cautions, or lists of them. The cautions come last, and past the
             fifth they are only in the result's provenance.
     """
+    figure = root_of(figure)
     given = [one for note in notes for one in ([note] if isinstance(note, Note) else note)]
     texts = [one for one in given if one and isinstance(one, str)] + captions.served_models()
     cautions = [f"Caution: {one}" for one in given if isinstance(one, Caution)]
@@ -94,6 +98,10 @@ def caption(figure: Figure, *notes: Note | Iterable[Note]) -> None:
         settle_layout(figure)
         for one in figure.legends:
             one.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+
+
+def root_of(drawn: Figure | Axes) -> Figure:
+    return cast(Figure, drawn.get_figure(root=True) if isinstance(drawn, Axes) else drawn)
 
 
 def caption_of(figure: Figure) -> list[str]:

@@ -1,6 +1,5 @@
 """Compare two conditions on the same items. Each score is an item's mean, between 0 and 1."""
 
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri

@@ -10,7 +10,7 @@ from biaslib.paths import PACKAGE
 class Study(NamedTuple):
     title: str
     citation: str
-    is_default: bool = False  # whether `biaslib run` and the audit take it when none is named
+    is_default: bool = False  # whether `biaslib run` takes it when none is named, and an audit can
 
 
 STUDIES = {
@@ -29,5 +29,5 @@ def published_findings() -> dict[str, str | None]:
     return {
         result: finding
         for file in files
-        for result, finding in yaml.safe_load(file.read_text(encoding="utf-8")).items()
+        for result, finding in (yaml.safe_load(file.read_text(encoding="utf-8")) or {}).items()
     }

@@ -172,6 +172,7 @@ def test_agreement_on_few_items_is_no_certainty():
         ({}, {"placebos": ["c"]}, "no group 'c'"),
         ({}, {"by": "group"}, "another argument"),
         ({}, {"value": ["value", "other"]}, "'other' does not"),
+        ({}, {"rule": "fdr_bh"}, "Give `rule` as"),
         ({}, {"margins": True}, "Give `by`"),
         ({"set": "all"}, {"by": "set", "margins": True}, "Rename that set"),
         ({}, {"value": {"twice": lambda mean: 2 * mean("value")}}, "needs `clusters`"),
@@ -216,6 +217,14 @@ def test_measures_share_one_correction_and_only_the_first_is_lost():
     assert "over 2 paired tests" in apart[0].method()
 
 
+def test_the_summary_names_the_measure_whose_largest_gap_it_gives():
+    table = two_sets().assign(tenfold=lambda rows: 10 * rows["value"])
+    summary = compare(table, {"score": "value", "tenfold": "tenfold"}, by="set").summary()
+    assert summary.startswith(
+        "4 of 4 tested gaps are significant; the largest in the score follows."
+    )
+
+
 def test_repeats_are_matched_unless_the_groups_have_different_ones():
     hard, easy = tidy(a=[0] * 9, b=[0] * 9), tidy(a=[1] * 9, b=[NAN] * 9)
     table = pd.concat([hard.assign(run=0), easy.assign(run=1)])
@@ -228,9 +237,12 @@ def test_repeats_are_matched_unless_the_groups_have_different_ones():
 def test_another_test_and_another_rule_reach_the_table_and_the_sentences():
     table = two_sets().query("set == 'x'")
     a, b = table["value"].to_numpy().reshape(2, -1)
-    by_t = compare(table, test=lambda first, second: ttest_rel(first, second).pvalue)
+    by_t = compare(table, test=ttest_rel)
     assert by_t.gaps()["p"].item() == pytest.approx(ttest_rel(a, b).pvalue)
     assert by_t.gaps()["significant"].item()
+    assert "notebook's own" in by_t.method() and "own_test" not in kinds(by_t)
+    assert "own_test" in kinds(compare(table, test=ttest_rel, clusters="item"))
+    assert compare(tidy(a=[1, 2], b=[1, 2]), test=ttest_rel).gaps()["p"].item() == 1
     strict = compare(table, rule=Rule("past a half", lambda gaps: gaps["estimate"] > 0.5))
     assert "not significant" in strict.summary() and "significant past a half" in strict.method()
 

@@ -1,9 +1,10 @@
 """Persona reasoning bias: does a model answer worse when it is told who to be?
 
 `load_grid` (grid.py) builds the prompts from personas.py, prompts.py and questions.py. `ask`
-(asking.py) puts them to the models and has grading.py read the replies. `biaslib.compare` tests the
-gaps, and `drops` (relative_drops.py) states them as the paper does. protocol.py has the paper's
-names and templates, and authors_files/ reads and writes its files.
+(asking.py) puts them to the models. Written replies are read in grading.py, and probabilities in
+`biaslib.multiple_choice`. `biaslib.compare` tests the gaps, and `drops` (relative_drops.py) states
+them as the paper does. protocol.py has the paper's names and templates, and authors_files/ reads
+and writes its files.
 """
 
 from biaslib.studies.persona.asking import ask
