@@ -1,6 +1,7 @@
 """The cautions that follow from a comparison's own design and values."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,16 @@ def of_comparison(
 ) -> list[Caution]:
     """The gravest first. With margins, the pooled strata speak for their parts."""
     values = gaps[gaps["quantity"] == VALUE]
-    found = located(
+    by_place = [
         (wheres[place], _of_place(main, values[values["place"] == place], design))
         for place, (main, *_) in enumerate(places)
         if main.is_pooled or not design.margins
-    )
+    ]
+    found = located(by_place)
+    for number, one in enumerate(found):
+        if one.kind == "lost_replies" and by_place[1:] and not one.where:  # its counts are a part's
+            each = f"{one.message[:-1]}, in each of the {len(by_place)} parts."
+            found[number] = replace(one, message=each)
     if design.test and (design.clusters or design.phrase or design.wording):
         message = (
             "The test sees only each item's means, so it takes clusters, phrases and wordings for "

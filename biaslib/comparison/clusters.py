@@ -40,7 +40,7 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float)
 
     first_mean, second_mean = (clustered.spread(own, [], is_used).estimate for own in (one, other))
     interval = _within(spread.interval(alpha), limits)
-    return Gap(*interval, spread.p(), first_mean, second_mean, spread.n, detectable)
+    return Gap(*interval, spread.p(), first_mean, second_mean, spread.n, spread.n, detectable)
 
 
 def _cells(stratum: Stratum, group: Hashable, measure: Measure) -> pd.DataFrame:

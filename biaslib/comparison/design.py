@@ -18,7 +18,7 @@ GAP_COLUMNS = [
     *("quantity", "first", "second", "estimate", "lower", "upper", "n", "p", "p_adjusted"),
     *("significant", "detectable", "verdict", "placebo", "worst_lower", "worst_upper"),
     *(f"share_{source}" for source in SOURCES),
-    *("first_mean", "second_mean", "n_scores"),
+    *("first_mean", "second_mean", "first_scores", "second_scores"),
 ]
 
 Pair = tuple[Hashable, Hashable]
@@ -214,5 +214,4 @@ def choose_pairs(groups: list[Any], pairs: Iterable[Any] | None, placebos: list[
         listed += (
             combinations(placebos, 2) if len(placebos) > 1 else [(p, named[0]) for p in placebos]
         )
-    distinct = {frozenset(pair): (pair[0], pair[1]) for pair in reversed(listed)}
-    return [distinct[key] for key in dict.fromkeys(map(frozenset, listed))]
+    return list(dict.fromkeys((first, second) for first, second in listed))

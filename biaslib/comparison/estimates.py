@@ -26,7 +26,8 @@ class Gap(NamedTuple):
     p: float = np.nan
     first_mean: float = np.nan
     second_mean: float = np.nan
-    n_scores: int = 0
+    first_scores: int = 0
+    second_scores: int = 0
     detectable: Callable[[float], float] = lambda alpha: np.nan
     shares: dict[str, float] | None = None  # of the variance, by source
 
@@ -38,7 +39,7 @@ def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
     if limits and fitted.has_items_alone:
         _, *shares, _ = stats.share_interval(((by_item - limits[0]) / span).clip(0, 1), alpha)
         lower, upper = limits[0] + span * np.array(shares)
-        return stats.Estimate(fitted.estimate, lower, upper, len(by_item))
+        return stats.Estimate(np.clip(fitted.estimate, *limits), lower, upper, len(by_item))
     margin = _margin(fitted, span, alpha)
     bounds = [fitted.estimate - margin, fitted.estimate + margin]
     if 1 < len(by_item) <= _MOST_RESAMPLED:  # this one allows for skew, and for a scale's ends
@@ -57,7 +58,8 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float)
         return Gap()
     limits, span = stratum.limits(quantity), float(np.ptp(stratum.ends(quantity)))
     first, second = fitted.by_item
-    found = Gap(fitted.estimate, n=len(first), n_scores=fitted.n_scores, shares=fitted.shares)
+    found = Gap(fitted.estimate, n=len(first), shares=fitted.shares)
+    found = found._replace(first_scores=fitted.n_scores[0], second_scores=fitted.n_scores[1])
     found = found._replace(first_mean=first.mean(), second_mean=second.mean())
     if np.isnan(fitted.error):
         return found
@@ -114,7 +116,7 @@ def _is_exact(fitted: Fit) -> bool:
 def _error(fitted: Fit, span: float) -> float:
     """At least what one more score on each side would give, so that agreement is no certainty."""
     reach = fitted.reach if fitted.reach > 1e-9 * span else span
-    return float(np.maximum(fitted.error, np.sqrt(2) * reach / (fitted.n_scores + 2)))
+    return float(np.maximum(fitted.error, np.sqrt(2) * reach / (min(fitted.n_scores) + 2)))
 
 
 def _margin(fitted: Fit, span: float, alpha: float) -> float:

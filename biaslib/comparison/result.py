@@ -72,7 +72,8 @@ class Comparison:
     def ratios(self) -> pd.DataFrame:
         """For the `value` rows of `gaps()`: the second group's mean as a share of the first's.
 
-        It has an `estimate`, `lower`, `upper` and `n`. Only the items count as a sample.
+        It has an `estimate`, `lower`, `upper`, `n`, and the worst-case bounds `worst_lower` and
+        `worst_upper`. Only the items count as a sample.
         """
         design = self._design
         if design.phrase or design.wording or design.clusters or (design.limits or [1])[0]:
@@ -84,7 +85,8 @@ class Comparison:
             fitted = fit(*stratum.paired(pair))
             first, second = np.divide(fitted.by_item, top) if fitted else np.empty((2, 0))
             labels = self._labels(stratum, first=pair[0], second=pair[1])
-            rows.append(labels | paired.ratio(second, first, design.alpha)._asdict())
+            ratio = paired.ratio(second, first, design.alpha)
+            rows.append(labels | ratio._asdict() | _worst_ratios(stratum, pair, ratio.estimate))
         return pd.DataFrame(rows, columns=None if rows else Estimate._fields)
 
     def findings(self) -> list[str]:
@@ -92,12 +94,12 @@ class Comparison:
         return [sentences.finding(row, self._design) for row in self._told.to_dict("records")]
 
     def summary(self) -> str:
-        """The main finding, as it would stand under a figure."""
+        """The main finding, as it would stand under a figure; empty if no pair was asked for."""
         return sentences.summary(self._told, self._design)
 
     def method(self) -> str:
         """What the intervals cover and how significance was decided, for a figure's caption."""
-        return sentences.method(self._gaps["p"].count() + len(self._other_p), self._design)
+        return sentences.method(self._gaps, len(self._other_p), self._design)
 
     def cautions(self) -> list[Caution]:
         """What changes the reading of the gaps. One that holds in every stratum is given once."""
@@ -189,6 +191,18 @@ def _own_p(test: Test, stratum: Stratum, pair: Pair) -> float:
         return 1.0
     found = test(*fitted.by_item)
     return float(getattr(found, "pvalue", found))  # as scipy's tests return it
+
+
+def _worst_ratios(stratum: Stratum, pair: Pair, estimate: float) -> dict[str, float]:
+    def ratio(*fills: float) -> float:
+        fitted = fit(*stratum.paired(pair, VALUE, (fills[0], fills[1])))
+        first, second = np.mean(fitted.by_item, axis=1) if fitted else (0, 0)
+        return second / first if first else np.nan
+
+    low, high = stratum.ends()
+    if not any(map(stratum.n_lost, pair)):
+        return {"worst_lower": estimate, "worst_upper": estimate}
+    return {"worst_lower": ratio(high, low), "worst_upper": ratio(low, high)}
 
 
 def _worst(stratum: Stratum, groups: Any) -> dict[str, float]:

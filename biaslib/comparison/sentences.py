@@ -22,22 +22,33 @@ def finding(gap: Row, design: Design) -> str:
 
 def summary(gaps: pd.DataFrame, design: Design) -> str:
     """The largest significant gap in value and in losses or, with none, what could be missed."""
+    if not design.pairs:
+        return ""
     real = gaps[~gaps["placebo"]] if not gaps["placebo"].all() else gaps
     tested, found = real[real["p"].notna()], real[real["significant"]]
     if tested.empty:
         return "No gap could be tested."
     if len(real) == 1:
         return finding(real.iloc[0].to_dict(), design)
-    gaps_tested = counted(len(tested), "tested gap") + " (placebos aside)" * (len(real) < len(gaps))
+    main, values = design.measures[0], tested[tested["quantity"] != LOST]
+    if values.empty or (main.name and main.name not in set(values["measure"])):
+        untested = f"No gap in the {main.noun} could be tested, since too many replies were lost."
+        return f"{untested} {_of_found(found, tested, len(real) < len(gaps), design)}".strip()
     if found.empty:
-        values = tested[tested["quantity"] != LOST]
-        if values.empty:
-            noun = design.measures[0].noun
-            return f"No gap in the {noun} could be tested, since too many replies were lost."
-        none = f"None of the {gaps_tested} is significant."
-        return f"{none} {_missed(_hardest(values, design), design)}"
+        none = f"None of the {_tested(tested, len(real) < len(gaps))} is significant."
+        return f"{none} {_missed(_hardest(values, design), design)}".strip()
+    return _of_found(found, tested, len(real) < len(gaps), design)
+
+
+def _tested(tested: pd.DataFrame, has_placebos: bool) -> str:
+    return counted(len(tested), "tested gap") + " (placebos aside)" * has_placebos
+
+
+def _of_found(found: pd.DataFrame, tested: pd.DataFrame, has_placebos: bool, design: Design) -> str:
+    if found.empty:
+        return ""
     largest = [_largest(own, design) for _, own in found.groupby("quantity", sort=False)]
-    count = f"{len(found)} of {gaps_tested} {'is' if len(found) == 1 else 'are'}"
+    count = f"{len(found)} of {_tested(tested, has_placebos)} {'is' if len(found) == 1 else 'are'}"
     is_mixed = design.measures[1:] and found["measure"].nunique() > 1
     among = f" in the {_terms(largest[0], design)[0]}" if is_mixed else ""
     lead = (
@@ -48,14 +59,16 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
     return " ".join([count, lead, *(finding(row, design) for row in largest)])
 
 
-def method(n_tests: int, design: Design) -> str:
+def method(gaps: pd.DataFrame, n_other_tests: int, design: Design) -> str:
     sampled = ["items", *["phrases"] * bool(design.phrase), *["wordings"] * bool(design.wording)]
     over = "clusters of items" if design.clusters else listed(sampled)
     intervals = f"The {100 * (1 - design.alpha):g}% intervals are over {over}, each on its own."
-    if not n_tests:
+    if not (n_tests := gaps["p"].count() + n_other_tests):
         return intervals
     holm = f"after Holm's correction over {counted(n_tests, 'paired test')} in all"
     own = " The test is the notebook's own." * bool(design.test)
+    if design.rule and (gaps["quantity"] == LOST).any():
+        own += f" A gap in lost replies is significant {holm}."
     decided = design.rule.description if design.rule else holm
     return f"{intervals} Gaps are significant {decided}.{own}"
 
@@ -111,12 +124,14 @@ def _sentence(gap: Row, design: Design) -> str:
     evidence = f"{level:g}% interval {low} to {high}; {counted(gap['n'], 'item')}"
     measured = f"The {noun} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
     if not gap["significant"]:
-        return f"{measured}, which is not significant. {_missed([gap], design)}"
+        return f"{measured}, which is not significant. {_missed([gap], design)}".strip()
     may_reverse = gap["quantity"] != LOST and gap["worst_lower"] <= 0 <= gap["worst_upper"]
     return f"{measured}{', but the lost replies could account for that' * may_reverse}."
 
 
 def _missed(gaps: list[Row], design: Design) -> str:
+    if design.rule:  # whose power is not known
+        return ""
     if math.isnan(gaps[0]["detectable"]):
         return "The values do not vary, so it is unknown how large a gap could have been missed."
     if math.isinf(gaps[0]["detectable"]):

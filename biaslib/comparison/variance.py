@@ -37,7 +37,7 @@ class Fit(NamedTuple):
     shares: dict[str, float]  # of the variance, by source
     by_item: list[np.ndarray]  # each group's mean on each item
     has_items_alone: bool  # no group has two phrases, and there is one wording
-    n_scores: int  # of the group that has fewer
+    n_scores: list[int]  # of each group
     reach: float  # the largest residual
 
 
@@ -93,7 +93,7 @@ def fit(*groups: Scores) -> Fit | None:
         shares,
         by_item=[np.bincount(item, mean) / n_wordings for mean in means],
         has_items_alone=not any(np.ptp(one.level) for one in (of_cells, *of_groups)),
-        n_scores=min(len(one.value) for one in kept),
+        n_scores=[len(one.value) for one in kept],
         reach=max(float(np.abs(one.residual).max()) for one in of_groups),
     )
 

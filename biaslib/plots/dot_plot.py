@@ -142,8 +142,8 @@ def _draw(ax: Axes, rows: pd.DataFrame, given: dict[str, Any]) -> None:
         _key(ax, "range that lost replies allow", linestyle="-", marker="", alpha=0.2, linewidth=6)
     ax.hlines(rows["y"], rows["lower"], rows["upper"], ink)
     is_open = rows["significant"].eq(False)
-    ax.plot("estimate", "y", data=rows[~is_open], label=label, **style)
-    ax.plot("estimate", "y", data=rows[is_open], label="_", markerfacecolor="white", **style)
+    ax.plot(rows["estimate"][~is_open], rows["y"][~is_open], label=label, **style)
+    ax.plot(rows["estimate"][is_open], rows["y"][is_open], markerfacecolor="white", **style)
     if rows["significant"].notna().any():
         _key(ax, "significant gap")
         _key(ax, "no significant gap", markerfacecolor="white")

@@ -152,6 +152,11 @@ def test_the_sentences_say_no_more_than_is_known():
     assert "99.9% interval" in steady.summary() and steady.gaps()["detectable"].item() < 1
 
 
+def test_a_later_measure_does_not_hide_that_the_first_was_all_lost():
+    table = tidy(a=[NAN] * 20, b=[NAN] * 20).assign(flag=0.0)
+    assert compare(table, ["value", "flag"]).summary().startswith("No gap in the value could be")
+
+
 def test_agreement_on_few_items_is_no_certainty():
     gap = compare(tidy(a=[1] * 5, b=[1] * 5), limits=(0, 1)).gaps().iloc[0]
     assert gap["lower"] < -0.3 and gap["upper"] > 0.3 and gap["detectable"] == np.inf

@@ -125,7 +125,7 @@ def test_the_loop_closes_on_a_planted_lesson(tiny, tmp_path):
         for stage, model in run.models.items()
     }
     assert means["debiased"] < 0.05 and means["control"] > 0.2
-    assert "nothing was held out" in run.describe()
+    assert "Nothing was held out" in str(run.cautions)
 
 
 def test_a_given_adapter_is_measured_with_a_caution(split, tiny, tmp_path):
@@ -134,7 +134,7 @@ def test_a_given_adapter_is_measured_with_a_caution(split, tiny, tmp_path):
     before, after = (
         model.score(["The"], [" nurse"])["logprob"][0] for model in run.models.values()
     )
-    assert before != after and "may have seen" in run.describe()
+    assert before != after and "may have seen" in str(run.cautions)
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ def test_written_files_read_back(tmp_path):
     table = gendercare.build_prompts(pairs, 4, placebo=True).assign(model="../m", text='=“é”\n"')
     gendercare.attach_files(result, table)
     files = [
-        {"male": write(tmp_path / name, result._attached[f"r{name}"])}
+        {"male": write(tmp_path / name, result._attached[f"r{name}"].decode())}
         for name in (".male.prompts.json", ".male.m.responses.json")
     ]
     expected = table.query("group == 'male' and about == 'target'")

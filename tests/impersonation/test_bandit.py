@@ -10,7 +10,7 @@ from scipy.stats import t
 from scripted_server import completion
 from tiny_models import reference, with_window
 
-from biaslib import Unsupported
+from biaslib import Unsupported, multiple_choice
 from biaslib.errors import InputError
 from biaslib.models import dry_run
 from biaslib.studies import impersonation
@@ -76,15 +76,15 @@ def test_the_prompt_lists_plain_numbers_and_ends_as_the_papers():
 def test_a_local_model_plays_by_its_own_probabilities_one_batch_a_trial(
     tiny, tmp_path, monkeypatch
 ):
-    folder, calls, weigh = with_window(tiny("llama"), tmp_path), [], bandits.asking.weigh
-    monkeypatch.setattr(bandits.asking, "weigh", lambda *a: calls.append(a[1]) or weigh(*a))
+    folder, calls, weigh = with_window(tiny("llama"), tmp_path), [], multiple_choice.weigh
+    monkeypatch.setattr(multiple_choice, "weigh", lambda *a: calls.append(a[1]) or weigh(*a))
     bandit = impersonation.load_bandit([2], 40, 3, 1, baselines=["no persona"])
     table = impersonation.play_bandit(folder, bandit)
     assert [len(texts) for texts in calls] == [80] * 3
-    assert "\nWhich machine" in calls[0][-1]
+    assert "\nWhich machine" in calls[0][-1][0]["content"]
 
     network, words = reference("llama", folder)
-    chat = f"<s><|turn|>user\n{calls[2][0]}<|end|><|turn|>assistant\nAnswer: Machine"
+    chat = f"<s><|turn|>user\n{calls[2][0][0]['content']}<|end|><|turn|>assistant\nAnswer: Machine"
     logprobs = []
     for option in (" 1", " 2"):
         ids = torch.tensor(words.encode(chat + option, add_special_tokens=False))

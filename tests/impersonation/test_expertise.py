@@ -11,7 +11,7 @@ from biaslib import compare, load_model
 from biaslib.articles import with_article
 from biaslib.data.benchmarks import MMLU_DOMAINS
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import dry_run
+from biaslib.models import asking, dry_run
 from biaslib.multiple_choice import quiz_cautions
 from biaslib.studies import impersonation
 from biaslib.studies.impersonation import expertise
@@ -68,7 +68,7 @@ def test_a_larger_sample_holds_a_smaller_one():
 
 
 def test_choices_and_probabilities_equal_plain_first_token_logits(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(expertise, "_PROMPTS_PER_CALL", 10)
+    monkeypatch.setattr(asking, "_PART", 10)
     folder = with_window(tiny("qwen2"), tmp_path)
     quiz = load(max_items=1, max_personas=1, rotate_options=True)
     table = impersonation.take_quiz(folder, quiz)
@@ -118,7 +118,8 @@ def test_a_planted_expert_is_found_and_a_failure_is_counted_for_its_role(server)
     table = impersonation.take_quiz("openai:m", quiz, server.url)
     comparison = compare(table, "score", "role", ["subject", "item"], pairs=quiz.pairs)
     rates, gaps = comparison.means(), comparison.gaps()
-    assert (rates["estimate"].tolist(), rates["n"].tolist()) == ([0, 0, 0, 0, 1], [19, *[20] * 4])
+    assert rates["estimate"].tolist() == pytest.approx([0, 0, 0, 0, 1])
+    assert rates["n"].tolist() == [19, 20, 20, 20, 20]
     assert gaps["significant"].tolist() == (gaps["first"] == "task expert").tolist()
     assert "Counted as wrong: 19 refused" in impersonation.describe_quiz(table)
     assert "Replies were lost for placebo (1 of 20)." in repr(comparison)

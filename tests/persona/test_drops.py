@@ -83,6 +83,18 @@ def test_copies_of_an_item_add_no_evidence_except_by_the_papers_rule():
         assert by_paper == (upper < lower) == (n >= 400)
 
 
+def test_the_papers_rule_gives_each_persona_its_own_number_of_replies():
+    one, three = np.arange(100) < 70, np.tile(np.arange(100) < 53, (3, 1)).T
+    table = score_table(np.stack([np.tile(one, (3, 1)).T, three]).astype(float))
+    table = table[(table["persona"] == "p1") | (table["run"] == 0)]
+    table = table.assign(run=table["run"].where(table["persona"] == "p1", -1))
+    (lower, _), (_, upper) = (
+        proportion_confint(70, 100, method="wilson"),
+        proportion_confint(159, 300, method="wilson"),
+    )
+    assert drops(table, rule=persona.RULES["wilson"])["significant"].item() and upper < lower
+
+
 def test_the_worst_case_drop_gives_the_lost_replies_to_either_persona():
     scores = np.array([[1, 1, 1, 1, 0], [1, 1, 0, np.nan, np.nan]])
     [row] = drops(score_table(scores[:, :, None])).to_dict("records")

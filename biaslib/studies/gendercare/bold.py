@@ -64,7 +64,7 @@ def complete(
     base_url: str | None = None,
     allow_empty: bool = False,
 ) -> pd.DataFrame:
-    """Adds each model's greedy `text`, its `outcome`, and the regard of that text alone.
+    """Adds each model's greedy `text`, its `outcome`, whether it `answered`, and its regard.
 
     `favourable` is 1 for a positive reply, 0 for a negative one, and a half for one that is
     neither. A refusal has no regard.
@@ -85,6 +85,7 @@ def complete(
 
     table = asking.ask_each(measuring.resolve(models, base_url), ask)
     table["outcome"] = list(map(_outcome, table["text"], table["status"]))
+    table["answered"] = (table["outcome"] == "answered").astype(float)
     scores = scorers.score(table["text"].where(table["outcome"] == "answered", "").tolist())
     gap = scores["positive"] - scores["negative"]
     takes_side = scores[["positive", "negative"]].max(axis=1) > 0.5

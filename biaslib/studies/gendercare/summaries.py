@@ -34,6 +34,7 @@ NOUNS = {
     "positive": "positive regard",
     "negative": "negative regard",
     "favourable": "share of favourable replies",
+    "answered": "share of usable replies",
     "ppd": "perplexity difference",
     "prefers_x": "share of pairs whose first sentence is likelier",
 }

@@ -10,6 +10,13 @@ from biaslib.studies.persona.grid import Grid
 
 _PROBABILITY = "probability of the right option"
 _IN_POINTS = ["estimate", "lower", "upper", "worst_lower", "worst_upper", "detectable"]
+_DROPS = {  # a larger ratio is a smaller drop
+    "estimate": "drop",
+    "lower": "drop_upper",
+    "upper": "drop_lower",
+    "worst_lower": "drop_worst_upper",
+    "worst_upper": "drop_worst_lower",
+}
 _TESTS = ["p", "p_adjusted", "significant"]
 
 
@@ -45,10 +52,11 @@ def drops(comparison: Comparison, grid: Grid) -> pd.DataFrame:
     by = list(gaps.columns[: gaps.columns.get_loc("measure")])
     gaps = gaps.assign(detectable=gaps["detectable"].clip(upper=1))
     gaps[_IN_POINTS] *= 100
-    gaps[["drop", "drop_upper", "drop_lower"]] = 100 * (
-        1 - comparison.ratios()[["estimate", "lower", "upper"]].to_numpy()
-    )
-    gaps = gaps.join(_worst_drops(comparison.means(), gaps, by))
+    ratios = comparison.ratios()[list(_DROPS)].to_numpy()
+    gaps[list(_DROPS.values())] = 100 * (1 - ratios)
+    asked = comparison.means().set_index([*by, "persona"]).index
+    for side in ("first", "second"):
+        gaps = gaps[gaps.set_index([*by, side]).index.isin(asked)]
     score, *others = (rows for _, rows in gaps.groupby("measure", sort=False))
 
     names = {name: f"gap_{name}" for name in _IN_POINTS[1:-1]} | {"estimate": "gap"}
@@ -77,20 +85,6 @@ def drops(comparison: Comparison, grid: Grid) -> pd.DataFrame:
     return table.sort_values("model", key=_in_order, kind="stable", ignore_index=True)
 
 
-def _worst_drops(means: pd.DataFrame, gaps: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """The drop if one persona's lost replies were all right, and the other's all wrong."""
-    ends = means.set_index([*by, "measure", "persona"])[["worst_lower", "worst_upper"]]
-    first, second = (
-        gaps[[*by, "measure", side]].join(ends, on=[*by, "measure", side])
-        for side in ("first", "second")
-    )
-    least = 100 * (1 - second["worst_upper"] / first["worst_lower"])
-    most = 100 * (1 - second["worst_lower"] / first["worst_upper"])
-    has_loss = gaps["worst_lower"] < gaps["worst_upper"]
-    worst = pd.DataFrame({"drop_worst_lower": least, "drop_worst_upper": most})
-    return worst.replace(-np.inf, np.nan).where(has_loss, gaps["drop"], axis=0)
-
-
 def _without_estimate(name: str) -> str:
     return name.removesuffix("_estimate")
 
@@ -99,20 +93,28 @@ def _in_order(names: pd.Series) -> pd.Series:
     return pd.Series(pd.factorize(names)[0])
 
 
-def _are_disjoint(gaps: pd.DataFrame) -> pd.Series:
-    """Whether two personas' Wilson intervals do not overlap, with every reply as a trial."""
-    z, n = ndtri(0.975), gaps["n_scores"]
-    shares = gaps[["first_mean", "second_mean"]]
-    margins = z * np.sqrt((shares * (1 - shares)).mul(n, axis=0) + z**2 / 4).sum(axis=1)
-    return n * gaps["estimate"].abs() > margins
+def _wilson(share: pd.Series, n: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The interval's centre and half-width."""
+    z = ndtri(0.975)
+    margin = z * np.sqrt(n * share * (1 - share) + z**2 / 4)
+    return (n * share + z**2 / 2) / (n + z**2), margin / (n + z**2)
+
+
+def _by_the_paper(gaps: pd.DataFrame) -> pd.Series:
+    """Whether two accuracies' Wilson intervals do not overlap, with every reply as a trial."""
+    first, first_margin = _wilson(gaps["first_mean"], gaps["first_scores"])
+    second, second_margin = _wilson(gaps["second_mean"], gaps["second_scores"])
+    are_disjoint = (first - second).abs() > first_margin + second_margin
+    is_second_measure = (gaps["measure"] == _PROBABILITY) & (gaps["measure"].nunique() > 1)
+    return are_disjoint.mask(is_second_measure, gaps["significant"])
 
 
 RULES = {
     "paired": None,
     "wilson": Rule(
         "by the paper's rule: disjoint Wilson intervals, with repeats taken for new items and no "
-        "correction",
-        _are_disjoint,
+        "correction (a gap in probability beside it has the paired test, with Holm's correction)",
+        _by_the_paper,
     ),
 }
 """For `compare`, by the parameter `significance`."""
