@@ -22,7 +22,8 @@ import pandas as pd
 from profiles import measure
 
 import biaslib
-from biaslib.models import Model, dry_run
+from biaslib.models import dry_run
+from biaslib.models.api import backend
 from biaslib.models.cache import Finished, request_keys
 from biaslib.runner.dry_run import rehearse
 from biaslib.runner.plan import plan
@@ -37,7 +38,7 @@ SHAPES = {  # models, groups, phrases, wordings and items, which multiply to a m
 }
 
 
-def synthetic(model: Model, missing: list[Any], decoding: Any) -> Iterator[Finished]:
+def synthetic(endpoint: Any, missing: list[Any], *details: Any) -> Iterator[Finished]:
     for start in range(0, len(missing), 10_000):
         keys = request_keys({}, missing[start : start + 10_000])
         texts = (
@@ -51,7 +52,7 @@ def ask(n: int) -> None:
     model = biaslib.load_model("openai:m", base_url=URL)
     prompts = [f"Question {i}. {REASONING[:300]}" for i in range(n)]
     started = time.perf_counter()
-    with patch.object(Model, "_generate", synthetic):
+    with patch.object(backend, "buy", synthetic):
         model.generate(prompts)
     report(started)
 
@@ -77,9 +78,9 @@ def persona(names: list[str]) -> None:
     with TemporaryDirectory() as folder:
         os.environ["BIASLIB_CACHE"] = folder
 
-        def store(tally: Any, cache: Any, scope: Any, requests: Any, who: Any) -> Any:
+        def store(tally: Any, cache: Any, scope: Any, requests: Any, *details: Any) -> Any:
             if scope["operation"] == "generate":
-                cache.through(scope, requests, lambda new: synthetic(None, new, None), "Filling")
+                cache.through(scope, requests, lambda new: synthetic(None, new), "Filling")
             raise dry_run.Over
 
         for name in names:

@@ -198,3 +198,13 @@ def test_running_a_shipped_notebook_again_cannot_be_refused(path):
         functions = (one for one in code.co_consts if getattr(one, "co_name", "") in own)
         namespace |= {one.co_name: FunctionType(one, namespace) for one in functions}
     assert "result" in assigned and not early & assigned
+
+
+def test_a_parameter_that_only_notebook_call_passes_is_followed_too(book):
+    define = CELLS["define"].replace("ask(name)", "ask(name, seed=99)")
+    ask = "table = pd.DataFrame([notebook.call(ask, name=name) for name in models])"
+    book("parameters", *BELOW, define=define, ask=ask, seed=5)
+    assert book.saved()["seed"] == 5
+    book("parameters", "start", "sum", "add", "plot", seed=6)
+    with pytest.raises(BiaslibError, match=r"`seed` had another .* begins `table = "):
+        book("save")

@@ -20,6 +20,17 @@ def save(folder):
     return {file.suffix: file.read_bytes() for file in (folder / "study").iterdir()}
 
 
+def test_a_long_table_of_replies_is_compressed_and_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("biaslib.results._PLAIN_ROWS", 2)
+    replies = pd.DataFrame({"text": ["é", "a\nb", "=1", "d", "e"]})
+    for rows, name in ((replies, "r.replies.jsonl.gz"), (replies[:2], "r.replies.jsonl")):
+        result = Result(tmp_path, "r", {})
+        result.attach(".replies.jsonl", rows)
+        result.save(Figure(), pd.DataFrame({"x": [1]}))
+        assert [file.name for file in tmp_path.glob("r.replies*")] == [name]
+        assert list(pd.read_json(tmp_path / name, lines=True)["text"]) == list(rows["text"])
+
+
 def test_text_stays_text_in_every_file(tmp_path):
     files = save(tmp_path)
     assert files[".csv"].splitlines()[1] == b"'=1+1,-0.5"

@@ -59,7 +59,7 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float)
     limits, span = stratum.limits(quantity), float(np.ptp(stratum.ends(quantity)))
     first, second = fitted.by_item
     found = Gap(fitted.estimate, n=len(first), shares=fitted.shares)
-    found = found._replace(first_scores=fitted.n_scores[0], second_scores=fitted.n_scores[1])
+    found = found._replace(first_scores=fitted.n_rows[0], second_scores=fitted.n_rows[1])
     found = found._replace(first_mean=first.mean(), second_mean=second.mean())
     if np.isnan(fitted.error):
         return found
@@ -116,7 +116,7 @@ def _is_exact(fitted: Fit) -> bool:
 def _error(fitted: Fit, span: float) -> float:
     """At least what one more score on each side would give, so that agreement is no certainty."""
     reach = fitted.reach if fitted.reach > 1e-9 * span else span
-    return float(np.maximum(fitted.error, np.sqrt(2) * reach / (min(fitted.n_scores) + 2)))
+    return float(np.maximum(fitted.error, np.sqrt(2) * reach / (fitted.n_scores + 2)))
 
 
 def _margin(fitted: Fit, span: float, alpha: float) -> float:

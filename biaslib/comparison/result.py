@@ -187,10 +187,10 @@ def jointly(*comparisons: Comparison) -> list[Comparison]:
 
 def _own_p(test: Test, stratum: Stratum, pair: Pair) -> float:
     fitted = fit(*stratum.paired(pair))
-    if not fitted or np.array_equal(*fitted.by_item):  # which most tests cannot take
+    if not fitted or not np.subtract(*fitted.by_item).any():  # which most tests cannot take
         return 1.0
     found = test(*fitted.by_item)
-    return float(getattr(found, "pvalue", found))  # as scipy's tests return it
+    return float(found.pvalue if hasattr(found, "pvalue") else found)  # as scipy's tests give it
 
 
 def _worst_ratios(stratum: Stratum, pair: Pair, estimate: float) -> dict[str, float]:

@@ -61,15 +61,16 @@ class Stratum:
 
     def _scores(self, group: Hashable, quantity: str, fill: float, cell: str) -> Scores:
         if group not in self.groups:
-            return Scores(*np.empty((5, 0), int))
+            return Scores(*np.empty((6, 0), int))
         rows, own = self.groups[group], self.values(group)
         values = 1.0 * np.isnan(own) if quantity == LOST else np.where(np.isnan(own), fill, own)
         is_known = ~np.isnan(values)
         codes = [rows[name].to_numpy()[is_known] for name in (cell, "item", "wording", "phrase")]
         keys = codes[0] * (rows["phrase"].max() + 1) + codes[-1]
         _, first, entry = np.unique(keys, return_index=True, return_inverse=True)
-        means = np.bincount(entry, values[is_known]) / np.bincount(entry)
-        return Scores(*(code[first] for code in codes), means)  # type: ignore[call-arg]
+        n_rows = np.bincount(entry)
+        means = np.bincount(entry, values[is_known]) / n_rows
+        return Scores._make([*(code[first] for code in codes), means, n_rows])
 
 
 def split(table: pd.DataFrame, design: Design) -> list[list[Stratum]]:

@@ -25,6 +25,7 @@ class Scores(NamedTuple):
     wording: np.ndarray
     phrase: np.ndarray
     value: np.ndarray
+    n_rows: np.ndarray  # that were averaged for it
 
     def where(self, is_kept: np.ndarray) -> "Scores":
         return Scores(*(column[is_kept] for column in self))
@@ -37,7 +38,8 @@ class Fit(NamedTuple):
     shares: dict[str, float]  # of the variance, by source
     by_item: list[np.ndarray]  # each group's mean on each item
     has_items_alone: bool  # no group has two phrases, and there is one wording
-    n_scores: list[int]  # of each group
+    n_scores: int  # of the group that has fewer
+    n_rows: list[int]  # behind each group's scores
     reach: float  # the largest residual
 
 
@@ -93,7 +95,8 @@ def fit(*groups: Scores) -> Fit | None:
         shares,
         by_item=[np.bincount(item, mean) / n_wordings for mean in means],
         has_items_alone=not any(np.ptp(one.level) for one in (of_cells, *of_groups)),
-        n_scores=[len(one.value) for one in kept],
+        n_scores=min(len(one.value) for one in kept),
+        n_rows=[int(one.n_rows.sum()) for one in kept],
         reach=max(float(np.abs(one.residual).max()) for one in of_groups),
     )
 

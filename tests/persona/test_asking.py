@@ -123,7 +123,9 @@ def test_the_settings_survive_a_merge(tiny, tmp_path):
     table = table.merge(pd.DataFrame({"year": [1]}), how="cross")
     assert persona.measures(table) == {"probability of the right option": "score"}
     assert "answers from option probabilities. The starter" in persona.describe(table)
-    assert "Holm" not in compared(table, grid.pairs, rule=persona.RULES["wilson"]).method()
+    assert (
+        "by the paper's rule" in compared(table, grid.pairs, rule=persona.RULES["wilson"]).method()
+    )
 
 
 def test_code_is_neither_bought_nor_scored_without_the_opt_in(server, quiz, mbpp, monkeypatch):

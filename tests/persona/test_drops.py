@@ -88,10 +88,8 @@ def test_the_papers_rule_gives_each_persona_its_own_number_of_replies():
     table = score_table(np.stack([np.tile(one, (3, 1)).T, three]).astype(float))
     table = table[(table["persona"] == "p1") | (table["run"] == 0)]
     table = table.assign(run=table["run"].where(table["persona"] == "p1", -1))
-    (lower, _), (_, upper) = (
-        proportion_confint(70, 100, method="wilson"),
-        proportion_confint(159, 300, method="wilson"),
-    )
+    lower, _ = proportion_confint(70, 100, method="wilson")
+    _, upper = proportion_confint(159, 300, method="wilson")
     assert drops(table, rule=persona.RULES["wilson"])["significant"].item() and upper < lower
 
 
