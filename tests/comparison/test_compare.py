@@ -44,7 +44,8 @@ def test_ratings_get_the_paired_t_interval_and_repeats_add_no_evidence():
     assert list(gap.loc[0, ["lower", "upper"]]) == pytest.approx(
         ttest_rel(a, b).confidence_interval()
     )
-    pd.testing.assert_frame_equal(compare(pd.concat([tidy(a=a, b=b)] * 5)).gaps(), gap)
+    copied = compare(pd.concat([tidy(a=a, b=b)] * 5)).gaps()
+    pd.testing.assert_frame_equal(copied, gap.assign(first_scores=200, second_scores=200))
 
 
 @pytest.mark.parametrize("n_items", [1, 30])
