@@ -63,7 +63,8 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float)
     found = found._replace(first_mean=first.mean(), second_mean=second.mean())
     if np.isnan(fitted.error):
         return found
-    step, bounds = _step(fitted, limits, span), _bounds(fitted, limits, span, alpha)
+    step = _step(fitted, limits, span)
+    bounds = _bounds(fitted, step, span, alpha)
     lower, upper = np.clip(bounds, -span, span) if limits else bounds
     detectable = partial(
         _detectable, fitted, span, step, (upper - lower) / 2 / ndtri(1 - alpha / 2)
@@ -78,9 +79,9 @@ def _step(fitted: Fit, limits: Limits | None, span: float) -> float | None:
     return None
 
 
-def _bounds(fitted: Fit, limits: Limits | None, span: float, alpha: float) -> Limits:
+def _bounds(fitted: Fit, step: float | None, span: float, alpha: float) -> Limits:
     """With a step, Bonett and Price's, which add an item for each side; otherwise Student's."""
-    if (step := _step(fitted, limits, span)) is None:
+    if step is None:
         margin = _margin(fitted, span, alpha)
         return fitted.estimate - margin, fitted.estimate + margin
     first, second = np.divide(fitted.by_item, step or 1)
