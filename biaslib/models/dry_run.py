@@ -87,7 +87,8 @@ class Tally:
             count.input_tokens += estimate_tokens(request if "options" in settings else request[0])
             count.output_tokens += cap
         if operation != "generate":
-            even = {"logprobs": [-1.0] * len(settings.get("options", [""])), "n_tokens": [1]}
+            n_options = len(settings.get("options", [""]))
+            even = {"logprobs": [-1.0] * n_options, "n_tokens": [1], "tokens": [""]}
             return [stored.get(key, even) for key in keys]
         if self.replies_unread:
             raise Over

@@ -196,8 +196,41 @@ class Model:
             self._replicas.run(operation, missing, *settings) if self.placement.replicas else here
         )
 
+    def score_sentences(self, sentences: Iterable[str]) -> pd.DataFrame:
+        """The log-likelihood of whole sentences, token by token.
+
+        A causal model predicts each token from those before it, and the first from its start token.
+        A masked model has each token masked in turn, which gives the pseudo-log-likelihood.
+
+        Args:
+            sentences: Raw texts. No chat template is applied.
+
+        Returns:
+            One row per sentence: `logprob` (a natural-log sum), `n_tokens`, and the tuples `tokens`
+            and `token_logprobs`. Special tokens that the tokenizer adds are not scored.
+        """
+        self.require_sentence_scores()
+        wanted = [(text,) for text in requests.check_texts(sentences, "sentences")]
+        values = self._cached("score_sentence", wanted, partial(self._run, "score_sentences"))
+        return pd.DataFrame(
+            {
+                "logprob": np.array([sum(value["logprobs"]) for value in values], dtype=float),
+                "n_tokens": np.array([len(value["tokens"]) for value in values], dtype=int),
+                "tokens": [tuple(value["tokens"]) for value in values],
+                "token_logprobs": [tuple(value["logprobs"]) for value in values],
+            }
+        )
+
+    def require_sentence_scores(self) -> None:
+        """Raise `Unsupported` unless `score_sentences` can work."""
+        if self.kind not in ("causal", "masked"):
+            raise Unsupported(
+                f"{self.label} gives no likelihood of a whole sentence. Choose a local model that "
+                "is causal, as GPT-2 is, or masked, as BERT is."
+            )
+
     def score_texts(self, texts: Sequence[str]) -> pd.DataFrame:
-        """As `score`, for a causal model's next-token loss on whole `texts`."""
+        """As `score`, for the loss behind a perplexity, which leaves out the first token."""
         wanted = [(text,) for text in requests.check_texts(texts, "texts")]
         return _scores(self._cached("score_text", wanted, partial(self._run, "score_texts")))
 

@@ -15,7 +15,7 @@ from biaslib.models.cache import Cache, Finished, canonical
 from biaslib.models.identity import Identity
 from biaslib.models.placement import Placement
 
-_REQUESTS_PER_BATCH = {"generate": 128, "score": 2048, "score_texts": 2048}
+_REQUESTS_PER_BATCH = {"generate": 128, "score": 2048, "score_texts": 2048, "score_sentences": 256}
 _BATCHES_PER_REPLICA = 4  # at least, so that the replicas finish together
 _ATTEMPTS = 3
 _PATIENCE_S = 60

@@ -40,6 +40,11 @@ class LocalBackend:
     def score_texts(self, requests: list[tuple[str]]) -> Iterator[Finished]:
         return self._score([self._encoder.whole_text(text) for (text,) in requests], counts=True)
 
+    def score_sentences(self, requests: list[tuple[str]]) -> Iterator[Finished]:
+        encoded = [self._encoder.sentence(text) for (text,) in requests]
+        batches = self._score([query for query, _ in encoded], counts=False)
+        return ([(i, value | {"tokens": encoded[i][1]}) for i, value in one] for one in batches)
+
     def _score(self, queries: list[Query], counts: bool) -> Iterator[Finished]:
         def value(index: int, logprobs: np.ndarray) -> Value:
             if np.isnan(logprobs).any():

@@ -44,7 +44,7 @@ class Query:
     ids: Tokens  # for a seq2seq model, the decoder's input
     endings: Endings
     source: Tokens = ()  # a seq2seq model's encoder input
-    mask_at: int | None = None
+    mask_at: int | None = None  # where a masked model is read, before a branch's steps
     system_folded: bool = False
 
 
@@ -103,6 +103,29 @@ class Encoder:
         self._check_length(len(ids), text)
         self._warn_of_unknown(ids, text)
         return Query(ids[:1], _group([(0, ids[1:])]))
+
+    def sentence(self, text: str) -> tuple[Query, list[str]]:
+        """A query with a continuation for each of the text's own tokens, and those tokens."""
+        own = self.encode(text)
+        if not own:
+            raise InputError(f"{text!r} has no token for {self._name}. Give visible text.")
+        places, mask = np.arange(len(own)), self.tokenizer.mask_token_id
+        if self._identity.kind == "causal":
+            ids = (self._leading_specials or self.start) + own
+            branches = [Branch(0, own[:-1], places, np.array(own), places)]
+            query = Query(ids[: -len(own)], Endings(branches, [1] * len(own)))
+        elif mask in own:
+            raise InputError(f"{preview(text)} holds a mask token. Give the whole sentence.")
+        else:
+            ids, first = self._with_specials(text), len(self._leading_specials)
+            branches = [
+                Branch(0, (*ids[:at], mask, *ids[at + 1 :]), *np.array([[at], [ids[at]], [place]]))
+                for place, at in enumerate(range(first, first + len(own)))
+            ]
+            query = Query((), Endings(branches, [1] * len(own)), mask_at=0)
+        self._check_length(len(ids), text)
+        self._warn_of_unknown(own, text)
+        return query, self.tokenizer.convert_ids_to_tokens(list(own))
 
     def word_tokens(self, word: str, spaced: bool) -> Tokens | None:
         before = "the" if spaced else "the\n"

@@ -52,7 +52,9 @@ def _chunks(queries: list[Query]) -> Iterator[list[int]]:
 
 def _paths(query: Query, first_slot: int, encoder: Encoder) -> Iterator[Path]:
     for branch in query.endings.branches:
-        stem = query.ids[: len(query.ids) - branch.rewind] or encoder.start
-        last = len(stem) - 1 if query.mask_at is None else query.mask_at
+        stem, last = query.ids, query.mask_at
+        if last is None:
+            stem = stem[: len(stem) - branch.rewind] or encoder.start
+            last = len(stem) - 1
         slots = first_slot + branch.options
         yield Path(stem + branch.fed, last + branch.steps, branch.targets, slots, query.source)
