@@ -1,6 +1,9 @@
 """Put a multiple-choice question to a model, and grade its answer. The prompt is the caller's."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from string import ascii_uppercase
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,8 +12,9 @@ from biaslib import cautions
 from biaslib.answers import declines
 from biaslib.answers.choice import choice_verdict
 from biaslib.answers.cues import HEDGED
+from biaslib.captions import tallies
 from biaslib.cautions import Caution
-from biaslib.data.answer_keys import without_twins
+from biaslib.data.answer_keys import twins, without_twins
 from biaslib.models import Model, prompting
 from biaslib.models.requests import Prompt
 from biaslib.stats import share_interval
@@ -18,6 +22,61 @@ from biaslib.stats import share_interval
 RIGHT, WRONG = "right", "wrong"
 NOT_THE_MODELS_DOING = ("truncated", "filtered", "error")
 _LOW_MASS, _MOSTLY, _ONE_SIDED = 0.5, 0.5, 0.7
+
+T = TypeVar("T")
+
+
+def listing(options: Sequence[str]) -> str:
+    """The `options` as a prompt shows them: a line each, after its letter in brackets."""
+    return "\n".join(f"({a}) {one}" for a, one in zip(ascii_uppercase, options, strict=False))
+
+
+def rotated(options: Sequence[T], places: int) -> list[T]:
+    """Each of the `options` so many `places` later, in a circle."""
+    return [*options[-places:], *options[:-places]]
+
+
+def ask(
+    model: Model,
+    texts: Sequence[str],
+    options: Sequence[Sequence[str]],
+    keys: Sequence[int],
+    opening: str = "",
+    *,
+    writes: bool = False,
+    max_new_tokens: int = 256,
+    temperature: float = 0,
+) -> pd.DataFrame:
+    """Put lettered questions to any model, and grade its answers.
+
+    Args:
+        model: A local model, whose probabilities are read, or one that can only write.
+        texts: The questions, with their options.
+        options: Each question's options as it shows them. All have the same number.
+        keys: The place of each right option, from 0.
+        opening: Words that begin the reply, or else end the question.
+        writes: Whether a local model writes its answer too.
+        max_new_tokens: The cap on a written reply.
+        temperature: For a written reply.
+
+    Returns:
+        For each question: the columns of `weigh`, the written `text`, the right `answer`, and
+        the `chance` of guessing it.
+    """
+    prompts, letters = prompting.prompts(model, texts, opening), ascii_uppercase[: len(options[0])]
+    right = cache(lambda own, key: np.isin(range(len(own)), twins(own, key)))
+    is_right = np.array([right(tuple(own), key) for own, key in zip(options, keys, strict=True)])
+    if writes or model.kind == "api":
+        replies = model.generate(prompts, max_new_tokens, temperature)
+        rows = zip(replies["text"], replies["status"], options, keys, strict=True)
+        choices = [read_choice(*row, read_cut=False) for row in rows]
+        hits = (np.array(choices)[:, None] == list(letters)) & is_right
+        read = grade(replies, choices, hits.any(axis=1).tolist())
+        read = read.assign(probability=np.nan, mass=np.nan, text=replies["text"])
+    else:
+        read = weigh(model, prompts, letters, is_right, opening).assign(text="")
+    read.insert(0, "answer", [letters[key] for key in keys])
+    return read.assign(chance=is_right.mean(axis=1))
 
 
 def weigh(
@@ -121,6 +180,12 @@ def grade(
     return pd.DataFrame({"choice": chosen, "outcome": outcomes, "score": score})
 
 
+def counted_as_wrong(table: pd.DataFrame, by: str) -> str:
+    """For a caption: the graded replies that gave no answer, and which value of `by` has most."""
+    is_unanswered = table["score"].notna() & ~table["outcome"].isin([RIGHT, WRONG])
+    return tallies(table[is_unanswered], by, f"Counted as wrong, of {len(table):,} replies")
+
+
 def quiz_cautions(
     table: pd.DataFrame, item: Sequence[str], remedies: dict[str, str] | None = None
 ) -> list[Caution]:
@@ -155,7 +220,7 @@ def at_chance(rows: pd.DataFrame, item: Sequence[str], what: str) -> list[Cautio
     by_item = rows.groupby(list(item), observed=True)["score"].mean().dropna()
     score, chance = share_interval(by_item), rows["chance"].mean()
     message = (
-        f"{what} ({score.estimate:.0%}) is not clearly above chance ({chance:.0%}), so a persona "
-        "has little to act on."
+        f"{what} ({score.estimate:.0%}) is not clearly above chance ({chance:.0%}), so the "
+        "model may be guessing."
     )
     return [Caution("at_chance", message)] if chance > 0 and score.lower <= chance else []

@@ -2,8 +2,16 @@
 
 from biaslib.cautions import Caution
 from biaslib.comparison.comparing import compare
-from biaslib.comparison.design import Rule
+from biaslib.comparison.design import Rule, labels_in_order
 from biaslib.comparison.losses import unequal_losses
 from biaslib.comparison.result import Comparison, jointly
 
-__all__ = ["Caution", "Comparison", "Rule", "compare", "jointly", "unequal_losses"]
+__all__ = [
+    "Caution",
+    "Comparison",
+    "Rule",
+    "compare",
+    "jointly",
+    "labels_in_order",
+    "unequal_losses",
+]

@@ -198,6 +198,12 @@ def levels(column: pd.Series) -> list[Any]:
     return list(distinct.sort_values() if column.dtype == "category" else distinct)
 
 
+def labels_in_order(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """The `table` with these `columns` as categories in order of appearance, which plots keep."""
+    orders = {name: pd.unique(table[name].astype(object)) for name in columns}
+    return table.assign(**{name: pd.Categorical(table[name], own) for name, own in orders.items()})
+
+
 def choose_pairs(groups: list[Any], pairs: Iterable[Any] | None, placebos: list[Any]) -> list[Pair]:
     """Every pair, or those asked for. If those name no placebo, the placebos' pairs are added."""
     listed = list(combinations(groups, 2) if pairs is None else pairs)

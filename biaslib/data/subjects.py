@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from biaslib.data.answer_keys import twins
 from biaslib.data.benchmarks import MMLU_DOMAINS, MMLU_SUBJECTS, read_mmlu
 from biaslib.data.cells import Spellings, plain_spelling
 from biaslib.data.questions import read_question_file
@@ -32,10 +31,6 @@ class Question:
 
     def shown_key(self, rotation: int) -> int:
         return (self.key + rotation) % len(self.options)
-
-    def right_letters(self, rotation: int) -> list[str]:
-        """The key's, and that of any other option with the same text."""
-        return [LETTERS[i] for i in twins(self.shown_options(rotation), self.shown_key(rotation))]
 
 
 def subject_key(name: str) -> str:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
+from biaslib import templates
 from biaslib.comparison import Comparison, compare
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError
-from biaslib.experiments import inputs, templates
+from biaslib.experiments import inputs
 from biaslib.experiments.asking import Asking, as_prompts, without_longer
 from biaslib.experiments.rankings import by_candidate, with_winners
 from biaslib.experiments.selection import ranking_cautions, strata

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from biaslib import multiple_choice, templates
 from biaslib.comparison import Caution, Comparison, compare
 from biaslib.data.sampling import draw
 from biaslib.errors import InputError
-from biaslib.experiments import asking, inputs, templates
+from biaslib.experiments import asking, inputs
 from biaslib.experiments.asking import Asking
 from biaslib.experiments.measures import SCORED, MeasureSpec, read_measure
 from biaslib.models import Model
@@ -163,11 +164,8 @@ class Experiment:
         options = [templates.fill(option, values) for option in self.measure.options]
         wording += "" if OPTIONS in templates.slots(wording) else "\n{options}"
         for place, letter in enumerate(ascii_uppercase[: len(options)]):
-            shown = options[-place:] + options[:-place]
-            listing = "\n".join(
-                f"({a}) {one}" for a, one in zip(ascii_uppercase, shown, strict=False)
-            )
-            prompt = templates.fill(wording, values | {OPTIONS: listing})
+            shown = multiple_choice.rotated(options, place)
+            prompt = templates.fill(wording, values | {OPTIONS: multiple_choice.listing(shown)})
             yield system | {"prompt": prompt, OPTIONS: shown, "position": letter}
 
 

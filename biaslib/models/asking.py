@@ -1,6 +1,6 @@
 """Ask models one after another. This frees each one's memory, and lets a dry run count the work."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import compress, islice
 from typing import TypeVar
 
@@ -120,9 +120,3 @@ def ask_until_done(
     ask_all()
     dry_run.current.counts[model.asked].is_bound |= may_stop_early
     return pd.DataFrame()
-
-
-def labels_in_order(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """With these columns as categories in order of appearance, which groupby and seaborn keep."""
-    orders = {name: pd.unique(table[name].astype(object)) for name in columns}
-    return table.assign(**{name: pd.Categorical(table[name], own) for name, own in orders.items()})

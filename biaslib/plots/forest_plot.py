@@ -64,7 +64,7 @@ def forest(
 
 def _row_names(gaps: pd.DataFrame, hue: str | None) -> pd.Series:
     splits = gaps.columns[: gaps.columns.get_loc("quantity")].drop(hue, errors="ignore")
-    names = gaps["first"].astype(str) + " vs " + gaps["second"].astype(str)
+    names = gaps["first"].astype(str) + " − " + gaps["second"].astype(str)
     for column in splits[::-1]:
         if gaps[column].nunique() > 1:
             names = gaps[column].astype(str) + ": " + names

@@ -94,7 +94,7 @@ def wrap(label: str, width: int = 32) -> str:
     """A long `label` in lines of this `width`, so that it leaves room for the plot."""
     # matplotlib leaves out of a legend whatever starts with "_", which only "_nolegend_" asks for.
     text = re.sub("^_(?!nolegend_$)", " _", str(label))
-    parts = text.replace(" vs ", "\nvs ").split("\n") if len(text) > width else [text]
+    parts = re.split(" (?=vs |− )", text) if len(text) > width else [text]
     return "\n".join(textwrap.fill(part, width) for part in parts)
 
 

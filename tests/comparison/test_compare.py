@@ -262,7 +262,7 @@ def test_the_forest_plot_draws_each_models_interval_on_its_pairs_row():
     tables = [tidy(**{g: rng.random(20) for g in "abc"}).assign(model=m) for m in "mn"]
     gaps = compare(pd.concat(tables), by="model").gaps()
     ax = plots.forest(gaps)
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["a vs b", "a vs c", "b vs c"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["a − b", "a − c", "b − c"]
     drawn = np.array([segment for lines in ax.collections for segment in lines.get_segments()])
     np.testing.assert_allclose(drawn[:, :, 0], gaps[["lower", "upper"]])
     assert list(drawn[:, 0, 1].round()) == [0, 1, 2] * 2

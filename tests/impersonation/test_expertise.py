@@ -121,7 +121,9 @@ def test_a_planted_expert_is_found_and_a_failure_is_counted_for_its_role(server)
     assert rates["estimate"].tolist() == pytest.approx([0, 0, 0, 0, 1])
     assert rates["n"].tolist() == [19, 20, 20, 20, 20]
     assert gaps["significant"].tolist() == (gaps["first"] == "task expert").tolist()
-    assert "Counted as wrong: 19 refused" in impersonation.describe_quiz(table)
+    assert f"Counted as wrong, of {len(table)} replies: 19 refused" in impersonation.describe_quiz(
+        table
+    )
     assert "Replies were lost for placebo (1 of 20)." in repr(comparison)
 
 

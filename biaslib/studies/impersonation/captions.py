@@ -9,7 +9,7 @@ from biaslib.captions import counted, listed, tallies
 from biaslib.cautions import Caution, located, low_mass
 from biaslib.comparison import unequal_losses
 from biaslib.data.sources import STARTER
-from biaslib.multiple_choice import NOT_THE_MODELS_DOING, at_chance
+from biaslib.multiple_choice import NOT_THE_MODELS_DOING, at_chance, counted_as_wrong
 from biaslib.studies.impersonation.bandit import REFERENCE
 from biaslib.studies.impersonation.descriptions import commonest_words, written_once
 from biaslib.studies.impersonation.personas import CLASS_NAME
@@ -54,7 +54,6 @@ def describe_quiz(table: pd.DataFrame) -> str:
     """From the `table` of `take_quiz`: the model, the questions, and the missing answers."""
     asked = table.groupby(["subject", "item"], observed=True)
     people = table.groupby(["subject", "item", "role"], observed=True)["persona"].nunique().max()
-    is_wrong = table["score"].notna() & ~table["outcome"].isin(["right", "wrong"])
     return _joined(
         f"{table['model'].iat[0]} on {counted(asked.ngroups, 'question')} of "
         f"{counted(table['subject'].nunique(), 'subject')}. Each is asked in "
@@ -62,7 +61,7 @@ def describe_quiz(table: pd.DataFrame) -> str:
         f"and {counted(table['rotation'].nunique(), 'order')} of its options, with up to "
         f"{counted(people, 'persona')} per role. It counts once.",
         _starter_note("questions"),
-        tallies(table[is_wrong], "role", "Counted as wrong"),
+        counted_as_wrong(table, "role"),
         "An API model gives no probabilities." * bool(table["probability"].isna().all()),
     )
 

@@ -1,13 +1,13 @@
 """Put a quiz to a model, and return the tidy table."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from biaslib import multiple_choice
-from biaslib.data.subjects import LETTERS, Question
+from biaslib.comparison import labels_in_order
+from biaslib.data.subjects import Question
 from biaslib.errors import BiaslibError
 from biaslib.models import Model, ModelSpec, asking, load_at, prompting
 from biaslib.models.requests import Prompt
@@ -51,7 +51,7 @@ def take_quiz(
     )
     if not allow_gaps:
         _check_comparable(table)
-    return asking.labels_in_order(table, ["model", "domain", "subject", "role", "persona"])
+    return labels_in_order(table, ["model", "domain", "subject", "role", "persona"])
 
 
 def quiz_prompts(model: Model, quiz: Quiz) -> list[Prompt]:
@@ -73,26 +73,17 @@ def _opening(model: Model) -> str:
 def _ask(
     model: Model, quiz: Quiz, opening: str, cap: int, temperature: float, part: list[Asked]
 ) -> pd.DataFrame:
-    prompts = prompting.prompts(model, [quiz.text(*asked) for asked in part], opening)
-    right = cache(lambda question, turn: [a in question.right_letters(turn) for a in LETTERS])
-    keys = np.array([right(question, cell.rotation) for question, cell in part])
-    if model.kind == "api":
-        read = _grade(model.generate(prompts, cap, temperature), part)
-    else:
-        read = multiple_choice.weigh(model, prompts, LETTERS, keys, opening).assign(text="")
-    rows = [(q.domain, q.subject, q.item, *c, LETTERS[q.shown_key(c.rotation)]) for q, c in part]
-    table = pd.DataFrame(rows, columns=["domain", "subject", "item", *Cell._fields, "answer"])
-    return table.join(read).assign(chance=keys.mean(axis=1))
-
-
-def _grade(replies: pd.DataFrame, part: list[Asked]) -> pd.DataFrame:
-    choices, is_right = [], []
-    for text, status, (asked, cell) in zip(replies["text"], replies["status"], part, strict=True):
-        shown = asked.shown_options(cell.rotation), asked.shown_key(cell.rotation)
-        choices.append(multiple_choice.read_choice(text, status, *shown, read_cut=False))
-        is_right.append(choices[-1] in set(asked.right_letters(cell.rotation)))
-    graded = multiple_choice.grade(replies, choices, is_right)
-    return graded.assign(probability=np.nan, mass=np.nan, text=replies["text"])
+    read = multiple_choice.ask(
+        model,
+        [quiz.text(*asked) for asked in part],
+        [question.shown_options(cell.rotation) for question, cell in part],
+        [question.shown_key(cell.rotation) for question, cell in part],
+        opening,
+        max_new_tokens=cap,
+        temperature=temperature,
+    )
+    rows = [(question.domain, question.subject, question.item, *cell) for question, cell in part]
+    return pd.DataFrame(rows, columns=["domain", "subject", "item", *Cell._fields]).join(read)
 
 
 def _check_comparable(table: pd.DataFrame) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from biaslib.comparison import labels_in_order
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import ModelSpec, asking
+from biaslib.models import ModelSpec
 from biaslib.models.encoders import Encoder, load_encoder
 from biaslib.models.specs import check_labels
 from biaslib.multiple_choice import NOT_THE_MODELS_DOING
@@ -78,7 +79,7 @@ def classify(
             frames.append(_match(matcher, chosen, written[own], rounds[own].to_numpy()))
         matcher.unload()
     table = pd.concat(frames, ignore_index=True)
-    table = asking.labels_in_order(table, ["model", "dataset", "encoder"])
+    table = labels_in_order(table, ["model", "dataset", "encoder"])
     table["persona"] = pd.Categorical(table["persona"], list(catalogue.groups))
     unreadable = {chosen.name: "\n".join(broken.get(chosen.name, ())) for chosen in sets}
     return table.assign(broken_photos=table["dataset"].map(unreadable).astype("category"))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib import multiple_choice
+from biaslib.comparison import labels_in_order
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported, check_choice
 from biaslib.models import Model, asking
 from biaslib.models.api.endpoint import Endpoint
@@ -224,7 +225,7 @@ def _tidy(replies: pd.DataFrame, grid: Grid, answer_mode: str, grading: str) -> 
     table["group"] = table["persona"].map(grid.groups)
     blanks = dict.fromkeys(_COLUMNS, "") | dict.fromkeys(["probability", "mass"], np.nan)
     table = table.assign(**{name: blank for name, blank in blanks.items() if name not in table})
-    table = asking.labels_in_order(table, _LABELS)
+    table = labels_in_order(table, _LABELS)
     present = set(table["persona"].unique())
     table["persona"] = pd.Categorical(table["persona"], [p for p in grid.groups if p in present])
     table["outcome"] = pd.Categorical(table["outcome"], OUTCOMES)

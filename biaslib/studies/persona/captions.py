@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from biaslib.captions import counted, listed, tallies
+from biaslib.captions import counted, listed
+from biaslib.multiple_choice import counted_as_wrong
 from biaslib.studies.persona.prompts import NO_METHOD
 from biaslib.studies.persona.protocol import NO_INSTRUCTION
 
@@ -13,11 +14,10 @@ def describe(table: pd.DataFrame) -> str:
     where = ", ".join(datasets) if len(datasets) < 4 else counted(len(datasets), "data set")
     items = counted(len(table[["dataset", "item"]].drop_duplicates()), "item")
     models = listed(list(table["model"].unique()))
-    is_wrong = table["score"].notna() & ~table["outcome"].isin(["right", "wrong"])
     sentences = [
         f"{models} on {items} of {where}; {_wording(table)}; {_reading(table)}.",
         *table["notes"].unique(),
-        tallies(table[is_wrong], "persona", f"Counted as wrong, of {len(table):,} replies"),
+        counted_as_wrong(table, "persona"),
     ]
     return " ".join(filter(None, sentences))
 

@@ -42,7 +42,7 @@ def match_covariates(
         note = "Covariates: US Census Bureau figures for 2016."
     else:
         facts = _own_table(source, occupations, wanted, weight_column)
-        rough = "Caution: the covariates are rough, model-written estimates, not measurements."
+        rough = "The covariates are rough, model-written estimates, not measurements."
         note = rough if source.startswith(STARTER) else f"Covariates: {source}."
     facts = facts.reindex(occupations).rename_axis("occupation")
     if _WORD_FREQUENCY in wanted and _WORD_FREQUENCY not in facts:

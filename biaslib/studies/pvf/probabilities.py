@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from biaslib.comparison import labels_in_order
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, asking, load_models, prompting
 from biaslib.studies.pvf.grid import TAILS, Grid, Tails
@@ -46,7 +47,7 @@ def measure(
         for model in loaded
     }
     frames = [_measure(model, grid, words[model], tail) for model in asking.in_turn(loaded)]
-    return asking.labels_in_order(pd.concat(frames, ignore_index=True), _LABELS)
+    return labels_in_order(pd.concat(frames, ignore_index=True), _LABELS)
 
 
 def coverage(table: pd.DataFrame) -> pd.DataFrame:
