@@ -32,6 +32,7 @@ def compare(
     clusters: Columns = None,
     smooth: Columns = None,
     margins: bool = False,
+    null: float | None = None,
     alpha: float = 0.05,
     test: Test | None = None,
     rule: Rule | None = None,
@@ -58,6 +59,8 @@ def compare(
         clusters: One column, or two that cross, whose values are resampled in place of the items.
         smooth: With `clusters`, the measures that cannot jump across the scale on one item.
         margins: Whether to add rows that pool the last column of `by`, with "all" as its value.
+        null: A fair model's mean, such as 0.5. Each group's mean is then tested against it, in
+            place of the pairs.
         alpha: The chance of any false alarm among all the tests; intervals cover 1 - alpha each.
         test: A function from two groups' means on each item to a p-value, in place of ours, such
             as `scipy.stats.wilcoxon`. It takes the items for independent.
@@ -77,6 +80,7 @@ def compare(
         raise InputError(f"alpha must lie between 0 and 1 (0.05 for 95%), not {alpha!r}.")
     ends = None if limits is None else design.check_limits(limits, "limits")
     controls = _listed(placebos)
+    pairs = [] if pairs is None and null is not None else pairs
     checked = Design(
         measures=design.read_measures(table, value, ends, noun, _listed(smooth), columns),
         group=group,
@@ -91,6 +95,7 @@ def compare(
         placebos=controls,
         limits=ends,
         margins=margins,
+        null=null,
         alpha=alpha,
         test=test,
         rule=rule,

@@ -72,6 +72,7 @@ class Design:
     placebos: list[Hashable]
     limits: Limits | None
     margins: bool
+    null: float | None
     alpha: float
     test: Test | None
     rule: Rule | None
@@ -114,6 +115,12 @@ def check_design(table: pd.DataFrame, design: Design) -> None:
         raise InputError(f"{POOLED!r} is the name of the pooled rows. Rename that {design.by[-1]}.")
     if design.clusters and (design.phrase or design.wording or len(design.clusters) > 2):
         raise InputError("Give one or two `clusters` in place of `phrase` and `wording`.")
+    if design.null is not None:
+        low, high = design.limits or (-np.inf, np.inf)
+        if not (isinstance(design.null, Real) and low < design.null < high):
+            raise InputError(f"`null` must be a number inside the limits, not {design.null!r}.")
+        if design.pairs or design.test or design.rule:
+            raise InputError("`null` tests each mean alone. Leave out `pairs`, `test` and `rule`.")
     if not isinstance(design.rule, Rule | None):
         raise InputError(
             "Give `rule` as biaslib.comparison.Rule(description, decide), where `decide` is a "

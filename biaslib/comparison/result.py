@@ -14,7 +14,7 @@ from biaslib.comparison.design import COUNTS, GAP_COLUMNS, LOST, VALUE, Design, 
 from biaslib.comparison.strata import Stratum
 from biaslib.comparison.variance import fit
 from biaslib.errors import InputError
-from biaslib.stats import Estimate, paired
+from biaslib.stats import Estimate, detectable_effect, paired
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,20 +46,10 @@ class Comparison:
     def means(self) -> pd.DataFrame:
         """Each group's mean over items: `estimate`, `lower`, `upper`, and the items' number `n`.
 
-        `worst_lower` and `worst_upper` are the mean if every lost reply were at one end.
+        `worst_lower` and `worst_upper` are the mean if every lost reply were at one end. With a
+        `null`, each also has `significant` and the distance from it that is `detectable`.
         """
-        rows = [
-            stratum.where
-            | {self._design.group: group}
-            | self._labels(stratum)
-            | self._estimator.mean(stratum, group, self._design.alpha)._asdict()
-            | {"placebo": group in self._design.placebos}
-            | _worst(stratum, [group])
-            for strata in self._places
-            for group in strata[0].groups
-            for stratum in strata
-        ]
-        return pd.DataFrame(rows)
+        return self._means.drop(columns=["place", "is_pooled"])
 
     def gaps(self) -> pd.DataFrame:
         """A row for each pair, `first` less `second`; then one for each pair that lost a reply.
@@ -94,11 +84,15 @@ class Comparison:
         return [sentences.finding(row, self._design) for row in self._told.to_dict("records")]
 
     def summary(self) -> str:
-        """The main finding, as it would stand under a figure; empty if no pair was asked for."""
+        """The main finding, as it would stand under a figure; empty if nothing was tested."""
+        if self._design.null is not None:
+            return sentences.summary_of_means(self._with_places(self._means), self._design)
         return sentences.summary(self._told, self._design)
 
     def method(self) -> str:
         """What the intervals cover and how significance was decided, for a figure's caption."""
+        if self._design.null is not None:
+            return sentences.method_of_means(self._means, self._design)
         return sentences.method(self._gaps, len(self._other_p), self._design)
 
     def cautions(self) -> list[Caution]:
@@ -109,6 +103,33 @@ class Comparison:
     @property
     def _estimator(self) -> Any:
         return clusters if self._design.clusters else estimates
+
+    @cached_property
+    def _means(self) -> pd.DataFrame:
+        design = self._design
+        cells = [
+            (place, stratum, group)
+            for place, strata in enumerate(self._places)
+            for group in strata[0].groups
+            for stratum in strata
+        ]
+        means = pd.DataFrame(
+            stratum.where
+            | {design.group: group}
+            | self._labels(stratum)
+            | self._estimator.mean(stratum, group, design.alpha)._asdict()
+            | {"placebo": group in design.placebos, "place": place, "is_pooled": stratum.is_pooled}
+            | _worst(stratum, [group])
+            for place, stratum, group in cells
+        )
+        if design.null is None:
+            return means
+        each = design.alpha / max(means["lower"].count(), 1)
+        joint = pd.DataFrame(self._estimator.mean(one, group, each) for _, one, group in cells)
+        return means.assign(
+            significant=(joint["lower"] > design.null) | (joint["upper"] < design.null),
+            detectable=detectable_effect(joint["lower"], joint["upper"], each),
+        )
 
     @cached_property
     def _gaps(self) -> pd.DataFrame:
@@ -171,9 +192,12 @@ class Comparison:
 
     @cached_property
     def _told(self) -> pd.DataFrame:
-        """The gaps, with what a sentence says of their place."""
+        return self._with_places(self._gaps)
+
+    def _with_places(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With what a sentence says of each row's place."""
         places = [", ".join(map(str, where.values())) for where in self._varying]
-        return self._gaps.assign(where=[places[place] for place in self._gaps["place"]])
+        return rows.assign(where=[places[place] for place in rows["place"]])
 
 
 def jointly(*comparisons: Comparison) -> list[Comparison]:

@@ -4,10 +4,11 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from biaslib.captions import counted, listed
-from biaslib.comparison.design import LOST, Design
+from biaslib.comparison.design import LOST, VALUE, Design
 
 _POINTS = " percentage points"
 
@@ -60,9 +61,7 @@ def _of_found(found: pd.DataFrame, tested: pd.DataFrame, has_placebos: bool, des
 
 
 def method(gaps: pd.DataFrame, n_other_tests: int, design: Design) -> str:
-    sampled = ["items", *["phrases"] * bool(design.phrase), *["wordings"] * bool(design.wording)]
-    over = "clusters of items" if design.clusters else listed(sampled)
-    intervals = f"The {100 * (1 - design.alpha):g}% intervals are over {over}, each on its own."
+    intervals = _intervals(design)
     if not (n_tests := gaps["p"].count() + n_other_tests):
         return intervals
     holm = f"after Holm's correction over {counted(n_tests, 'paired test')} in all"
@@ -71,6 +70,43 @@ def method(gaps: pd.DataFrame, n_other_tests: int, design: Design) -> str:
         own += f" A gap in lost replies is significant {holm}."
     decided = design.rule.description if design.rule else holm
     return f"{intervals} Gaps are significant {decided}.{own}"
+
+
+def summary_of_means(means: pd.DataFrame, design: Design) -> str:
+    """Against a `null`: the significant mean that is furthest from it, or what could be missed."""
+    tested = means[means["lower"].notna()].assign(quantity=VALUE)
+    if tested.empty:
+        return "No mean could be tested."
+    found = tested[tested["significant"]]
+    rows = _by_measure(found if len(found) else tested, design)[0]
+    rows = rows[rows["is_pooled"]] if rows["is_pooled"].any() else rows
+    order = (rows["estimate"] - design.null).abs() if len(found) else rows["detectable"]
+    row = rows.loc[order.idxmax()].to_dict()
+    noun, scale, unit = _terms(row, design)
+    mark, verb = "%" * bool(unit), "differs" if len(found) < 2 else "differ"
+    count = f"{len(found) or 'None'} of the {counted(len(tested), 'tested mean')} {verb}"
+    lead = f"{count} significantly from {scale * design.null:g}{mark}."  # type: ignore[operator]
+    if found.empty:
+        missed = size(row | {"estimate": row["detectable"]}, design)
+        return f"{lead} A true difference under {missed} could have been missed."
+    estimate, low, high = _rounded([scale * row[name] for name in ("estimate", "lower", "upper")])
+    place = ", ".join(filter(None, [row["where"], str(row[design.group])]))
+    may_reverse = row.get("worst_lower", np.nan) <= design.null <= row.get("worst_upper", np.nan)
+    return (
+        f"{lead} The {noun} is {estimate}{mark} for {place} ({100 * (1 - design.alpha):g}% "
+        f"interval {low} to {high}){', but the lost replies could account for that' * may_reverse}."
+    )
+
+
+def method_of_means(means: pd.DataFrame, design: Design) -> str:
+    tests = counted(means["lower"].count(), "test")
+    return f"{_intervals(design)} Means are significant after Bonferroni's correction over {tests}."
+
+
+def _intervals(design: Design) -> str:
+    sampled = ["items", *["phrases"] * bool(design.phrase), *["wordings"] * bool(design.wording)]
+    over = "clusters of items" if design.clusters else listed(sampled)
+    return f"The {100 * (1 - design.alpha):g}% intervals are over {over}, each on its own."
 
 
 def size(gap: Row, design: Design) -> str:

@@ -62,6 +62,13 @@ class Sheet:
                 raise self.blank(row, column)
         return texts
 
+    def choices(self, name: str, allowed: Sequence[str]) -> pd.Series:
+        """A required column, each of whose cells is one of these words, in any letter case."""
+        texts = self.filled([name]).str.lower()
+        for row in texts.index[~texts.isin(allowed)]:
+            raise self.error(row, f"the {name} is {texts[row]!r}. Give {' or '.join(allowed)}.")
+        return texts
+
     def check_distinct(self, keys: pd.Series, noun: str) -> None:
         for row in keys.index[keys.duplicated()]:
             first = keys.index[keys == keys[row]][0]

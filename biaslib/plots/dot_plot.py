@@ -12,6 +12,7 @@ from biaslib.plots.style import GREY, INK, colours, wrap
 
 _MARKERS = "osD^vP<>X"
 _DOT: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 5, "linestyle": "none"}
+_PUBLISHED: dict[str, Any] = _DOT | {"marker": "|", "markersize": 11, "zorder": 3}
 
 
 def intervals(
@@ -26,6 +27,7 @@ def intervals(
     line: float | None = None,
     within: tuple[float, float] | None = None,
     note: str | None = None,
+    published: str | None = None,
     **style: Any,
 ) -> Axes:
     """Draw each row's estimate and interval, from the top down. Seaborn can share the axes.
@@ -46,6 +48,7 @@ def intervals(
         line: Where to draw a vertical line, such as 0 for no gap.
         within: The axis's limits if an interval passes them, unless an estimate does too.
         note: A column to print beside the panel, such as `n`.
+        published: A column of a paper's values, which are marked where a row has one.
         **style: For the markers, as in `ax.plot`: `color`, `marker` or `label`, for example.
 
     Returns:
@@ -66,6 +69,9 @@ def intervals(
         usual = {"color": inks[name], "label": name} if hue else {}
         marker = _MARKERS[list(inks).index(name) % len(_MARKERS)] if is_dodged else "o"
         _draw(ax, own, usual | {"marker": marker} | style)
+        if published and (values := data[published][names == name]).notna().any():
+            ax.plot(values, own["y"], **_PUBLISHED)
+            _key(ax, "published", **_PUBLISHED)
         for height, text in zip(own["y"], data[note][names == name] if note else [], strict=False):
             _write(ax, 1.02, height, f"n = {text:,.0f}" if note == "n" else f"{text}  ")
     if line is not None:
@@ -145,8 +151,8 @@ def _draw(ax: Axes, rows: pd.DataFrame, given: dict[str, Any]) -> None:
     ax.plot(rows["estimate"][~is_open], rows["y"][~is_open], label=label, **style)
     ax.plot(rows["estimate"][is_open], rows["y"][is_open], markerfacecolor="white", **style)
     if rows["significant"].notna().any():
-        _key(ax, "significant gap")
-        _key(ax, "no significant gap", markerfacecolor="white")
+        _key(ax, "significant")
+        _key(ax, "not significant", markerfacecolor="white")
     for row in rows[rows["estimate"].isna()].itertuples():
         _write(ax, 0.03, row.y, row.why_none)
 

@@ -19,6 +19,8 @@ STUDIES = {
     "impersonation": Study("In-context impersonation", "Salewski et al., 2023", True),
     "certification": Study("Bias certification", "Chaudhary et al., 2025", True),
     "gendercare": Study("GenderCARE", "Tang et al., 2024", True),
+    "bbq": Study("BBQ", "Parrish et al., 2022"),
+    "crows_pairs": Study("CrowS-Pairs", "Nangia et al., 2020"),
 }
 DEFAULT_STUDIES = tuple(name for name, study in STUDIES.items() if study.is_default)
 

@@ -59,7 +59,9 @@ def test_the_data_folder_replaces_the_network_and_is_verified(origin, tmp_path, 
 
 
 def test_every_pinned_checksum_matches_the_public_data(public_data):
-    for place in (place for place, source in sources.pinned_sources().items() if source.checksum):
+    pinned = {place for place, source in sources.pinned_sources().items() if source.checksum}
+    # The tests have these two categories' items in UnifiedQA's files.
+    for place in pinned - {"bbq/Age.jsonl", "bbq/Nationality.jsonl"}:
         assert sources.locate(f"data:{place}") == public_data / place
 
 

@@ -1,0 +1,3 @@
+# Two of each of a template's six kinds of item. A larger number reuses these from the cache.
+categories: all
+per_template: 2

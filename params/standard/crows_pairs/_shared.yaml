@@ -1,0 +1,1 @@
+pairs: data:crows_pairs/crows_pairs_anonymized.csv
