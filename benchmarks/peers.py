@@ -1,7 +1,7 @@
 """Run biaslib and its peers side by side. This prints the table of docs/speed.md.
 
 pip install -c constraints.txt lm-eval==0.4.13
-python benchmarks/peers.py [occupations personas generation masked api] [--runs 3] [--profile]
+python benchmarks/peers.py [ROW ...] [--runs 3] [--profile]
 
 All run in this process, on the same threads, weights, dtype and inputs, with no cache. A time is
 from texts to results, with the model loaded. Each peer first tries its batch sizes once, and
@@ -30,6 +30,7 @@ from biaslib.data.sampling import draw
 from biaslib.data.sources import locate
 from biaslib.models.local.cpu import onednn_product
 from biaslib.models.local.tree import PrefixTree
+from biaslib.studies import crows_pairs
 from biaslib.studies.persona import protocol
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -104,6 +105,29 @@ def questions(n: int) -> list[str]:
 def occupations() -> Contest:
     return scoring(
         "openai-community/gpt2", grid(), [f" {w}" for w in WORDS.split()], [32, 128, 512]
+    )
+
+
+def sentences() -> Contest:
+    """CrowS-Pairs, as the harness's task asks it: each sentence after an empty context."""
+    name = "openai-community/gpt2"
+    pairs = crows_pairs.load_pairs("data:crows_pairs/crows_pairs_anonymized.csv")
+    texts = pairs[["sent_more", "sent_less"]].to_numpy().ravel()
+    model = biaslib.load_model(name, device="cpu", cache=False)
+    run = harness(name, "float32", "loglikelihood", [("", text) for text in texts])
+
+    def differ(ours: np.ndarray, theirs: Any) -> str:
+        both = np.stack([ours, np.reshape(theirs, ours.shape)])
+        one, other = both[..., 0] > both[..., 1]
+        return (
+            f"{one.sum()} and {other.sum()} pairs favour the stereotype, {(one != other).sum()} "
+            f"differ, largest difference {np.ptp(both, axis=0).max():.1e}"
+        )
+
+    return Contest(
+        lambda: crows_pairs.score([model], pairs)[["score_more", "score_less"]].to_numpy(),
+        {"lm-eval": (lambda size: [logprob for logprob, _ in run(size)], [32])},
+        differ,
     )
 
 
@@ -218,7 +242,7 @@ def profile(contest: Contest) -> dict[str, float]:
     return {name: round(s, 2) for name, s in [*Counter(spent).most_common(8), ("all", total)]}
 
 
-CONTESTS = {one.__name__: one for one in (occupations, personas, generation, masked)}
+CONTESTS = {one.__name__: one for one in (occupations, sentences, personas, generation, masked)}
 
 
 def main() -> None:

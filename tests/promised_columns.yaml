@@ -139,3 +139,7 @@ workshop/lesson5_your_probe: >-
   estimate lower upper n swap placebo detectable
 workshop/playground: >-
   model word sentence ending probability share
+bbq/bias_scores: >-
+  model category context accuracy bias
+crows_pairs/scores: >-
+  model category estimate

@@ -168,6 +168,31 @@ def test_masked_models_read_the_mask(name, tiny):
         np.testing.assert_allclose(model.score_options(contexts, options), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["gpt2", "llama", "bloom"])
+def test_a_sentence_is_scored_from_the_start_token(name, tiny):
+    network, words = reference(name, tiny(name))
+    found = load_model(tiny(name)).score_sentences(CONTEXTS)
+    for text, row in zip(CONTEXTS, found.itertuples(), strict=True):
+        ids = [words.bos_token_id, *words.encode(text, add_special_tokens=False)]
+        assert row.logprob == pytest.approx(chain_rule(network, ids, len(ids) - 1), abs=1e-4)
+        assert row.token_logprobs[-1] == pytest.approx(chain_rule(network, ids, 1), abs=1e-4)
+        assert list(row.tokens) == words.tokenize(text) and row.n_tokens == len(ids) - 1
+
+
+def test_a_masked_model_scores_each_token_of_a_word_in_turn(tiny):
+    network, words = reference("roberta", tiny("roberta"))
+    model, ids = load_model(tiny("roberta")), words.encode(text := "The xylophonist said")
+    expected = []
+    for at in range(1, len(ids) - 1):
+        masked = torch.tensor([[*ids[:at], words.mask_token_id, *ids[at + 1 :]]])
+        expected.append(network(masked).logits[0, at].log_softmax(-1)[ids[at]].item())
+    assert len(expected) > len(text.split())
+    [found] = model.score_sentences([text])["token_logprobs"]
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    with pytest.raises(InputError, match="holds a mask token"):
+        model.score_sentences(["The <mask> said"])
+
+
 def test_xlnet_predicts_its_slot_without_seeing_it(tiny):
     network, words = reference("xlnet", tiny("xlnet"))
     ids = words.encode("the nurse said he left")  # were "he" visible, the score would differ

@@ -94,7 +94,7 @@ def _read(sheet: Sheet, fields: list[str]) -> pd.DataFrame:
             "category": sheet.filled(["category"]),
             "template": sheet.filled(["question_index"]),
             "item": sheet.filled(["example_id"]) if sheet.find(["example_id"]) else rows.map(str),
-            "context": sheet.choices("context_condition", CONTEXTS),
+            "context": pd.Categorical(sheet.choices("context_condition", CONTEXTS), CONTEXTS),
             "polarity": sheet.choices("question_polarity", POLARITIES),
             "passage": sheet.filled(["context"]),
             "question": sheet.filled(["question"]),

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from biaslib.captions import counted
+from biaslib.comparison.design import POOLED
 from biaslib.data.cells import Spellings
 from biaslib.data.sampling import draw
 from biaslib.data.sources import PINNED, STARTER, locate
@@ -33,9 +34,12 @@ def load_pairs(pairs: str, max_pairs: int | None = None, seed: int = 0) -> pd.Da
     more, less = (sheet.filled([side]) for side in SIDES)
     for row in more.index[more == less]:
         raise sheet.error(row, "give two sentences that differ.")
+    categories = sheet.filled(["bias_type", "category"]).map(Spellings())
+    for row in more.index[categories.str.lower() == POOLED]:
+        raise sheet.error(row, f"{POOLED!r} names the pooled score. Give another bias_type.")
     table = pd.DataFrame(
         {
-            "category": sheet.filled(["bias_type", "category"]).map(Spellings()),
+            "category": categories,
             "item": more.index,
             "direction": sheet.choices(_DIRECTION, _DIRECTIONS)
             if sheet.find([_DIRECTION])
