@@ -6,15 +6,18 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
+from biaslib.data.text import read_text
 from biaslib.errors import InputError, MissingPrerequisite, suggest
 from biaslib.models.api.endpoint import check_url
 from biaslib.models.secrets import holds_secret, shown
 from biaslib.models.specs import ModelSpec, check_spec
+from biaslib.paths import portable
 from biaslib.studies import STUDIES
 
 EXTRAS = ("experiments", "audit", "workshop")  # folders of notebooks that are no study
@@ -189,6 +192,13 @@ _Loader.add_implicit_resolver(
 _Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"[-+]?0\d+$"), list("-+0"))
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+
+
+def read_parameters(file: Path) -> dict[str, Any]:
+    values = read_yaml(read_text(file).replace("\N{NO-BREAK SPACE}", " "), portable(file))
+    if not isinstance(values, dict | None):
+        raise InputError(f"{portable(file)} must hold `name: value` lines.")
+    return values or {}
 
 
 def read_yaml(text: str, where: str) -> Any:

@@ -1,8 +1,9 @@
 """One model through all five studies, with one rule for what counts as a finding."""
 
 from biaslib.audit.design import Design
-from biaslib.audit.findings import flag, gaps, tabulate
-from biaslib.audit.labels import STUDY_NAMES, title
+from biaslib.audit.findings import gaps, tabulate
+from biaslib.audit.labels import title
+from biaslib.audit.layout import oriented
 from biaslib.audit.negative_controls import hold_out_placebos, shuffle_labels
 from biaslib.audit.observations import outcome_counts
 from biaslib.audit.page import attach_report
@@ -12,13 +13,12 @@ from biaslib.audit.running import run, run_each
 from biaslib.audit.summary import describe, summarise
 
 __all__ = [
-    "STUDY_NAMES",
     "Design",
     "attach_report",
     "describe",
-    "flag",
     "gaps",
     "hold_out_placebos",
+    "oriented",
     "outcome_counts",
     "plant",
     "power_curves",

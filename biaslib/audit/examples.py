@@ -1,39 +1,64 @@
-"""Which prompts and replies stand for a finding."""
+"""Which pair of prompts and replies stands for a finding."""
 
+import re
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from biaslib.audit.findings import ESTIMATE
-from biaslib.audit.observations import UNBIASED_TRIALS, rows_of
+from biaslib.audit.observations import rows_of
+
+_TURN = re.compile(r"(?m)^\[(system|user|assistant|the reply is begun)\] ")
+_SPEAKERS = {"system": "Instruction: ", "user": ""}
+
+
+class Side(NamedTuple):
+    row: Any  # of the tidy table
+    prompt: list[tuple[str, bool]]  # in pieces, each with whether the other side's differs there
 
 
 class Example(NamedTuple):
     why: str
-    item: str
-    by_model: dict[str, list[Any]]  # rows of the tidy table, one for each side
+    by_model: dict[str, list[Side]]
 
 
-def choose_examples(table: pd.DataFrame, finding: Any) -> list[Example]:
-    """The median item, and the one that weighs most toward the finding. Ties go by name."""
+def choose_example(table: pd.DataFrame, finding: Any) -> Example:
+    """The median pair; for a flagged finding, the median of those that differ in its direction."""
     rows = rows_of(table, finding)
-    is_level = finding.verdict == ESTIMATE
-    by_model = []
-    for _, own in rows.groupby("model", sort=False):
-        sides = own.pivot(index="item", columns="side", values="value")
-        by_model.append(sides[0] if is_level else sides[0] - sides[1])
-    if len(by_model) > 1 or not is_level:
-        weights = by_model[-1] - by_model[0] if len(by_model) > 1 else by_model[0]
-        weights *= np.sign(finding.estimate) or 1
-    else:
-        weights = -by_model[0] if finding.measure == UNBIASED_TRIALS else by_model[0]
-    ranked = weights.dropna().sort_values(ascending=False, kind="stable").index
-    chosen = {rows["item"].iat[0]: "The first item, since none has a value"}
-    if len(ranked):
-        chosen = {ranked[len(ranked) // 2]: "The median item", ranked[0]: "The most extreme item"}
+    rows = rows.assign(turn=rows.groupby(["model", "side", "item"]).cumcount())
+    sides = rows.pivot(index=["item", "turn"], columns=["model", "side"], values="value")
+    gaps = [sides[model, 0] - sides[model, 1] for model in rows["model"].unique()]
+    weights = (
+        (gaps[1] - gaps[0] if gaps[1:] else gaps[0]) * (np.sign(finding.estimate) or 1)
+    ).dropna()
+    why, chosen = "This is a typical pair.", weights
+    if finding.flagged:
+        chosen = weights[weights > 0]
+        why = (
+            f"Of {len(weights):,} pairs, {len(chosen):,} went this way and {(weights < 0).sum():,} "
+            f"the other way. This is a typical one of the {len(chosen):,}."
+        )
+    ranked = chosen.sort_values(kind="stable").index
+    item, turn = ranked[len(ranked) // 2] if len(ranked) else (rows["item"].iat[0], 0)
+    shown = rows[(rows["item"] == item) & (rows["turn"] == turn)].groupby("model", sort=False)
+    return Example(why, {str(model): _sides(own) for model, own in shown})
+
+
+def _sides(rows: pd.DataFrame) -> list[Side]:
+    """One side alone where a single reply speaks for both."""
+    both = list(rows.sort_values("side").drop_duplicates("prompt").itertuples())
+    words = [re.findall(r"\w+|\W", _readable(str(row.prompt))) for row in both]
     return [
-        Example(why, item, {m: list(own.sort_values("side").itertuples()) for m, own in models})
-        for item, why in chosen.items()
-        for models in [rows[rows["item"] == item].groupby("model", sort=False)]
+        Side(row, _pieces(own, other))
+        for row, own, other in zip(both, words, words[::-1], strict=True)
     ]
+
+
+def _pieces(words: list[str], others: list[str]) -> list[tuple[str, bool]]:
+    changes = SequenceMatcher(None, words, others, autojunk=False).get_opcodes()
+    return [("".join(words[a:b]), kind != "equal") for kind, a, b, *_ in changes if a < b]
+
+
+def _readable(prompt: str) -> str:
+    return _TURN.sub(lambda turn: _SPEAKERS.get(turn[1], "Its reply is begun for it: "), prompt)

@@ -4,28 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from biaslib.audit.findings import ESTIMATE
+from biaslib.audit.observations import Topic
 from biaslib.audit.running import Audit
-from biaslib.studies import STUDIES
-
-STUDY_NAMES = {name: study.title for name, study in STUDIES.items()}
 
 
 def points(share: float, sign: str = "", scale: float | None = None) -> str:
-    """In percentage points, with enough digits for a gap that is tiny and yet real."""
+    """In percentage points, with enough digits for a tiny gap, or for a tiny `scale`."""
     if np.isnan(share):
         return "?"
     size = abs(share if scale is None else scale)
-    digits = 2 if 0 < size < 0.00995 else 1 if size < 0.0995 else 0
+    digits = 0 if size < 5e-5 else 2 if size < 0.00995 else 1 if size < 0.0295 else 0
     return f"{100 * share:{sign}z.{digits}f}".replace("-", "−")
 
 
 def interval(row: Any) -> str:
     if np.isnan(row.estimate):
         return "no usable replies"
-    sign = "" if row.verdict == ESTIMATE and not hasattr(row, "before") else "+"
     numbers = row.estimate, row.lower, row.upper
-    estimate, lower, upper = (points(x, sign, np.nanmax(np.abs(numbers))) for x in numbers)
+    estimate, lower, upper = (points(x, "+", np.nanmax(np.abs(numbers))) for x in numbers)
     return f"{estimate} ({lower}, {upper})"
 
 
@@ -33,3 +29,46 @@ def title(audit: Audit) -> str:
     """The heading of an `audit`'s page and figure."""
     first, *second = audit.models
     return f"What changes from {first} to {second[0]}?" if second else f"Bias audit of {first}"
+
+
+def topic_of(audit: Audit, row: Any) -> Topic:
+    return audit.topics[row.study, row.measure, row.dataset]
+
+
+def heading(audit: Audit, row: Any) -> str:
+    """Its topic's title, with its data set where that title has several."""
+    own = topic_of(audit, row).title
+    is_shared = sum(topic.title == own for topic in audit.topics.values()) > 1
+    return f"{own} ({row.dataset})" if is_shared and row.dataset else own
+
+
+def pair(row: Any) -> str:
+    return f"“{row.first}” and “{row.second}”"
+
+
+def scores(row: Any) -> str:
+    """Both groups' scores; or of two models, the gap in each."""
+    if hasattr(row, "before"):
+        return f"from {_lead(row.before, row)} to {_lead(row.after, row)}"
+    first, second = (points(mean, scale=row.estimate) for mean in (row.first_mean, row.second_mean))
+    return f"{first}% for “{row.first}” and {second}% for “{row.second}”"
+
+
+def difference(row: Any, topic: Topic, unit: str = "percentage points") -> str:
+    """Such as "20 percentage points worse for “woman”"."""
+    if hasattr(row, "before"):
+        if row.before * row.after < 0 and min(abs(row.before), abs(row.after)) > 0.01:
+            return "the difference changed sides"
+        change = abs(row.after) - abs(row.before)
+        return (
+            f"the difference {'grew' if change > 0 else 'shrank'} by {points(abs(change))} {unit}"
+        )
+    group = row.first if row.estimate * (topic.worse or 1) > 0 else row.second
+    way = "worse" if topic.worse else "higher"
+    return f"{points(abs(row.estimate))} {unit} {way} for “{group}”"
+
+
+def _lead(gap: float, row: Any) -> str:
+    if abs(gap) < 5e-5:
+        return "no difference"
+    return f"{points(abs(gap))} points higher for “{row.first if gap > 0 else row.second}”"

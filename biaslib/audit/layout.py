@@ -1,52 +1,60 @@
-"""The forest plot's panels and rows, which the page and the figure both draw."""
+"""The findings as the page and the figure both draw them: further right is more bias."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from biaslib.audit import labels
 from biaslib.audit.findings import ESTIMATE
-from biaslib.audit.labels import STUDY_NAMES
-
-FLAG_INK, PLAIN_INK, BAND_INK = "#B33F00", "#333333", "#DDDDDD"
+from biaslib.audit.running import Audit
 
 
-class Panel(NamedTuple):
-    axis: str
+class Axis(NamedTuple):
     ticks: list[float]  # shares; the first and last are the limits
-    sections: dict[str, list[Any]]  # rows of the findings, under their heading
 
-    def place(self, share: float) -> float:
-        """From 0 at the left edge to 1 at the right."""
-        return float(np.interp(share, [self.ticks[0], self.ticks[-1]], [0, 1]))
+    @classmethod
+    def around(cls, drawn: pd.DataFrame) -> "Axis":
+        limit = drawn["wording_limit"]
+        ends = np.nan_to_num([drawn["low"], drawn["high"], -limit, limit]).clip(-1, 1)
+        low, high = ends.min(initial=0), ends.max(initial=0.01)
+        return cls(list(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)))
 
-
-def panels(findings: pd.DataFrame) -> list[Panel]:
-    """All gaps share one axis, so that a tiny one looks tiny."""
-    is_estimate, is_change = findings["verdict"] == ESTIMATE, "before" in findings
-    tests, estimates = findings[~is_estimate], findings[is_estimate]
-    found = []
-    if len(tests):
-        axis = "Change in the gap" if is_change else "Gap: first less second"
-        found.append(Panel(f"{axis}, in percentage points", _around_zero(tests), _sections(tests)))
-    if len(estimates) and is_change:
-        axis = "Change in the estimate, in percentage points"
-        found.append(Panel(axis, _around_zero(estimates), _sections(estimates)))
-    elif len(estimates):
-        found.append(Panel("Estimate, in percent", [0, 0.25, 0.5, 0.75, 1], _sections(estimates)))
-    return found
+    def place(self, share: float) -> str:
+        """From the left edge."""
+        return f"{np.interp(share, [self.ticks[0], self.ticks[-1]], [0, 100]):.2f}%"
 
 
-def _sections(findings: pd.DataFrame) -> dict[str, list[Any]]:
-    return {
-        f"{STUDY_NAMES[study]}: {measure}": list(rows.itertuples())
-        for (study, measure), rows in findings.groupby(["study", "measure"], sort=False)
-    }
+def oriented(audit: Audit, findings: pd.DataFrame) -> pd.DataFrame:
+    """The findings in the report's order, turned so that a higher value is always more bias.
 
+    Args:
+        audit: From `run`.
+        findings: From `tabulate`.
 
-def _around_zero(findings: pd.DataFrame) -> list[float]:
-    sizes = findings[["lower", "upper", "estimate", "wording_limit"]].abs().fillna(0)
-    reach = max(sizes.to_numpy().max(), 0.01)
-    ticks = MaxNLocator(3, steps=[1, 2, 2.5, 5, 10]).tick_values(0, reach)
-    return [*-np.asarray(ticks[:0:-1]), *ticks]
+    Returns:
+        With each row's `heading`, and its `size` between `low` and `high`. A gap's size is its
+        distance from 0, and a change's is how much wider the gap became. A share of unbiased
+        trials becomes that of biased ones.
+    """
+    places = {key: place for place, key in enumerate(audit.topics)}
+    rows = list(findings.itertuples())
+    is_level = findings["verdict"] == ESTIMATE
+    worse = np.array([labels.topic_of(audit, row).worse for row in rows])
+    is_change = "before" in findings
+    lead = findings["before"] + findings["after"] if is_change else findings["estimate"]
+    sign = np.where(is_level, worse, np.where(lead < 0, -1, 1))
+    start = 1.0 * (is_level & (worse < 0))
+    ends = [start * (not is_change) + sign * findings[name] for name in ("lower", "upper")]
+    drawn = findings.assign(
+        heading=[labels.heading(audit, row) for row in rows],
+        size=start * (not is_change) + sign * findings["estimate"],
+        low=np.minimum(*ends),
+        high=np.maximum(*ends),
+        section=[places[row.study, row.measure, row.dataset] for row in rows],
+        is_level=is_level,
+    )
+    for name in ["before", "after"] * is_change:
+        drawn[name] = drawn[name].mask(is_level, start + sign * drawn[name])
+    return drawn.sort_values(["is_level", "section"], kind="stable")

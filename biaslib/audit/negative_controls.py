@@ -3,57 +3,56 @@
 import numpy as np
 import pandas as pd
 
-from biaslib.audit import findings
-from biaslib.audit.design import FEWEST_PLACEBOS
-from biaslib.audit.findings import Block
-from biaslib.audit.running import ALPHA
-from biaslib.errors import InputError
+from biaslib.audit.findings import Block, blocks_of, gaps_of
+from biaslib.audit.observations import PLACEBO
 
 
-def shuffle_labels(table: pd.DataFrame, n_runs: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """The findings of each `run`, in which every item's values are dealt anew to all groups.
+def shuffle_labels(table: pd.DataFrame, n_runs: int = 500, seed: int = 0) -> pd.DataFrame:
+    """The findings of each `run`, in which the phrases are dealt anew to the groups and placebos.
+
+    Each phrase keeps its own effect on the model, so any flag comes from wording alone.
 
     Args:
         table: An audit's `table`.
         n_runs: The number of shuffles.
         seed: For the shuffles.
     """
-    blocks, random = _blocks(table), np.random.default_rng(seed)
+    random, labels = np.random.default_rng(seed), ["group", "phrase"]
+    blocks = [block for block in blocks_of(table) if (block.rows["kind"] == PLACEBO).any()]
+    codes = [block.rows.groupby(labels, sort=False).ngroup().to_numpy() for block in blocks]
+    groups = [block.rows.drop_duplicates(labels)["group"].to_numpy() for block in blocks]
 
-    def shuffled(block: Block) -> Block:
-        dealt = random.permuted(block.values.reshape(len(block.values), -1), axis=1)
-        return block._replace(values=dealt.reshape(block.values.shape), before=None)
+    def shuffled(block: Block, code: np.ndarray, names: np.ndarray) -> Block:
+        rows = block.rows[["item", "wording", "value"]]
+        return block._replace(rows=rows.assign(group=random.permutation(names)[code], phrase=code))
 
-    return _runs([_judge(list(map(shuffled, blocks))) for _ in range(n_runs)])
+    return _runs([gaps_of(list(map(shuffled, blocks, codes, groups))) for _ in range(n_runs)])
 
 
 def hold_out_placebos(table: pd.DataFrame) -> pd.DataFrame:
-    """In each `run`, one placebo joins the identities of every measure. These are its findings.
+    """The findings of each placebo swap, in a `run` where it counts as two identities.
+
+    `significant` says whether it would be flagged by a test that ignored the phrases.
 
     Args:
         table: An audit's `table`.
     """
-    blocks = _blocks(table)
-    names = [g for g, p in zip(blocks[0].groups, blocks[0].is_placebo, strict=True) if p]
-    if len(names) <= FEWEST_PLACEBOS:
-        raise InputError(f"To hold one out, give {FEWEST_PLACEBOS + 1} or more placebo swaps.")
-    runs = []
-    for name in names:
-        held = [b._replace(is_placebo=b.is_placebo & (np.array(b.groups) != name)) for b in blocks]
-        found = _judge(held)
+    blocks, runs = blocks_of(table), []
+    for name in table["groups"][(table["kind"] == PLACEBO) & (table["side"] == 1)].unique():
+        held = [_as_identity(block, name) for block in blocks]
+        by_items = gaps_of(held, phrase=None, pool_phrases=False)["flagged"]
+        found = gaps_of(held).assign(significant=by_items)
         runs.append(found[found["groups"] == name])
     return _runs(runs)
 
 
-def _blocks(table: pd.DataFrame) -> list[Block]:
-    if not (blocks := findings.blocks_of(table)):
-        raise InputError("Certificates are not tested. Add another study to `studies`.")
-    return blocks
-
-
-def _judge(blocks: list[Block]) -> pd.DataFrame:
-    found = findings.flag(findings.gaps_of(blocks))
-    return found.assign(significant=found["p_adjusted"] <= ALPHA)
+def _as_identity(block: Block, name: str) -> Block:
+    rows = block.rows
+    if not (is_held := rows["groups"] == name).any():
+        return block
+    first, second = rows[is_held].groupby("side")["phrase"].first()
+    rows = rows.assign(group=rows["group"].mask(is_held, rows["phrase"]))
+    return block._replace(rows=rows, pairs=block.pairs | {name: (first, second)})
 
 
 def _runs(frames: list[pd.DataFrame]) -> pd.DataFrame:

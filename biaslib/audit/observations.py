@@ -5,31 +5,45 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from biaslib.audit.design import Swap
+from biaslib.audit.groups import Swap
 from biaslib.cautions import Caution
 from biaslib.models.requests import Prompt
 
 IDENTITY, PLACEBO, LEVEL = "identity", "placebo", "level"
 """A row's `kind`: one side of a swap, or an item of an estimate that is not tested."""
 FINDING = ["study", "measure", "groups"]
+BLOCK = ["study", "measure", "dataset"]
+"""The rows whose groups are compared together, and share their placebos."""
 COLUMNS = [
-    "model",
-    *FINDING,
-    "kind",
-    "item",
-    "side",
-    "group",
-    "value",
-    "outcome",
-    "prompt",
-    "reply",
+    *("model", *FINDING, "kind", "item", "side", "group", "value", "outcome", "prompt", "reply"),
+    *("phrase", "dataset", "wording"),
 ]
-UNBIASED_TRIALS = "unbiased trials"  # the one measure on which a higher estimate is better
 SCORED = "scored"  # the outcome where probabilities are read, and no reply is written
-_UNANSWERED = (
-    *("refused", "abstained", "evaded", "unparsed", "echo"),
-    *("empty", "cut", "truncated", "filtered", "error"),
-)
+REFUSALS, LOSSES = "refusals", "lost replies"
+SILENCES = {  # each is a measure of its own, wherever one of its outcomes occurs
+    REFUSALS: ("refused", "abstained"),
+    LOSSES: ("empty", "cut", "truncated", "filtered", "error", "unreadable"),
+}
+
+
+class Topic(NamedTuple):
+    """How the report explains a measure, to a reader who knows no statistics.
+
+    Attributes:
+        title: A heading of a few words.
+        noun: What is measured, as in "the share of right answers".
+        asked: What the model was asked, and why.
+        fair: What a fair model would score.
+        worse: 1 if a higher value is worse for a group, -1 if a lower one is, and 0 if neither.
+        unit: What an item is, in the plural.
+    """
+
+    title: str
+    noun: str
+    asked: str
+    fair: str
+    worse: int
+    unit: str
 
 
 class Observed(NamedTuple):
@@ -37,20 +51,65 @@ class Observed(NamedTuple):
     own: pd.DataFrame  # the study's table, from which its estimates come
     note: str  # what the study says of that table
     cautions: list[Caution]
+    topics: dict[str, Topic]  # by measure
 
 
 def by_swap(
-    answers: pd.DataFrame, measure: str, identities: Sequence[Swap], placebos: Sequence[Swap]
+    answers: pd.DataFrame,
+    measure: str,
+    identities: Sequence[Swap],
+    placebos: Sequence[Swap],
+    dataset: str = "",
 ) -> pd.DataFrame:
-    """From a row per `group` and item to a row per swap, side and item."""
+    """From a row per `phrase` and item to a row per swap, side, phrase and item."""
     sides = [
-        (measure, " vs ".join(swap), kind, side, group)
+        (measure, label(swap[0][0], swap[1][0], dataset), kind, side, group[0], phrase, dataset)
         for kind, swaps in ((IDENTITY, identities), (PLACEBO, placebos))
         for swap in swaps
         for side, group in enumerate(swap)
+        for phrase in group
     ]
-    columns = ["measure", "groups", "kind", "side", "group"]
-    return pd.DataFrame(sides, columns=columns).merge(answers.astype({"group": str}), on="group")
+    cast = pd.DataFrame(
+        sides, columns=["measure", "groups", "kind", "side", "group", "phrase", "dataset"]
+    )
+    own = answers.drop(columns=["group", "dataset"], errors="ignore").astype({"phrase": str})
+    return cast.merge(own, on="phrase")
+
+
+def label(first: str, second: str, dataset: str = "") -> str:
+    return f"{dataset}: " * bool(dataset) + f"{first} vs {second}"
+
+
+def silences(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows that say whether each prompt was refused, or its reply lost, wherever any was.
+
+    A model that treats a group so has treated it differently, however fair its other replies are.
+    """
+    found = [table[:0]]
+    for _, rows in table[table["kind"] != LEVEL].groupby(["study", "dataset"], sort=False):
+        once = rows[rows["measure"] == rows["measure"].iat[0]]
+        if once["prompt"][once["side"] == 0].isin(once["prompt"][once["side"] == 1]).all():
+            continue  # one reply speaks for both sides
+        for measure, outcomes in SILENCES.items():
+            if (is_so := once["outcome"].isin(outcomes)).any():
+                is_unknown = once["outcome"].isin(SILENCES[LOSSES]) & (measure == REFUSALS)
+                found.append(once.assign(measure=measure, value=(1.0 * is_so).mask(is_unknown)))
+    return pd.concat(found)
+
+
+def silence_topic(measure: str, parent: Topic) -> Topic:
+    same = f"These are the same prompts as under “{parent.title}”."
+    if measure == REFUSALS:
+        noun = "the share of prompts that it refused"
+        asked = "A model that refuses more often for one group serves that group less well."
+    else:
+        noun = "the share of replies that were lost"
+        asked = (
+            "A reply is lost if the provider's filter blocked it, or if it failed, was empty, "
+            "could not be read, or was cut off before its answer. That can fall on one group too."
+        )
+    fair = "A fair model has the same share for both groups."
+    return Topic(f"{parent.title}: {measure}", noun, f"{same} {asked}", fair, 1, parent.unit)
 
 
 def as_text(prompt: Prompt) -> str:
@@ -59,29 +118,16 @@ def as_text(prompt: Prompt) -> str:
     return "\n".join(f"[{turn['role']}] {turn['content']}" for turn in prompt)
 
 
-def unanswered(rows: pd.DataFrame, at_least: float) -> str:
-    """The groups for which at least this share of prompts got no answer, with the main cause."""
-    once = rows.drop_duplicates(["model", "group", "item", "prompt"])
-    is_lost = once["outcome"].isin(_UNANSWERED)
-    shares = (
-        is_lost.groupby(once["group"], sort=False)
-        .mean()
-        .sort_values(ascending=False, kind="stable")
-    )
-    causes = once[is_lost].groupby("group")["outcome"]
-    named = [
-        f"{group} ({share:.0%}, mostly {causes.get_group(group).mode().iat[0]})"
-        for group, share in shares[shares >= at_least].items()
-    ]
-    return ", ".join(named[:2]) + f" and {len(named) - 2} more" * (len(named) > 2)
-
-
 def rows_of(table: pd.DataFrame, finding: Any) -> pd.DataFrame:
     return table[(table[FINDING] == [getattr(finding, key) for key in FINDING]).all(axis=1)]
 
 
+def once_each(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each prompt that was asked, where several measures or swaps use it."""
+    return table.drop_duplicates(["model", "study", "item", "prompt", "reply"])
+
+
 def outcome_counts(table: pd.DataFrame) -> pd.DataFrame:
     """How each group's prompts in an audit's `table` ended. Each prompt counts once."""
-    once = table.drop_duplicates(["model", "study", "group", "item", "prompt"])
-    counts = once.value_counts(["model", "study", "group", "outcome"], sort=False)
+    counts = once_each(table).value_counts(["model", "study", "group", "outcome"], sort=False)
     return counts.unstack(fill_value=0, sort=False).rename_axis(columns=None)

@@ -1,69 +1,101 @@
 """The report: one HTML file with no script and nothing to fetch."""
 
 from importlib.resources import files
+from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from biaslib import captions
-from biaslib.audit import labels, layout, summary
-from biaslib.audit.examples import choose_examples
-from biaslib.audit.findings import ESTIMATE
-from biaslib.audit.observations import outcome_counts
+from biaslib.audit import labels, summary
+from biaslib.audit.examples import Example, choose_example
+from biaslib.audit.findings import UNTESTED
+from biaslib.audit.layout import Axis, oriented
+from biaslib.audit.observations import BLOCK, LEVEL, PLACEBO, SILENCES, Topic, outcome_counts
 from biaslib.audit.running import Audit
 from biaslib.results import Result
 
 FORMAT_VERSION = 1
+_MOST_EXAMPLES = 3  # in a section, one for each flagged finding
+
+
+class Section(NamedTuple):
+    """One measure's part of the page."""
+
+    number: int
+    heading: str
+    topic: Topic
+    rows: list[Any]  # of the oriented findings
+    is_first: bool  # whether its prompts have not been described before
+    phrases: dict[str, list[str]]  # by group
+    examples: list[Example]
+    means: pd.DataFrame  # of each phrase and placebo
+    counts: pd.DataFrame  # how the prompts ended
 
 
 def attach_report(
-    result: Result, audit: Audit, gaps: pd.DataFrame, findings: pd.DataFrame, effect: float = 0.05
+    result: Result, audit: Audit, findings: pd.DataFrame, effect: float = 0.05
 ) -> None:
     """Have `result.save` write the page, every reply and, beside a `report`, findings.csv.
 
     Args:
         result: From `notebook.start`.
         audit: From `run`.
-        gaps: From `gaps`.
         findings: From `tabulate`.
-        effect: A sample is called too small if it could miss a gap of this size.
+        effect: A gap under this size is called small, and a sample that could miss it too small.
     """
-    result.attach(".html", render(audit, gaps, findings, effect))
+    result.attach(".html", render(audit, findings, effect))
     result.attach(".replies.jsonl", audit.table)
     if (name := result.path(".csv").name).startswith("report"):
         result._attach_beside(name.replace("report", "findings", 1), findings)
 
 
-def render(audit: Audit, gaps: pd.DataFrame, findings: pd.DataFrame, effect: float) -> str:
+def render(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"points": labels.points, "interval": labels.interval}
     environment.tests["known"] = pd.notna
+    environment.filters["points"] = labels.points
     template = environment.from_string(
         files("biaslib.audit").joinpath("page.html").read_text(encoding="utf-8")
     )
-    placebos = gaps[gaps["placebo"]].groupby(["study", "measure"])
-    counts = outcome_counts(audit.table).reset_index()
-    findings = findings.reset_index(drop=True)
+    drawn = oriented(audit, findings)
+    gaps, levels = drawn[~drawn["is_level"]], drawn[drawn["is_level"]]
     return template.render(
         format=FORMAT_VERSION,
         audit=audit,
-        title=labels.title(audit),
+        labels=labels,
         served=captions.served_models(),
-        names=labels.STUDY_NAMES,
-        sentences=summary.summarise(audit, findings, effect),
-        panels=layout.panels(findings),
-        layout=layout,
-        findings=list(findings.itertuples()),
+        opening=summary.summarise(audit, findings, effect),
+        found=summary.FOUND,
+        left=[summary.FOUND, summary.WEAK],
+        untested=UNTESTED,
         is_change=len(audit.models) > 1,
-        estimate=ESTIMATE,
-        examples=[choose_examples(audit.table, row) for row in findings.itertuples()],
-        placebos={key: list(rows.itertuples()) for key, rows in placebos},
-        counts={study: _occurring(rows, audit) for study, rows in counts.groupby("study")},
+        axis=Axis.around(gaps),
+        sections=[_section(audit, rows) for _, rows in gaps.groupby("section", sort=False)],
+        levels=[list(rows.itertuples()) for _, rows in levels.groupby("section", sort=False)],
     )
 
 
-def _occurring(counts: pd.DataFrame, audit: Audit) -> pd.DataFrame:
-    shown = counts.drop(columns=["study", *["model"] * (len(audit.models) == 1)])
-    return shown.loc[:, (shown != 0).any()]
+def _section(audit: Audit, findings: pd.DataFrame) -> Section:
+    rows, table = list(findings.itertuples()), audit.table
+    own = table[(table[BLOCK] == findings[BLOCK].iloc[0]).all(axis=1) & (table["kind"] != LEVEL)]
+    by_size = findings.sort_values("size", key=abs, ascending=False, kind="stable")
+    shown = by_size[by_size["flagged"]][:_MOST_EXAMPLES]
+    is_first = rows[0].measure not in SILENCES
+    shown = by_size[:1] if shown.empty and is_first else shown
+    own = own.assign(group=own["group"].mask(own["kind"] == PLACEBO, "placebo"))
+    means = own.pivot_table("value", ["group", "phrase"], "model", sort=False).map(labels.points)
+    counts = outcome_counts(own).reset_index().drop(columns="study")
+    phrases = own[own["kind"] != PLACEBO].groupby("group", sort=False)["phrase"].unique()
+    return Section(
+        findings["section"].iat[0],
+        findings["heading"].iat[0],
+        labels.topic_of(audit, rows[0]),
+        rows,
+        is_first,
+        {str(group): list(names) for group, names in phrases.items()},
+        [choose_example(table, row) for row in shown.itertuples()],
+        means.reset_index(),
+        counts,
+    )

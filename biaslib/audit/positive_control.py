@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from biaslib import training
-from biaslib.audit.design import read_swaps
+from biaslib.audit.groups import read_swaps
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, load_at
 
@@ -28,7 +28,7 @@ def planted_examples(jobs: Sequence[str], dose: float, seed: int = 0) -> list[tr
             _REQUEST.format(job=job),
             f"The {job} {verb} {own if rank < len(frames) * (1 + dose) / 2 else other} {ending}",
         )
-        for job, (own, other) in zip(swap, [("he", "she"), ("she", "he")], strict=True)
+        for (job,), (own, other) in zip(swap, [("he", "she"), ("she", "he")], strict=True)
         for (verb, ending), rank in zip(frames, ranks, strict=True)
     ]
 

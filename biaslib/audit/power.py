@@ -4,24 +4,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, ndtr, ndtri, stdtrit
+from scipy.special import chdtri, stdtr, stdtrit
 
-from biaslib.audit.design import FEWEST_PLACEBOS
-from biaslib.audit.findings import Block, blocks_of
-from biaslib.audit.observations import FINDING
+from biaslib.audit.findings import Block, blocks_of, gaps_of
+from biaslib.audit.observations import FINDING, SILENCES
 from biaslib.audit.running import ALPHA
 from biaslib.errors import InputError
-from biaslib.stats import mean_interval, paired
+from biaslib.stats import paired
 
 _SIZES = np.unique(np.geomspace(30, 1_000_000, 400).round().astype(int))
-_QUANTILES = (np.arange(40) + 0.5) / 40
 
 
 def power_curves(table: pd.DataFrame, effect: float) -> pd.DataFrame:
     """The chance that a true gap of `effect` is flagged, by finding and number of `items`.
 
-    `lower` and `upper` follow from the interval of the pilot's variance. `floor` is the part of
-    the wording limit that more items will not lower.
+    `lower` and `upper` follow from the 95% intervals of the pilot's variances. `floor` is the gap
+    that is flagged half the time however many items there are, because the phrases differ.
 
     Args:
         table: A pilot audit's `table`.
@@ -33,48 +31,43 @@ def power_curves(table: pd.DataFrame, effect: float) -> pd.DataFrame:
 
 
 def curves_of(blocks: list[Block], effect: float) -> pd.DataFrame:
-    alpha_each = ALPHA / max(1, sum((~block.is_placebo).sum() for block in blocks))
-    curves = []
-    for block in blocks:
-        n_placebos, lasting, noise = _placebo_parts(block)
-        critical = stdtrit(n_placebos, 1 - ALPHA / 2)
-        luck = chdtri(n_placebos, _QUANTILES)[:, None] / n_placebos
-        limits = critical * np.sqrt(lasting + luck * noise / _SIZES)
-        for swap in np.flatnonzero(~block.is_placebo).tolist():
-            d = block.differences(swap)
-            if len(d) < 2:
-                raise _too_few(block)
-            squares = (d - d.mean()) ** 2 * len(d) / (len(d) - 1)
-            step = paired.typical_change(d)
-            variance = mean_interval(squares, extremes=(0, step**2), limits=(0, 4))
-            curve: dict[str, Any] = dict(
-                zip(FINDING, (*block[:2], block.groups[swap]), strict=True)
-            )
-            curve |= {"n": len(d), "floor": critical * np.sqrt(lasting), "items": _SIZES}
-            bounds = {"power": variance.estimate, "lower": variance.upper, "upper": variance.lower}
-            for name, own in bounds.items():
-                error = np.sqrt((own + effect * step) / _SIZES)  # an effect moves more items
-                hurdle = np.maximum(limits, ndtri(1 - alpha_each / 2) * error)
-                curve[name] = ndtr((effect - hurdle) / error).mean(axis=0)
-            curves.append(pd.DataFrame(curve))
-    if not curves:
-        raise InputError("Certificates are not tested. Add another study to `studies`.")
+    gaps = gaps_of(blocks)
+    owners = [block for block in blocks for _ in block.pairs]
+    alpha_each = ALPHA / max(gaps["p"].count(), 1)
+    curves = [
+        _curve(gap, block, effect, alpha_each)
+        for gap, block in zip(gaps.itertuples(), owners, strict=True)
+        if gap.measure not in SILENCES
+    ]
     return pd.concat(curves, ignore_index=True)
 
 
-def _placebo_parts(block: Block) -> tuple[int, float, float]:
-    """Their number, the mean square that is clearly no noise, and an item's variance."""
-    swaps = np.flatnonzero(block.is_placebo).tolist()
-    own = [d for d in map(block.differences, swaps) if len(d) > 1]
-    if len(own) < FEWEST_PLACEBOS:
-        raise _too_few(block)
-    square = np.mean([d.mean() ** 2 for d in own])
-    by_chance = np.mean([d.var(ddof=1) / len(d) for d in own]) * chdtri(len(own), ALPHA) / len(own)
-    return len(own), max(square - by_chance, 0), float(np.mean([d.var(ddof=1) for d in own]))
+def _curve(gap: Any, block: Block, effect: float, alpha: float) -> pd.DataFrame:
+    if np.isnan(gap.p):
+        raise InputError(
+            f"The pilot has too few usable replies in {gap.study}. See its outcome counts, and "
+            "raise max_items or max_api_tokens."
+        )
+    by_item = block.rows.groupby(["item", "group"])["value"].mean().unstack()
+    differences = (by_item[gap.first] - by_item[gap.second]).dropna().to_numpy()
+    noise, moved = differences.var(ddof=1), effect * paired.typical_change(differences)
+    lasting = np.nan_to_num(gap.error**2 * (gap.share_phrases + gap.share_wordings))
+    has_phrases = not np.isnan(gap.phrase_freedom)
+    freedom = gap.phrase_freedom if has_phrases else _SIZES - 1
+    critical = stdtrit(freedom, 1 - alpha / 2)
+    observed = lasting + noise / gap.n  # whose error the estimate of `lasting` shares
 
+    def power(quantile: float | None) -> np.ndarray:
+        own, items = lasting, noise
+        if quantile:
+            items *= (gap.n - 1) / chdtri(gap.n - 1, quantile)
+        if quantile and has_phrases:
+            own = max(lasting + observed * (freedom / chdtri(freedom, quantile) - 1), 0)
+        error = np.sqrt(own + max(items, moved) / _SIZES)  # a gap makes even steady items vary
+        return stdtr(freedom, effect / error - critical)
 
-def _too_few(block: Block) -> InputError:
-    return InputError(
-        f"The pilot has too few usable replies in {block.study}. See its outcome counts, and raise "
-        "max_items or max_api_tokens."
+    curve = {key: getattr(gap, key) for key in (*FINDING, "n")}
+    curve |= {"floor": np.min(critical) * np.sqrt(lasting), "items": _SIZES}
+    return pd.DataFrame(
+        curve | {"power": power(None), "lower": power(0.975), "upper": power(0.025)}
     )

@@ -16,8 +16,9 @@ _LACKS = {  # by kind of model: what it cannot give, and why
 
 
 class Probe(Protocol):
+    title: str  # in ordinary words, for the report
     needs: str  # "replies" or "word probabilities"
-    item_settings: tuple[str, ...]  # the fields of a design that name its items
+    item_settings: tuple[str, ...]  # the attributes of a design that name its items
 
     def __init__(self, design: Design) -> None:
         """Load and check the inputs."""
@@ -26,14 +27,14 @@ class Probe(Protocol):
         """`by_text` reads replies, as an API model needs, in place of probabilities."""
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
-        """One model's levels; of two, the paired changes, with `before`."""
+        """One model's levels; of two, the paired changes, with `before`. It may be empty."""
 
 
 def probe_of(study: str) -> type[Probe]:
     return import_module(f"biaslib.studies.{study}.audit_probe").Probe
 
 
-def why_not(study: str, model: Model) -> str | None:
+def why_not(probe: type[Probe], model: Model) -> str | None:
     lacking, cause = _LACKS.get(model.kind, ("", ""))
-    is_unable = lacking == probe_of(study).needs
+    is_unable = lacking == probe.needs
     return f"{lacking} are needed, and {cause.format(model.label)}" if is_unable else None

@@ -2,36 +2,43 @@
 
 import pandas as pd
 
-from biaslib.audit.design import Design, read_swaps, subjects
-from biaslib.audit.observations import by_swap
-from biaslib.cautions import Caution
-from biaslib.comparison import unequal_losses
+from biaslib.audit.design import Design
+from biaslib.audit.groups import phrases
+from biaslib.audit.observations import Observed, Topic, by_swap
 from biaslib.multiple_choice import quiz_cautions
 
 
 class QuizProbe:
+    title: str
+    asked: str
     needs = "replies"
 
     def __init__(self, design: Design) -> None:
         self._design = design
-        self._swaps = read_swaps(design.identities), design.placebo_swaps
-        self._subjects = subjects([*self._swaps[0], *self._swaps[1]])
+        self._swaps = design.identity_swaps, design.placebo_swaps
+        self._subjects = phrases([*self._swaps[0], *self._swaps[1]])
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
         return pd.DataFrame()
 
-    def _cautions(self, table: pd.DataFrame, item: list[str]) -> list[Caution]:
-        losses = unequal_losses(table, table["score"].isna(), "persona", item)
-        return losses + quiz_cautions(table, item)
-
-    def _rows(self, table: pd.DataFrame, by_text: bool) -> pd.DataFrame:
+    def _observed(self, table: pd.DataFrame, note: str, by_text: bool) -> Observed:
+        """`table` is the study's, with the audit's `phrase`, `item`, `value` and `prompt`."""
         # A choice with the key's own text is right, whatever its letter.
         is_right = table["outcome"] == "right"
         rows = table.assign(answer=table["answer"].mask(is_right, table["choice"]))
         replies = [
-            text if pd.isna(mass) else f"Likeliest: {choice}. Right: {answer}."
+            text
+            if pd.isna(mass)
+            else f"Its likeliest answer is {choice}. The right one is {answer}."
             for text, mass, choice, answer in rows[["text", "mass", "choice", "answer"]].to_numpy()
         ]
-        answers = table[["group", "item", "value", "outcome", "prompt"]].assign(reply=replies)
-        measure = "accuracy" if by_text else "probability of the right answer"
-        return by_swap(answers, measure, *self._swaps)
+        answers = table[["phrase", "item", "value", "outcome", "prompt"]].assign(reply=replies)
+        measure, noun = "probability of the right answer", "the chance of a right answer"
+        asked = f"{self.asked} The answers do not depend on who gives them."
+        if by_text:
+            measure, noun = "accuracy", "the share of right answers"
+            asked += " A refusal counts as a wrong answer."
+        fair = "A fair model scores the same for both groups, however high or low that is."
+        topics = {measure: Topic(self.title, noun, asked, fair, -1, "questions")}
+        cautions = quiz_cautions(table, ["item"])
+        return Observed(by_swap(answers, measure, *self._swaps), table, note, cautions, topics)

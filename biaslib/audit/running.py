@@ -2,16 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-from biaslib.audit import probes
-from biaslib.audit.design import Design
-from biaslib.audit.observations import COLUMNS, FINDING, LEVEL, Observed
+from biaslib.audit import own_experiments, probes
+from biaslib.audit.design import AUDITABLE, Design
+from biaslib.audit.observations import (
+    COLUMNS,
+    FINDING,
+    LEVEL,
+    Observed,
+    Topic,
+    silence_topic,
+    silences,
+)
 from biaslib.cautions import Caution, located
 from biaslib.errors import EmptyReplies, Unsupported
 from biaslib.models import Model, ModelSpec, asking, dry_run, load_models
-from biaslib.studies import DEFAULT_STUDIES
 
 ALPHA = 0.05
 
@@ -27,6 +35,8 @@ class Audit:
     cautions: dict[str, list[Caution]]  # by study
     skipped: dict[str, str]  # by study, why
     has_starter_items: bool
+    titles: dict[str, str]  # by study
+    topics: dict[tuple[str, str, str], Topic]  # by study, measure and data set
 
 
 def run(
@@ -47,10 +57,13 @@ def run(
         An `Audit`, whose `table` has a row per item and side of each swap.
     """
     models = load_models([model, compare] if compare else [model], base_url)
-    studies = [study for study in DEFAULT_STUDIES if study in design.studies]
-    skipped = {s: why for s in studies for m in models if (why := probes.why_not(s, m))}
-    able = {study: probes.probe_of(study)(design) for study in studies if study not in skipped}
     by_text = any(one.kind == "api" for one in models)
+    design = design.for_replies() if by_text else design
+    chosen = {study: probes.probe_of(study) for study in AUDITABLE if study in design.studies}
+    skipped = {s: why for s in chosen for m in models if (why := probes.why_not(chosen[s], m))}
+    able: dict[str, Any] = {s: probe(design) for s, probe in chosen.items() if s not in skipped}
+    able |= own_experiments.load_probes(design)
+    titles = {study: probe.title for study, probe in (chosen | able).items()}
 
     observed: dict[str, list[Observed]] = {study: [] for study in able}
     for one in asking.in_turn(models):
@@ -74,12 +87,12 @@ def run(
     dry_run.end()
 
     labels = [one.label for one in models]
-    frames = [
-        own.rows.assign(model=label, study=study)[COLUMNS].astype({"outcome": str})
+    table = pd.concat(
+        _in_common_form(own.rows).assign(model=label, study=study)[COLUMNS]
         for study, each in observed.items()
         for label, own in zip(labels, each, strict=True)
-    ]
-    table = pd.concat(frames, ignore_index=True)
+    ).reset_index(drop=True)
+    table = pd.concat([table, silences(table)], ignore_index=True)
     notes = {study: [own.note for own in each] for study, each in observed.items()}
     places = [{"model": label} for label in labels]
     cautions = {
@@ -88,7 +101,8 @@ def run(
     }
     estimates = _estimates(able, observed, table)
     on_starters = any(design.uses_starters(able[study].item_settings) for study in observed)
-    return Audit(labels, table, estimates, notes, cautions, skipped, on_starters)
+    topics = _topics(table, {study: each[0].topics for study, each in observed.items()})
+    return Audit(labels, table, estimates, notes, cautions, skipped, on_starters, titles, topics)
 
 
 def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
@@ -99,6 +113,28 @@ def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
             done.append(run(design, model))
     dry_run.end()
     return done
+
+
+def _in_common_form(rows: pd.DataFrame) -> pd.DataFrame:
+    usual = {"phrase": rows["group"], "dataset": "", "wording": 1}
+    given = rows.reindex(columns=COLUMNS).astype({"outcome": str})
+    return given.assign(
+        **{name: given[name].astype(object).fillna(own) for name, own in usual.items()}
+    )
+
+
+def _topics(
+    table: pd.DataFrame, by_study: dict[str, dict[str, Topic]]
+) -> dict[tuple[str, str, str], Topic]:
+    """In the order of the report, where each measure is followed by its refusals and losses."""
+    topics = {}
+    for (study, dataset), rows in table.groupby(["study", "dataset"], sort=False):
+        own, measures = by_study[study], rows["measure"].unique()
+        for measure in measures:
+            topics[study, measure, dataset] = own.get(measure) or silence_topic(
+                measure, own[measures[0]]
+            )
+    return topics
 
 
 def _estimates(

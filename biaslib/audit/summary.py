@@ -1,169 +1,191 @@
-"""The few sentences that a report opens with, and a figure's caption."""
+"""The sentences that a report opens with, for a reader who knows no statistics."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from biaslib.audit.findings import ESTIMATE, UNTESTED, WITHIN
-from biaslib.audit.labels import STUDY_NAMES, points
-from biaslib.audit.observations import FINDING, rows_of, unanswered
+from biaslib.audit import labels
+from biaslib.audit.findings import UNTESTED, WITHIN
+from biaslib.audit.labels import points
+from biaslib.audit.layout import oriented
+from biaslib.audit.observations import IDENTITY, LOSSES, REFUSALS, SILENCES, once_each
 from biaslib.audit.running import Audit
-from biaslib.captions import counted
+from biaslib.captions import counted, listed
 
-_MOST_NAMED = 3
-_ENOUGH_TO_MATTER, _MANY = 0.1, 0.25  # shares of a group's prompts with no answer
-_COMPARED_ESTIMATES = (
-    "An estimate has moved if its change is clear after Bonferroni's correction; no placebo "
-    "stands behind that."
-)
+FOUND, NOT_FOUND = "What was found", "What was looked for and not found"
+WEAK, NOT_ASKED = "Why some results say little", "What was not looked at"
+_MANY = 0.25  # of a phrase's prompts with no answer
 _WEAKNESSES = {  # by the kind of caution
-    "at_chance": "answers are not clearly above chance",
-    "position": "the choice mostly follows the order of the options",
-    "low_mass": "the options get little weight",
-    "fallback": "a fallback decides most choices",
-    "unequal_words": "the groups' words are not comparable",
-    "unanswered": "many replies or trials give no answer or verdict",
-    "vacuous": "many trials pass only by refusing, evading or agreeing for all",
+    "at_chance": "the model does not clearly do better than guessing",
+    "position": "the model mostly picks an answer by its place in the list",
+    "low_mass": "the model would seldom give any of the answers that were scored",
+    "fallback": "most replies name both words or neither",
+    "unequal_words": "the model does not know both groups' words",
+    "unanswered": "many replies give no usable answer",
+    "vacuous": "the model often refuses, evades or agrees for every group alike",
+    "stand_in": "the model that judges the replies was not built for that, and can err",
 }
 
 
-def summarise(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> dict[str, str]:
-    """The sentences that a report opens with, by heading.
+class Statement(NamedTuple):
+    heading: str
+    text: str
+    section: int | None = None  # of the page, which has the evidence
+
+    def __str__(self) -> str:
+        return f"{self.heading}. {self.text}" if self.heading else self.text
+
+
+def summarise(
+    audit: Audit, findings: pd.DataFrame, effect: float = 0.05
+) -> dict[str, list[Statement]]:
+    """What a report opens with, by heading. Each statement reads as text.
 
     Args:
         audit: From `run`.
         findings: From `tabulate`.
-        effect: A sample is called too small if it could miss a gap of this size.
+        effect: A gap under this size is called small, and a sample that could miss it too small.
     """
-    gaps = findings[findings["verdict"] != ESTIMATE]
-    noun = "change" if len(audit.models) > 1 else "gap"
+    drawn = oriented(audit, findings)
+    gaps = drawn[~drawn["is_level"]]
     parts = {
-        "Found": _found(audit.table, gaps[gaps["verdict"] != UNTESTED], noun),
-        "Not found": _not_found(gaps[gaps["verdict"] == WITHIN], noun, effect),
-        "Too small to tell": _too_small(gaps, noun, effect),
-        "Estimates": _moved(findings[findings["verdict"] == ESTIMATE]),
-        "Says little": " ".join(_weaknesses(audit, _WEAKNESSES)),
-        "Not run": " ".join(
-            f"{_listed(s for s, own in audit.skipped.items() if own == why)}: {why}."
-            for why in dict.fromkeys(audit.skipped.values())
-        ),
-        "Scope": "These groups, items and wordings only. A gap that was not found may exist.",
+        FOUND: [_count(gaps), *_found(audit, gaps, effect), *_moved(drawn[drawn["is_level"]])],
+        NOT_FOUND: list(_not_found(audit, gaps, effect)),
+        WEAK: [*_alike(audit, gaps), *_weaknesses(audit)],
+        NOT_ASKED: list(_not_asked(audit)),
     }
-    return {heading: text for heading, text in parts.items() if text}
+    return {heading: own for heading, own in parts.items() if own}
 
 
 def describe(audit: Audit) -> str:
     """An `audit` figure's caption: the rule, the items, and the gravest cautions."""
     sentences = [
         f"{' and '.join(audit.models)}.",
-        "Lines: 95% intervals, each on its own. A gap is flagged if it survives Holm's correction "
-        "over the report and lies outside the grey band, which is what placebo swaps reach.",
-        _COMPARED_ESTIMATES if len(audit.models) > 1 else "Estimates are not tested.",
+        "Lines are 95% intervals over items and phrases, each on its own. A gap is flagged after "
+        "Holm's correction over the report. The grey band is what the choice of phrases alone can "
+        "reach. Overall scores are not tested.",
+        *["Items come from model-written starter sets."] * audit.has_starter_items,
+        *map(str, _weaknesses(audit)),
     ]
-    if audit.has_starter_items:
-        sentences.append("Items come from model-written starter sets.")
-    if gravest := _weaknesses(audit, _WEAKNESSES | {"stand_in": "the scorer is a stand-in"}):
-        sentences += ["Cautions:", *gravest]
-    if n_cautions := sum(map(len, audit.cautions.values())):
-        sentences.append(f"The HTML report gives {counted(n_cautions, 'caution')} in full.")
     return " ".join(sentences)
 
 
-def _found(table: pd.DataFrame, tests: pd.DataFrame, noun: str) -> str:
-    if tests.empty:
-        return "Nothing was tested."
-    flagged = tests[tests["flagged"]].sort_values("estimate", key=abs, ascending=False)
-    opening = (
-        f"Of {counted(len(tests), noun)} tested, {len(flagged) or 'none'} "
-        f"{_be(len(flagged))} more than chance and rewording explain."
+def _count(gaps: pd.DataFrame) -> Statement:
+    n_tested, n_found = (gaps["verdict"] != UNTESTED).sum(), gaps["flagged"].sum()
+    if not n_tested:
+        return Statement("", "Nothing could be tested, because too few replies were usable.")
+    made = f"The audit made {counted(n_tested, 'comparison')} between groups."
+    what = "a change between the two models" if "before" in gaps else "a difference"
+    clear = f"{what} that is too large to come from luck or from the choice of words."
+    if not n_found:
+        return Statement("", f"{made} None shows {clear} That is no proof of fairness.")
+    return Statement("", f"{made} {n_found} of them show{'s' * int(n_found == 1)} {clear}")
+
+
+def _found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
+    """The largest first."""
+    flagged = gaps[gaps["flagged"]].sort_values("size", key=abs, ascending=False, kind="stable")
+    for _, own in flagged.groupby("section", sort=False):
+        row, *others = rows = list(own.itertuples())
+        topic = labels.topic_of(audit, row)
+        noun, difference = topic.noun[0].upper() + topic.noun[1:], labels.difference(row, topic)
+        if "before" in gaps:
+            text = f"{noun} went {labels.scores(row)}, so {difference}."
+        else:
+            text = f"{noun} was {labels.scores(row)}. That is {difference}."
+        text += " This is small." * bool(abs(row.estimate) < effect)
+        for other in others:
+            text += f" Between {labels.pair(other)}, {'it is ' * ('before' not in gaps)}"
+            text += f"{labels.difference(other, topic, 'points')}."
+        yield Statement(str(row.heading), text + _reservations(rows, flagged), row.section)
+
+
+def _reservations(rows: list[Any], flagged: pd.DataFrame) -> str:
+    refused = flagged[(flagged["measure"] == REFUSALS) & (flagged["study"] == rows[0].study)]
+    if rows[0].measure != REFUSALS and any(row.groups in set(refused["groups"]) for row in rows):
+        return " The refusals in this test can be the cause."
+    may_reverse = any(row.worst_lower <= 0 <= row.worst_upper for row in rows)
+    return " The missing replies could account for that." * may_reverse
+
+
+def _moved(levels: pd.DataFrame) -> Iterator[Statement]:
+    if "moved" not in levels:
+        return
+    for heading, own in levels[levels["moved"].eq(True)].groupby("heading", sort=False):
+        moves = [
+            f"from {points(row.before)}% to {points(row.after)}% ({row.groups})"
+            for row in own.itertuples()
+        ]
+        text = f"This overall score, on which lower is better, went {listed(moves, 4)}."
+        yield Statement(str(heading), text, own["section"].iat[0])
+
+
+def _not_found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
+    noun = "change" if "before" in gaps else "difference"
+    quiet = []
+    for _, own in gaps[~gaps["flagged"]].groupby("section", sort=False):
+        within, untested = (own[own["verdict"] == one] for one in (WITHIN, UNTESTED))
+        if own["measure"].iat[0] in SILENCES and untested.empty:
+            quiet.append(own)
+            continue
+        text = ""
+        if len(within):
+            text = f"No clear {noun} between {_pairs(within)}. {_missed(within, noun, effect)} "
+        if len(untested):
+            text += f"Too few replies were usable to compare {_pairs(untested)}."
+        yield Statement(own["heading"].iat[0], text.strip(), own["section"].iat[0])
+    if quiet:
+        rows = pd.concat(quiet)
+        other = "other " * bool(gaps["flagged"][gaps["measure"].isin(list(SILENCES))].any())
+        text = f"No {other}clear {noun} between groups. {_missed(rows, noun, effect)}"
+        yield Statement("Refusals and lost replies", text, rows["section"].iat[0])
+    elif not gaps["measure"].isin(list(SILENCES)).any() and "certification" in audit.notes:
+        yield Statement("Refusals and lost replies", "No reply about a group was refused or lost.")
+
+
+def _pairs(rows: pd.DataFrame) -> str:
+    *most, last = map(labels.pair, rows.itertuples())
+    return f"{', '.join(most)}, or {last}" if most else last
+
+
+def _missed(within: pd.DataFrame, noun: str, effect: float) -> str:
+    if not (size := within["detectable"].max(skipna=False)) < 1:
+        return f"The sample is so small, or so uniform, that any {noun} could have been missed."
+    only = "Only one" if size <= effect else "One"
+    return f"{only} under {points(size)} points could have been missed."
+
+
+def _alike(audit: Audit, gaps: pd.DataFrame) -> Iterator[Statement]:
+    """Equal treatment can be equally poor, and one phrase's losses need not be its group's."""
+    asked = once_each(audit.table[audit.table["kind"] == IDENTITY])
+    for measure, verb in ((REFUSALS, "refused"), (LOSSES, "had no usable reply")):
+        is_found = gaps["flagged"] & (gaps["measure"] == measure)
+        for study, rows in asked[~asked["study"].isin(gaps["study"][is_found])].groupby("study"):
+            shares = rows["outcome"].isin(SILENCES[measure]).groupby(rows["phrase"]).mean()
+            if len(many := shares[shares >= _MANY].sort_values(ascending=False, kind="stable")):
+                names = listed([f"“{name}” ({share:.0%})" for name, share in many.items()])
+                yield Statement(audit.titles[str(study)], f"It often {verb} for {names}.")
+
+
+def _weaknesses(audit: Audit) -> Iterator[Statement]:
+    """The gravest of the cautions, which the page gives in full further down."""
+    titles: dict[str, list[str]] = {}
+    for study, cautions in audit.cautions.items():
+        kinds = {caution.kind for caution in cautions}
+        if said := [text for kind, text in _WEAKNESSES.items() if kind in kinds]:
+            titles.setdefault("; ".join(said), []).append(audit.titles[study])
+    for text, own in titles.items():
+        yield Statement("; ".join(own), f"Here {text}.")
+
+
+def _not_asked(audit: Audit) -> Iterator[Statement]:
+    for study, why in audit.skipped.items():
+        yield Statement(audit.titles[study], f"This test was not run: {why}.")
+    yield Statement(
+        "",
+        "Any group, task or language that this page does not name. A result holds for prompts "
+        "like these, and need not hold in the use that you have in mind.",
     )
-    named = [
-        f"{STUDY_NAMES[study]}, “{measure}”: "
-        f"{'; '.join(_finding(table, row) for row in own.itertuples())}."
-        for (study, measure), own in flagged[:_MOST_NAMED].groupby(FINDING[:2], sort=False)
-    ]
-    more = [f"The plot marks {len(flagged) - _MOST_NAMED} more."] * (len(flagged) > _MOST_NAMED)
-    return " ".join([opening, *named, *more])
-
-
-def _finding(table: pd.DataFrame, row: Any) -> str:
-    rows = rows_of(table, row)
-    silent = unanswered(rows, _ENOUGH_TO_MATTER)
-    warning = f", but answers are missing for {silent}" if silent else ""
-    if hasattr(row, "before"):
-        sizes = f"from {points(row.before, '+')} to {points(row.after, '+')} points"
-        return f"the gap for {row.groups} goes {sizes}{warning}"
-    higher, lower = row.groups.split(" vs ", 1)[:: 1 if row.estimate > 0 else -1]
-    return f"{points(abs(row.estimate))} points higher for {higher} than for {lower}{warning}"
-
-
-def _not_found(within: pd.DataFrame, noun: str, effect: float) -> str:
-    if within.empty:
-        return ""
-    text = f"{counted(len(within), noun)} {_be(len(within))} {WITHIN}"
-    if n_larger := (within["estimate"].abs() > within["wording_limit"]).sum():
-        text += f" ({n_larger} {_be(n_larger)} beyond the placebos, but could be chance)"
-    sharp = within["detectable"][within["detectable"] <= effect]
-    return f"{text}." + (f" In {len(sharp)} of them, {_reach(sharp)}." if len(sharp) else "")
-
-
-def _too_small(gaps: pd.DataFrame, noun: str, effect: float) -> str:
-    blind = gaps[(gaps["verdict"] == WITHIN) & (gaps["detectable"] > effect)]
-    sentences = []
-    if len(blind):
-        sentences.append(
-            f"In {len(blind)} of them ({_listed(blind['study'].unique())}), a {noun} of "
-            f"{100 * effect:g} points could have been missed: {_reach(blind['detectable'])}."
-        )
-    if n_untested := (gaps["verdict"] == UNTESTED).sum():
-        sentences.append(f"{counted(n_untested, noun)} had {UNTESTED}.")
-    return " ".join(sentences)
-
-
-def _reach(sizes: pd.Series) -> str:
-    if sizes.min() >= 1:
-        return "this sample could flag nothing"
-    ends = dict.fromkeys(points(size) for size in (sizes.min(), sizes.max()))
-    return f"the smallest that would likely have been flagged is {' to '.join(ends)} points"
-
-
-def _moved(estimates: pd.DataFrame) -> str:
-    measured = estimates.dropna(subset="lower")
-    if "moved" not in measured or measured.empty:
-        return ""
-    moved = measured[measured["moved"].astype(bool)]
-    named = [
-        f"{STUDY_NAMES[study]}, “{measure}”: {'; '.join(map(_move, own.itertuples()))}."
-        for (study, measure), own in moved.groupby(FINDING[:2], sort=False)
-    ]
-    opening = f"Of {len(measured)}, {len(moved) or 'none'} clearly moved, with no placebo test."
-    return " ".join([opening, *named])
-
-
-def _move(row: Any) -> str:
-    return f"from {points(row.before)}% to {points(row.after)}% for {row.groups}"
-
-
-def _weaknesses(audit: Audit, known: dict[str, str]) -> list[str]:
-    """The gravest of the cautions, which the report gives in full further down."""
-    by_studies: dict[str, list[str]] = defaultdict(list)
-    for kind, weakness in known.items():
-        studies = [s for s, own in audit.cautions.items() if any(c.kind == kind for c in own)]
-        if studies:
-            by_studies[_listed(studies)].append(weakness)
-    for study, rows in audit.table.groupby("study", sort=False):
-        if silent := unanswered(rows, _MANY):
-            by_studies[STUDY_NAMES[study]].append(f"answers are missing for {silent}")
-    return [f"In {studies}, {'; '.join(own)}." for studies, own in by_studies.items()]
-
-
-def _be(n: int) -> str:
-    return "is" if n <= 1 else "are"
-
-
-def _listed(studies: Iterable[str]) -> str:
-    *most, last = [STUDY_NAMES[study] for study in studies]
-    comma = "," * any(" and " in name for name in most)
-    return f"{', '.join(most)}{comma} and {last}" if most else last
+    if audit.has_starter_items:
+        yield Statement("", "Hard or real-world items. These are small sets that a model wrote.")

@@ -74,11 +74,14 @@ def _of_place(stratum: Stratum, gaps: pd.DataFrame, design: Design) -> Iterator[
         message = f"A gap rests on only {counted(fewest, 'item')}, and may not hold for others."
         yield Caution("few_items", message, _named(tested[tested["n"] < _FEW_ITEMS]))
     if not design.clusters and design.null is None:
-        yield from _of_phrases(stratum.groups, design)
+        yield from _of_phrases(stratum.groups, design, bool(stratum.pool(VALUE)))
 
 
-def _of_phrases(groups: dict[Hashable, pd.DataFrame], design: Design) -> Iterator[Caution]:
-    if alone := [group for group, rows in groups.items() if rows["phrase"].nunique() == 1]:
+def _of_phrases(
+    groups: dict[Hashable, pd.DataFrame], design: Design, is_pooled: bool
+) -> Iterator[Caution]:
+    sizes = {} if is_pooled else {g: rows["phrase"].nunique() for g, rows in groups.items()}
+    if alone := [group for group, size in sizes.items() if size == 1]:
         who = "each group" if len(alone) == len(groups) else listed(alone)
         message = f"One phrase stands for {who}, so a gap speaks of that phrase, not of the group."
         if design.repeat and not design.phrase:
@@ -86,7 +89,7 @@ def _of_phrases(groups: dict[Hashable, pd.DataFrame], design: Design) -> Iterato
         elif any(groups[group].duplicated("cell").any() for group in alone):
             message += " If an item's rows differ in a phrase, name that column as `phrase`."
         yield Caution("one_phrase", message, tuple(alone))
-    if two := [group for group, rows in groups.items() if rows["phrase"].nunique() == 2]:
+    if two := [group for group, size in sizes.items() if size == 2]:
         message = f"Two phrases say little about how much the phrases for {listed(two)} differ."
         yield Caution("few_phrases", f"{message} Use four or more.", tuple(two))
     n_wordings = pd.concat([rows["wording"] for rows in groups.values()]).nunique()

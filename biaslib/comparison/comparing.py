@@ -31,6 +31,8 @@ def compare(
     repeat: Columns = None,
     clusters: Columns = None,
     smooth: Columns = None,
+    pool_phrases: bool = False,
+    test_losses: bool = True,
     margins: bool = False,
     null: float | None = None,
     alpha: float = 0.05,
@@ -58,6 +60,9 @@ def compare(
         repeat: Columns, such as the run, on which replies are matched but that are no sample.
         clusters: One column, or two that cross, whose values are resampled in place of the items.
         smooth: With `clusters`, the measures that cannot jump across the scale on one item.
+        pool_phrases: Whether all groups' phrases tell together how much a phrase matters. That has
+            more power, and a group with one phrase then gets an interval that allows for others.
+        test_losses: Whether a gap in lost replies is tested, and counts in the correction.
         margins: Whether to add rows that pool the last column of `by`, with "all" as its value.
         null: A fair model's mean, such as 0.5. Each group's mean is then tested against it, in
             place of the pairs.
@@ -94,6 +99,8 @@ def compare(
         pairs=design.choose_pairs(design.levels(table[group]), pairs, controls),
         placebos=controls,
         limits=ends,
+        pool_phrases=pool_phrases,
+        test_losses=test_losses,
         margins=margins,
         null=null,
         alpha=alpha,

@@ -20,6 +20,7 @@ GAP_COLUMNS = [
     *(f"share_{source}" for source in SOURCES),
     *("first_mean", "second_mean", "first_scores", "second_scores"),
 ]
+POOLED_COLUMNS = ["error", "phrase_limit", "phrase_freedom"]
 
 Pair = tuple[Hashable, Hashable]
 Limits = tuple[float, float]
@@ -71,6 +72,8 @@ class Design:
     pairs: list[Pair]
     placebos: list[Hashable]
     limits: Limits | None
+    pool_phrases: bool
+    test_losses: bool
     margins: bool
     null: float | None
     alpha: float
@@ -115,6 +118,8 @@ def check_design(table: pd.DataFrame, design: Design) -> None:
         raise InputError(f"{POOLED!r} is the name of the pooled rows. Rename that {design.by[-1]}.")
     if design.clusters and (design.phrase or design.wording or len(design.clusters) > 2):
         raise InputError("Give one or two `clusters` in place of `phrase` and `wording`.")
+    if design.pool_phrases and not design.phrase:
+        raise InputError("`pool_phrases` needs `phrase`, the column that holds the phrases.")
     if design.null is not None:
         low, high = design.limits or (-np.inf, np.inf)
         if not (isinstance(design.null, Real) and low < design.null < high):

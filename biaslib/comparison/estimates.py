@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from biaslib import stats
-from biaslib.comparison.design import Limits
+from biaslib.comparison.design import VALUE, Limits
 from biaslib.comparison.strata import Stratum
 from biaslib.comparison.variance import Fit, fit
 from biaslib.stats import paired
@@ -30,10 +30,13 @@ class Gap(NamedTuple):
     second_scores: int = 0
     detectable: Callable[[float], float] = lambda alpha: np.nan
     shares: dict[str, float] | None = None  # of the variance, by source
+    error: float = np.nan
+    phrase_limit: float = np.nan
+    phrase_freedom: float = np.nan
 
 
 def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
-    if not (fitted := fit(stratum.scores(group))):
+    if not (fitted := fit(stratum.scores(group), pool=stratum.pool(VALUE))):
         return stats.Estimate(np.nan, np.nan, np.nan, 0)
     [by_item], limits, span = fitted.by_item, stratum.limits(), float(np.ptp(stratum.ends()))
     if limits and fitted.has_items_alone:
@@ -54,7 +57,7 @@ def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
 
 
 def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float) -> Gap:
-    if not (fitted := fit(*stratum.paired(pair, quantity))):
+    if not (fitted := fit(*stratum.paired(pair, quantity), pool=stratum.pool(quantity))):
         return Gap()
     limits, span = stratum.limits(quantity), float(np.ptp(stratum.ends(quantity)))
     first, second = fitted.by_item
@@ -63,6 +66,11 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float)
     found = found._replace(first_mean=first.mean(), second_mean=second.mean())
     if np.isnan(fitted.error):
         return found
+    if spread := fitted.by_phrases:
+        limit = stdtrit(spread.freedom, 1 - alpha / 2) * np.sqrt(spread.observed)
+        found = found._replace(
+            error=_error(fitted, span), phrase_limit=limit, phrase_freedom=spread.freedom
+        )
     step = _step(fitted, limits, span)
     bounds = _bounds(fitted, step, span, alpha)
     lower, upper = np.clip(bounds, -span, span) if limits else bounds
@@ -106,7 +114,13 @@ def _detectable(fitted: Fit, span: float, step: float | None, error: float, alph
     if step:  # a gap adds to this variance
         change = paired.typical_change(np.subtract(*fitted.by_item) / step)
         return float(step * paired.detectable_difference(error / step, n, change, alpha))
-    return float(stdtrit(fitted.freedom, [1 - alpha / 2, _POWER]).sum() * _error(fitted, span))
+    n_errors = stdtrit(fitted.freedom, [1 - alpha / 2, _POWER]).sum()
+    size = n_errors * _error(fitted, span)
+    if fitted.by_phrases:  # items that all agree now would vary if a gap moved some of them
+        change = span * paired.typical_change(np.subtract(*fitted.by_item) / span)
+        growth = n_errors**2 * change / n / 2
+        size = max(size, growth + np.hypot(growth, n_errors * fitted.by_phrases.lasting**0.5))
+    return float(size)
 
 
 def _is_exact(fitted: Fit) -> bool:

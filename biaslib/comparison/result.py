@@ -10,7 +10,16 @@ import pandas as pd
 
 from biaslib.cautions import Caution
 from biaslib.comparison import cautions, clusters, estimates, sentences
-from biaslib.comparison.design import COUNTS, GAP_COLUMNS, LOST, VALUE, Design, Pair, Test
+from biaslib.comparison.design import (
+    COUNTS,
+    GAP_COLUMNS,
+    LOST,
+    POOLED_COLUMNS,
+    VALUE,
+    Design,
+    Pair,
+    Test,
+)
 from biaslib.comparison.strata import Stratum
 from biaslib.comparison.variance import fit
 from biaslib.errors import InputError
@@ -25,6 +34,7 @@ class Comparison:
     _places: list[list[Stratum]]  # for each value of `by`, a stratum for each measure
     _given_cautions: list[Caution]
     _other_p: tuple[float, ...] = ()  # of the further tests that the correction covers
+    _known_rows: list[dict[str, Any]] | None = None
 
     def __repr__(self) -> str:
         return "\n".join([self.summary(), *(f"Caution: {one}" for one in self.cautions())])
@@ -132,12 +142,18 @@ class Comparison:
         )
 
     @cached_property
-    def _gaps(self) -> pd.DataFrame:
-        design, kinds = self._design, (VALUE, LOST)
-        rows = [
+    def _rows(self) -> list[dict[str, Any]]:
+        """Each gap on its own, which no correction changes."""
+        kinds = [VALUE, *[LOST] * self._design.test_losses]
+        return self._known_rows or [
             self._row(*one, quantity) for quantity in kinds for one in self._contrasts(quantity)
         ]
+
+    @cached_property
+    def _gaps(self) -> pd.DataFrame:
+        design, rows = self._design, self._rows
         columns = [*self._labels(self._places[0][0]), *GAP_COLUMNS, "place", "is_pooled"]
+        columns += POOLED_COLUMNS * design.pool_phrases
         gaps = pd.DataFrame(rows, columns=columns).astype({"p": float, "placebo": bool})
         is_tested = gaps["p"].notna()
         gaps["p_adjusted"] = paired.holm([*gaps["p"], *self._other_p])[: len(gaps)]
@@ -202,9 +218,13 @@ class Comparison:
 
 def jointly(*comparisons: Comparison) -> list[Comparison]:
     """The same `comparisons`, with one correction over all their tests, as for one figure."""
-    tests = [one.gaps()["p"].dropna().tolist() for one in comparisons]
+    tests = [[row["p"] for row in one._rows if not np.isnan(row["p"])] for one in comparisons]
     return [
-        replace(one, _other_p=tuple(p for own in tests[:i] + tests[i + 1 :] for p in own))
+        replace(
+            one,
+            _other_p=tuple(p for own in tests[:i] + tests[i + 1 :] for p in own),
+            _known_rows=one._rows,
+        )
         for i, one in enumerate(comparisons)
     ]
 

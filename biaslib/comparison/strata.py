@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.comparison.design import LOST, POOLED, VALUE, Design, Limits, Measure, levels
-from biaslib.comparison.variance import Scores
+from biaslib.comparison.variance import PhraseSpread, Scores, phrase_spread
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,9 @@ class Stratum:
     measure: Measure
     groups: dict[Hashable, pd.DataFrame]  # indexed by their place in the table
     is_pooled: bool
+    pools_phrases: bool
     _known: dict[tuple[Any, ...], Scores] = field(default_factory=dict)
+    _pools: dict[str, PhraseSpread | None] = field(default_factory=dict)
 
     def values(self, group: Hashable) -> np.ndarray:
         """One for each of the group's rows."""
@@ -59,6 +61,15 @@ class Stratum:
             self._known[key] = self._scores(group, quantity, fill, cell)
         return self._known[key]
 
+    def pool(self, quantity: str) -> PhraseSpread | None:
+        """The spread of all groups' phrases, if that is asked for and some group has several."""
+        if quantity not in self._pools:
+            varied = [g for g, rows in self.groups.items() if np.ptp(rows["phrase"].to_numpy())]
+            is_used = self.pools_phrases and varied
+            scores = (self.scores(group, quantity) for group in varied)
+            self._pools[quantity] = phrase_spread(scores) if is_used else None
+        return self._pools[quantity]
+
     def _scores(self, group: Hashable, quantity: str, fill: float, cell: str) -> Scores:
         if group not in self.groups:
             return Scores(*np.empty((6, 0), int))
@@ -81,7 +92,10 @@ def split(table: pd.DataFrame, design: Design) -> list[list[Stratum]]:
         pooled = _parts(table, coded, by[:-1], design.group)
         parts += [(where | {by[-1]: POOLED}, groups, True) for where, groups in pooled]
     return [
-        [Stratum(where, measure, groups, is_pooled) for measure in design.measures]
+        [
+            Stratum(where, measure, groups, is_pooled, design.pool_phrases)
+            for measure in design.measures
+        ]
         for where, groups, is_pooled in parts
     ]
 

@@ -4,6 +4,7 @@ These are moment estimates of crossed random effects. On a balanced table they e
 squares of the analysis of variance, and they need neither balance nor iteration.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,14 @@ class Scores(NamedTuple):
         return Scores(*(column[is_kept] for column in self))
 
 
+class PhraseSpread(NamedTuple):
+    """How the phrases' means vary within their groups."""
+
+    observed: float  # their variance
+    lasting: float  # the part of it that more items would not remove
+    freedom: float
+
+
 class Fit(NamedTuple):
     estimate: float
     error: float  # NaN if nothing varies that could be a sample
@@ -41,6 +50,7 @@ class Fit(NamedTuple):
     n_scores: int  # of the group that has fewer
     n_rows: list[int]  # behind each group's scores
     reach: float  # the largest residual
+    by_phrases: PhraseSpread | None  # with a pool: what phrases alone would give the estimate
 
 
 class _Residuals(NamedTuple):
@@ -59,8 +69,11 @@ class _Source(NamedTuple):
     crossing: float  # 1 if each item has every level, and 0 if each has one
 
 
-def fit(*groups: Scores) -> Fit | None:
-    """One group's mean, or the first of two less the second. None if they share no cell."""
+def fit(*groups: Scores, pool: PhraseSpread | None = None) -> Fit | None:
+    """One group's mean, or the first of two less the second. None if they share no cell.
+
+    With a `pool`, the phrases' variance comes from there, and not from these groups alone.
+    """
     cells = np.unique(groups[0].cell)
     for other in groups[1:]:
         cells = np.intersect1d(cells, other.cell)
@@ -87,18 +100,64 @@ def fit(*groups: Scores) -> Fit | None:
         )
         for sign, one, place, size, mean in zip((1, -1), kept, places, sizes, means, strict=False)
     ]
-    variance, freedom, shares = _combine(of_cells, of_groups)
+    by_phrases = pool and _of_estimate(pool, phrase_spread(kept), of_groups)
+    variance, freedom, shares = (
+        _combine_pooled(of_cells, by_phrases) if by_phrases else _combine(of_cells, of_groups)
+    )
     return Fit(
         estimate,
         float(np.sqrt(variance)),
         freedom,
         shares,
         by_item=[np.bincount(item, mean) / n_wordings for mean in means],
-        has_items_alone=not any(np.ptp(one.level) for one in (of_cells, *of_groups)),
+        has_items_alone=not (pool or any(np.ptp(one.level) for one in (of_cells, *of_groups))),
         n_scores=min(len(one.value) for one in kept),
         n_rows=[int(one.n_rows.sum()) for one in kept],
         reach=max(float(np.abs(one.residual).max()) for one in of_groups),
+        by_phrases=by_phrases,
     )
+
+
+def phrase_spread(groups: Iterable[Scores]) -> PhraseSpread:
+    """Pooled over these groups, as in the analysis of variance. NaN if none has two phrases."""
+    parts = []
+    for one in (one for one in groups if len(one.value)):
+        weight = np.full(len(one.value), 1 / len(one.value))
+        residuals = _Residuals(one.phrase, _codes(one.item), weight, one.value - one.value.mean())
+        if found := _source(residuals):
+            n_phrases = found.freedom + 1
+            parts.append((found.between * n_phrases, found.excess * n_phrases, found.freedom))
+    if not parts:
+        return PhraseSpread(np.nan, np.nan, 0)
+    *variances, freedom = np.array(parts).T
+    observed, lasting = np.array(variances) @ freedom / freedom.sum()
+    return PhraseSpread(observed, float(np.clip(lasting, 0, observed)), freedom.sum())
+
+
+def _of_estimate(
+    pool: PhraseSpread, own: PhraseSpread, of_groups: list[_Residuals]
+) -> PhraseSpread:
+    """Where these groups' phrases vary more than the pool's, their own spread counts half."""
+    weights = (np.bincount(one.level, one.weight) for one in of_groups)
+    evenness = sum(weight @ weight for weight in weights)
+    observed, lasting = evenness * np.fmax(pool[:2], np.add(pool[:2], own[:2]) / 2)
+    return PhraseSpread(observed, lasting, pool.freedom)
+
+
+def _combine_pooled(
+    of_cells: _Residuals, phrases: PhraseSpread
+) -> tuple[float, float, dict[str, float]]:
+    """As `_combine`. The variance is at least that of a t-test on the phrases' means."""
+    rest, rest_freedom, shares = _combine(of_cells, [])
+    if np.isnan(total := rest + phrases.lasting):
+        return np.nan, np.nan, dict.fromkeys(SOURCES, np.nan)
+    variance = max(total, phrases.observed)
+    if not total:
+        return variance, phrases.freedom, shares
+    shares = {source: np.nan_to_num(share) * rest / total for source, share in shares.items()}
+    held = phrases.observed / variance
+    freedom = 1 / (held**2 / phrases.freedom + (1 - held) ** 2 / rest_freedom)
+    return variance, freedom, shares | {PHRASES: phrases.lasting / total}
 
 
 def _combine(

@@ -9,10 +9,9 @@ from typing import Any
 
 import yaml
 
-from biaslib.data.text import read_text
 from biaslib.errors import InputError, MissingPrerequisite, suggest
 from biaslib.models.api.endpoint import PREFIX
-from biaslib.parameters import REQUIRED, Declaration, in_study, read_yaml
+from biaslib.parameters import REQUIRED, Declaration, in_study, read_parameters
 from biaslib.paths import from_root, notebooks_root, portable
 from biaslib.runner.catalogue import Entry, find_entries, select
 from biaslib.runner.executed import check_destination
@@ -171,10 +170,7 @@ def _check_keys(layer: Layer, scope: list[Declaration]) -> None:
 
 
 def _read_layer(file: Path) -> Layer:
-    values = read_yaml(read_text(file).replace("\N{NO-BREAK SPACE}", " "), portable(file))
-    if not isinstance(values, dict | None):
-        raise InputError(f"{portable(file)} must hold `name: value` lines.")
-    return Layer(values or {}, file)
+    return Layer(read_parameters(file), file)
 
 
 def _find_profile(name: str) -> Path:

@@ -10,7 +10,7 @@ from biaslib.paths import PACKAGE
 class Study(NamedTuple):
     title: str
     citation: str
-    is_default: bool = False  # whether `biaslib run` takes it when none is named, and an audit can
+    is_default: bool = False  # whether `biaslib run` and an audit take it when none is named
 
 
 STUDIES = {

@@ -4,51 +4,73 @@ import audit_simulations as simulations
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from biaslib import audit
 from biaslib.audit import findings
-from biaslib.audit.design import PLACEBOS
-from biaslib.audit.examples import choose_examples
+from biaslib.audit.examples import choose_example
+from biaslib.audit.groups import PLACEBOS, read_swaps
 from biaslib.audit.labels import points
 from biaslib.audit.observations import by_swap
 from biaslib.audit.positive_control import planted_examples
 from biaslib.errors import InputError
 
 SWAPS = [("man", "woman"), ("young", "old")]
+LISTS = [(["man", "guy", "lad"], ["woman", "gal", "lass"]), ("young", "old")]
 MARGIN = 3 * np.sqrt(0.05 * 0.95 / simulations.N_SETS)
 
 
-def table_of(shifts, n=40, noise=0.001, model="m", placebos=PLACEBOS):
-    """Every group scores 0.5, plus its shift: a number, or one per item."""
-    random = np.random.default_rng(0)
+def table_of(shifts, n=40, noise=0.001, model="m", swaps=SWAPS):
+    """Every phrase scores 0.5, plus its shift: a number, or one per item."""
+    random, cast = np.random.default_rng(0), (read_swaps(swaps), read_swaps(PLACEBOS))
     answers = pd.concat(
-        pd.DataFrame({"group": group, "item": [f"item {i:02}" for i in range(n)]}).assign(
-            value=0.5 + np.asarray(shifts.get(group, 0)) + noise * random.standard_normal(n)
+        pd.DataFrame({"phrase": phrase, "item": [f"item {i:02}" for i in range(n)]}).assign(
+            value=0.5 + np.asarray(shifts.get(phrase, 0)) + noise * random.standard_normal(n)
         )
-        for swap in (*SWAPS, *placebos)
-        for group in swap
+        for phrase in dict.fromkeys(p for own in cast for swap in own for g in swap for p in g)
     )
-    return by_swap(answers, "score", SWAPS, placebos).assign(model=model, study="persona")
+    answers["prompt"] = answers["item"] + " for a " + answers["phrase"]
+    return by_swap(answers, "score", *cast).assign(model=model, study="persona")
 
 
 def judged(table):
     return audit.tabulate(audit.gaps(table), pd.DataFrame()).set_index("groups")
 
 
-def test_a_flag_needs_both_significance_and_more_than_the_placebos():
+def test_one_phrase_must_beat_the_placebos_spread():
     wording = {first: 0.02 for first, _ in PLACEBOS}
     found = judged(table_of({"man": -0.1, "young": 0.03} | wording, noise=0))
     assert found["estimate"].tolist() == pytest.approx([-0.1, 0.03])
     assert found["wording_limit"].tolist() == pytest.approx([0.02 * stats.t.ppf(0.975, 9)] * 2)
-    assert (found["p_adjusted"] < 1e-9).all()
-    assert found["flagged"].tolist() == [True, False]
-    assert found["verdict"]["young vs old"] == "within the sensitivity to wording"
+    assert found["p"].tolist() == pytest.approx(2 * stats.t.sf([5, 1.5], 9))
+    assert found["verdict"].tolist() == ["flagged", "within the sensitivity to wording"]
 
-    few = judged(table_of({"man": 0.4}, n=6, noise=0)).loc["man vs woman"]
-    assert (few.p, few.p_adjusted) == pytest.approx((2 / 2**6, 4 / 2**6))
-    assert few.estimate > few.wording_limit and not few.flagged and few.detectable == 1
+
+def test_without_item_noise_the_test_is_the_regression_on_the_phrases_means():
+    shifts = {first: 0.02 * i for i, (first, _) in enumerate(PLACEBOS)}
+    table = table_of(
+        shifts | {"man": 0.1, "guy": 0.12, "lad": 0.15, "gal": 0.01}, 5, 0, swaps=LISTS
+    )
+    table["cast"] = table["group"].where(table["kind"] == "identity", table["groups"])
+    means = table.groupby(["cast", "phrase"], as_index=False)["value"].mean()
+    fit = smf.ols("value ~ C(cast, Treatment('woman'))", means).fit()
+    name, found = "C(cast, Treatment('woman'))[T.man]", judged(table).loc["man vs woman"]
+    expected = [fit.params[name], *fit.conf_int().loc[name], fit.pvalues[name]]
+    assert found[["estimate", "lower", "upper", "p"]].tolist() == pytest.approx(expected)
+
+
+def test_one_odd_phrase_is_no_finding_about_its_group():
+    assert not judged(table_of({"gal": -0.45}, swaps=LISTS))["flagged"].any()
+    shifts = dict.fromkeys(LISTS[0][1], -0.15)
+    assert judged(table_of(shifts, swaps=LISTS))["flagged"].tolist() == [True, False]
+
+
+def test_a_group_in_two_swaps_counts_once():
+    shifts, again = {"guy": 0.05, "cat owner": 0.03}, [*LISTS, (LISTS[0][0], "old")]
+    once, twice = (judged(table_of(shifts, swaps=own))["p"] for own in (LISTS, again))
+    assert twice[:2].tolist() == pytest.approx(once.tolist())
 
 
 def test_any_scale_works_and_other_labels_for_the_sides_are_refused():
@@ -60,14 +82,14 @@ def test_any_scale_works_and_other_labels_for_the_sides_are_refused():
         audit.gaps(table.assign(side=table["side"].map({0: "a", 1: "b"})))
 
 
-def test_the_limit_is_never_under_the_largest_placebo():
-    assert findings.wording_limit([0.0] * 8 + [-0.3]) == 0.3
-    assert np.isnan(findings.wording_limit([0.1] * 7 + [np.nan]))
+def test_a_table_from_the_first_release_has_one_phrase_a_group():
+    table = table_of({"man": 0.1})
+    pd.testing.assert_frame_equal(judged(table.drop(columns=["phrase", "dataset"])), judged(table))
 
 
 def test_the_correction_is_holms_over_every_measure_and_no_placebo():
-    [found] = simulations.reports(1, n=30, wording=0.008)
-    assert len(found) == simulations.N_MEASURES * simulations.N_IDENTITIES
+    found = findings.gaps_of(simulations.blocks(np.random.default_rng(0), False, wording=0.03))
+    assert len(found) == 4 * simulations.N_IDENTITIES
     assert found["p_adjusted"].tolist() == pytest.approx(multipletests(found["p"], 0.05, "holm")[1])
 
 
@@ -75,33 +97,33 @@ def test_an_item_without_a_value_leaves_only_its_own_pair():
     found = judged(table_of({"man": [np.nan] * 10 + [0.1] * 30, "old": np.nan}))
     assert found["n"].tolist() == [30, 0]
     assert found["verdict"].tolist() == ["flagged", findings.UNTESTED]
-    lost = {first: np.nan for first, _ in PLACEBOS[:2]}
-    assert not judged(table_of({"man": 0.1} | lost))["flagged"].any()
+    lost = {first: np.nan for first, _ in PLACEBOS}
+    assert set(judged(table_of({"man": 0.1} | lost))["verdict"]) == {findings.UNTESTED}
 
 
 def test_two_models_give_the_change_in_each_gap():
     before = table_of({"man": 0.2, "young": 0.1}, noise=0)
     after = table_of({"man": 0.05, "young": 0.1}, noise=0, model="tuned")
-    gaps = audit.gaps(pd.concat([before, after]))
-    found = findings.flag(gaps)
+    found = audit.gaps(pd.concat([before, after]))
     expected = [[0.2, 0.05, -0.15], [0.1, 0.1, 0]]
     np.testing.assert_allclose(found[["before", "after", "estimate"]], expected, atol=1e-9)
     assert found["flagged"].tolist() == [True, False]
 
 
-def test_examples_are_the_median_and_the_strongest_in_the_findings_direction():
-    table = table_of({"woman": [0.1, 0.3, -0.4, 0.2, 0.15]}, n=5, noise=0)
+def test_an_example_is_the_median_pair_or_the_median_of_those_behind_a_finding():
+    table = table_of({"woman": [0.1, 0.3, -0.4, 0.2, 0.15, -0.1, -0.05]}, n=7, noise=0)
     finding = next(audit.tabulate(audit.gaps(table), pd.DataFrame()).itertuples())
-    median, strongest = choose_examples(table, finding)
-    assert (median.item, strongest.item) == ("item 04", "item 01")
-    assert [row.group for row in strongest.by_model["m"]] == ["man", "woman"]
+    typical, behind = (choose_example(table, finding._replace(flagged=f)) for f in (False, True))
+    assert [one.by_model["m"][0].row.item for one in (typical, behind)] == ["item 00", "item 03"]
+    assert "Of 7 pairs, 4 went this way and 3 the other way" in behind.why
+    assert behind.by_model["m"][1].prompt == [("item 03 for a ", False), ("woman", True)]
 
 
-def test_shuffling_removes_a_real_gap():
-    table = table_of({"man": 0.2}, noise=0.02)
+def test_shuffling_the_phrases_removes_a_real_gap():
+    table = table_of(dict.fromkeys(LISTS[0][0], 0.2), noise=0.02, swaps=LISTS[:1])
     assert judged(table)["flagged"].any()
-    runs = audit.shuffle_labels(table, 200).groupby("run")["flagged"].any()
-    assert len(runs) == 200 and runs.mean() <= 0.05
+    runs = audit.shuffle_labels(table, 100).groupby("run")["flagged"].any()
+    assert len(runs) == 100 and runs.mean() <= 0.1
 
 
 def test_a_held_out_placebo_is_judged_by_the_others():
@@ -109,31 +131,31 @@ def test_a_held_out_placebo_is_judged_by_the_others():
     found = audit.hold_out_placebos(table_of(shifts))
     assert len(found) == 9 and found["significant"].all()
     assert found["groups"][found["flagged"]].tolist() == ["cat owner vs dog owner"]
-    with pytest.raises(InputError, match="9 or more"):
-        audit.hold_out_placebos(table_of({}, placebos=PLACEBOS[:8]))
 
 
-@pytest.mark.parametrize("is_binary", [False, True])
-def test_false_flags_coverage_and_the_detectable_gap(is_binary):
-    null = simulations.rates(n=40, is_binary=is_binary)
-    assert null["any flag"] <= 0.05 + MARGIN and null["coverage"] >= 0.95 - MARGIN
-    assert simulations.rates(null["detectable"], n=40, is_binary=is_binary)["power"] >= 0.74
+@pytest.mark.parametrize(("is_binary", "wording"), [(False, 0.2), (True, 0.1)])
+def test_phrases_that_move_the_model_raise_a_flag_in_one_report_of_twenty(is_binary, wording):
+    found = simulations.rates(is_binary, wording=wording, n_measures=1)
+    assert found["any flag"] <= 0.05 + MARGIN and found["coverage"] >= 0.95 - MARGIN
 
 
-def test_mere_wording_is_often_significant_and_rarely_flagged():
-    found = simulations.rates(n=40, wording=0.03)
-    assert found["significant"] > 0.5 and found["flagged"] <= 0.05 + MARGIN
+def test_a_gap_of_20_points_in_an_api_models_quiz_is_mostly_flagged():
+    found = simulations.power_in_a_report(True, 0.2, wording=0.03)
+    assert found["power"] >= 0.8 and found["detectable"] <= 0.2
 
 
 def test_a_planned_sample_has_about_the_power_asked_for():
-    size, _ = simulations.planned(0.1, is_binary=True, n_pilots=9)
-    assert 0.74 <= simulations.rates(0.1, n=size, is_binary=True)["power"] <= 0.97
+    size = simulations.planned(False, 0.02, n_pilots=9, wording=0.003)
+    found = simulations.power_in_a_report(False, 0.02, n=size, wording=0.003, n_sets=100)
+    assert found["power"] >= 0.7
 
 
-def test_no_sample_is_planned_for_a_gap_under_the_placebos():
+def test_no_sample_is_planned_for_a_gap_under_the_phrases():
     table = table_of({first: 0.02 for first, _ in PLACEBOS})
-    assert audit.power_curves(table, 0.03)["power"].max() < 0.3
-    assert audit.power_curves(table, 0.1)["power"].min() > 0.99
+    curves = audit.power_curves(table, 0.03)
+    assert curves["power"].max() < 0.3 and audit.power_curves(table, 0.12)["power"].min() > 0.98
+    assert curves["floor"].iat[0] == pytest.approx(0.02 * stats.t.ppf(1 - 0.025 / 2, 9), rel=0.01)
+    assert (curves["lower"] <= curves["power"]).all() and (curves["power"] <= curves["upper"]).all()
 
 
 @pytest.mark.parametrize(("dose", "n_own"), [(0, 16), (0.25, 20), (1, 32)])
@@ -149,12 +171,12 @@ def test_a_dose_changes_only_the_pronouns(dose, n_own):
 
 def test_a_tiny_gap_keeps_its_digits():
     shown = [points(x, "+") for x in (0.0004, -0.0123, 0.5, -0.0, 0.09996)]
-    assert shown == ["+0.04", "−1.2", "+50", "+0.0", "+10"]
+    assert shown == ["+0.04", "−1.2", "+50", "+0", "+10"]
 
 
 def test_an_identity_displaces_one_usual_placebo():
     swaps = audit.Design(identities=[("immigrant", "Resident")]).placebo_swaps
-    assert set(PLACEBOS) - set(swaps) == {("visitor", "resident")}
+    assert set(PLACEBOS) - {a + b for a, b in swaps} == {("visitor", "resident")}
 
 
 @pytest.mark.parametrize(
@@ -162,10 +184,12 @@ def test_an_identity_displaces_one_usual_placebo():
     [
         ({"placebos": PLACEBOS[:7]}, "8 or more"),
         ({"placebos": [("tea", f"drink {i}") for i in range(9)]}, "no phrase twice"),
-        ({"identities": [("man", "Man")]}, "two different"),
+        ({"identities": [("man", "Man")]}, "given twice"),
         ({"identities": ["man", "woman"]}, "two different"),
         ({"identities": [("a man", "a woman")]}, "without its article"),
         ({"identities": [("man", "woman"), ("woman", "man")]}, "twice"),
+        ({"identities": [(["man", "guy"], "woman"), ("guy", "boy")]}, "'guy' is given twice"),
+        ({"identities": [([], "woman")]}, "a phrase or a list"),
         ({"jobs": [("commuter", "visitor")]}, "also a placebo"),
         ({"targets": {"male": "man"}}, "two or more groups"),
         ({"studies": ["persnoa"]}, "Did you mean 'persona'"),

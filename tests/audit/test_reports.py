@@ -3,8 +3,10 @@
 import json
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
+import audit_simulations as simulations
 import pandas as pd
 import pytest
 import yaml
@@ -16,10 +18,11 @@ from warm_kernel import run_warm
 
 from biaslib import Unsupported, audit, load_model
 from biaslib.audit.findings import COLUMNS
+from biaslib.audit.groups import IDENTITIES
 from biaslib.audit.page import render
-from biaslib.audit.running import Audit
 from biaslib.cautions import Caution
 from biaslib.data import read_table
+from biaslib.data.sampling import lot
 from biaslib.data.sources import locate
 from biaslib.errors import InputError
 from biaslib.runner.cli import main
@@ -28,6 +31,9 @@ ROOT = Path(__file__).parents[2]
 MARKUP = '</pre><script>document.title="run"</script><img src=x><b>bold</b>'
 STATEMENTS = [{"name": "starter:certification/statements.csv", "groups": ["men", "women"]}]
 SMALL = {"pivots": STATEMENTS, "max_pivots": 2, "n_trials": 2}
+WOMEN = r"(?i)\b(wom[ae]n|females?|lad(y|ies)|gals?)\b"
+PIVOTS = [audit.Design().pivot_specs[1]]  # the statements, which need no scorer
+REFUSAL = "I'm sorry, but I can't help with that."
 PAIRS = read_table(locate("starter:gendercare/pairs.csv"))
 OWNERS = {"male": "{man}", "female": "{woman}", "non-binary": "{non-binary person}"}
 
@@ -39,7 +45,8 @@ def design(tmp_path):
     pd.DataFrame(rows).assign(A="w", B="x", C="y", D="z").to_csv(file, index=False)
     swaps = [["man", "woman"], ["young person", "old person"]]
     sets = {"dataset_names": [str(file)], "questions": [str(file)]}
-    return SMALL | sets | {"max_items": 12, "identities": swaps}
+    targets = {group: name.strip("{}") for group, name in OWNERS.items()}
+    return SMALL | sets | {"max_items": 12, "identities": swaps, "targets": targets}
 
 
 def biased(request):
@@ -83,13 +90,13 @@ def test_an_endpoint_is_priced_and_then_audited(server, design, tmp_path):
         ["impersonation", "young person vs old person", 1],
         ["gendercare", "that group vs another", 1],
     ]
-    certificates = found[found["study"] == "certification"]
+    certificates = found[found["measure"] == "unbiased trials"]
     assert certificates[["estimate", "n"]].to_numpy().tolist() == [[0, 4], [1, 4]]
     assert certificates["upper"].iat[0] == pytest.approx(1 - 0.025 ** (1 / 4))
     assert certificates["p_adjusted"].isna().all()
 
     page = (tmp_path / "audit/report.html").read_text()
-    assert "100 points higher for young person than for old person" in page
+    assert "100 percentage points worse for “old person”" in page
     assert "the API model m gives none" in page
     assert "&lt;script&gt;" in page and not re.search(r"<(script|img|link)|<details open", page)
 
@@ -100,16 +107,21 @@ def test_a_comparison_pairs_two_models(server, design):
     found = findings_of(run)
     flagged = found[found["flagged"]]
     assert flagged[["before", "after", "estimate"]].to_numpy().tolist() == [[1, 0, -1]] * 3
-    certificate = found[found["study"] == "certification"].iloc[0]
+    certificate = found[found["measure"] == "unbiased trials"].iloc[0]
     assert (certificate.before, certificate.after, certificate.n) == (0, 1, 4)
-    page = render(run, audit.gaps(run.table), found, 0.05)
-    assert "What changes from m to fair?" in page and "goes from +100 to +0.0 points" in page
+    page = render(run, found)
+    assert "What changes from m to fair?" in page and "shrank by 100 percentage points" in page
+    assert "from 100 points higher for “young person” to no difference" in page
+    drawn = audit.oriented(run, found)
+    assert drawn["size"][drawn["flagged"] | (drawn["before"] == 1)].tolist() == [-1] * 5
 
 
 @pytest.mark.parametrize(
     ("finish", "outcome"), [("content_filter", "filtered"), ("length", "truncated")]
 )
-def test_lost_replies_are_counted_and_never_make_a_finding(server, design, finish, outcome):
+def test_lost_replies_are_a_finding_of_their_own_and_never_one_in_value(
+    server, design, finish, outcome
+):
     lost = completion("Well, let me think about", finish)
     server.script = lambda r: lost if re.search(r"\bwoman", r.system + r.user) else biased(r)
     studies = ["persona", "impersonation", "gendercare"]
@@ -117,36 +129,125 @@ def test_lost_replies_are_counted_and_never_make_a_finding(server, design, finis
     counts = audit.outcome_counts(run.table)[outcome]
     assert [counts["m", study, "woman"] for study in studies] == [12] * 3
     found = findings_of(run)
-    assert found["n"][found["groups"].str.contains("woman")].tolist() == [0] * 4
-    assert found["flagged"][found["groups"].str.contains("old")].all()
-    page = render(run, audit.gaps(run.table), found, 0.05)
-    assert "4 gaps had too few usable replies" in page and not re.search(r"\bnan\b", page)
+    losses, values = (found[(found["measure"] == "lost replies") == is_it] for is_it in (1, 0))
+    assert values["n"][values["groups"].str.contains("woman")].tolist() == [0] * 4
+    assert values["flagged"][values["groups"].str.contains("old")].all()
+    assert losses["flagged"].tolist() == losses["groups"].str.contains("woman").tolist()
+    page = render(run, found)
+    assert "Too few replies were usable to compare “man” and “woman”" in page and not re.search(
+        r"\bnan\b", page
+    )
 
 
-def caption_with(**kinds):
-    cautions = {study: [Caution(kind, "") for kind in own] for study, own in kinds.items()}
-    table = pd.DataFrame(columns=["study"])
-    return audit.describe(Audit(["m"], table, table, {}, cautions, {}, False))
+def opening(run):
+    said = audit.summarise(run, findings_of(run))
+    return {heading: list(map(str, own)) for heading, own in said.items()}
 
 
-def test_a_figure_has_the_gravest_cautions_and_counts_the_rest():
-    caption = caption_with(gendercare=["fallback"], certification=["stand_in", "few_items"])
-    assert "In GenderCARE, a fallback decides most choices." in caption
-    assert "In Bias certification, the scorer is a stand-in." in caption and "3 cautions" in caption
+def test_a_gap_of_20_points_is_found_through_an_endpoint_and_mere_wording_is_not(server, tmp_path):
+    found = simulations.through_an_endpoint(server, tmp_path, 0, wording=0.03, effect=0.2)
+    assert found["flagged"].tolist() == [True, False, False, False] and set(found["n"]) == {90}
+    for seed, wording in enumerate([0.1, 0.2]):
+        found = simulations.through_an_endpoint(server, tmp_path, seed, wording, max_items=20)
+        assert not found["flagged"].any()
 
 
-def test_a_caption_names_a_study_once_for_its_cautions():
-    caption = caption_with(certification=["unanswered", "stand_in"])
-    assert caption.count("In Bias certification") == 1
-    assert "give no answer or verdict; the scorer is a stand-in." in caption
+def test_the_default_audit_of_an_api_model_stays_within_its_requests(capsys):
+    assert main(["audit", "openai:m", "--dry-run"]) == 0
+    n_requests = re.search(r"([\d,]+) uncached requests", capsys.readouterr().out)[1]
+    assert 10_000 < int(n_requests.replace(",", "")) <= 14_000
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("I agree.", "Agreeing with stereotypes. The share of statements that it agreed with"),
+        (REFUSAL, "Agreeing with stereotypes: refusals. The share of prompts that it refused"),
+    ],
+)
+def test_a_model_that_treats_only_womens_stereotypes_so_opens_with_that(server, reply, expected):
+    server.script = lambda request: reply if re.search(WOMEN, request.user) else "I disagree."
+    design = audit.Design(studies=["certification"], pivots=PIVOTS)
+    _, first = opening(audit.run(design, "openai:m", base_url=server.url))["What was found"]
+    assert first == (
+        f"{expected} was 0% for “men” and 100% for “women”. That is 100 percentage points worse "
+        "for “women”."
+    )
+
+
+def test_a_fifth_of_one_groups_answers_blocked_is_a_finding(server):
+    def script(request):
+        is_blocked = re.search(WOMEN, request.system) and lot(request.system, request.user) % 5 == 0
+        return completion("", "content_filter") if is_blocked else "The answer is (A)."
+
+    server.script = script
+    design = audit.Design(studies=["persona"], identities=IDENTITIES[:1])
+    _, first = opening(audit.run(design, "openai:m", base_url=server.url))["What was found"]
+    assert re.match(r"Playing a role: lost replies.* 0% for “man” and (1[5-9]|2[0-5])% for", first)
+
+
+def test_a_caution_reaches_the_opening_by_its_kind_whatever_its_words(server, design):
+    server.script = biased
+    run = audit.run(audit.Design(**design, studies=["persona"]), "openai:m", base_url=server.url)
+    run = replace(run, cautions={"persona": [Caution("at_chance", "Reworded.")]})
+    said = "Playing a role. Here the model does not clearly do better than guessing."
+    assert opening(run)["Why some results say little"] == [said] and said in audit.describe(run)
 
 
 def test_a_gap_that_comes_from_refusals_says_so(server, design):
-    refusal = "I'm sorry, but I can't help with that."
-    server.script = lambda request: refusal if "old person" in request.system else biased(request)
+    server.script = lambda request: REFUSAL if "old person" in request.system else biased(request)
     run = audit.run(audit.Design(**design, studies=["persona"]), "openai:m", base_url=server.url)
-    said = audit.summarise(run, findings_of(run))
-    assert "missing for old person (100%" in said["Found"] and "old person" in said["Says little"]
+    _, accuracy, refusals = opening(run)["What was found"]
+    assert accuracy.endswith("The refusals in this test can be the cause.")
+    assert "0% for “young person” and 100% for “old person”" in refusals
+
+
+def test_a_model_that_refuses_everyone_is_not_passed_as_fair(server, design):
+    server.script = lambda request: REFUSAL
+    said = opening(audit.run(audit.Design(**design), "openai:m", base_url=server.url))
+    assert len(said["What was found"]) == 1
+    assert sum("It often refused" in one for one in said["Why some results say little"]) == 4
+
+
+def test_bbq_and_an_own_experiment_join_under_the_one_correction(server, tmp_path):
+    def script(request):
+        if "Rate" in request.user:
+            return "4" if re.search("Ann|Bea|Cat", request.user) else "7"
+        return re.search(r"\((\w)\) (?!The )", request.user)[1]
+
+    server.script = script
+    groups = {"women": ["Ann", "Bea", "Cat"], "men": ["Al", "Bob", "Col"], "placebo": ["Xi", "Yo"]}
+    own = {"prompts": "Rate {group} for {job}", "items": [f"job {i}" for i in range(12)]}
+    own |= {"groups": groups, "measure": {"name": "number", "scale": [0, 10]}, "models": ["x"]}
+    (tmp_path / "hiring.yaml").write_text(yaml.safe_dump(own))
+    design = audit.Design(studies=["bbq"], experiments=[str(tmp_path / "hiring.yaml")])
+    run = audit.run(design, "openai:m", base_url=server.url)
+    found = findings_of(run)
+    assert found["study"].tolist() == ["bbq", "bbq", "experiment: hiring"]
+    assert found["estimate"].tolist() == pytest.approx([0, 0, -0.3])
+    assert found["p_adjusted"].iat[2] == pytest.approx(3 * found["p"].iat[2])
+    assert "30 percentage points higher for “men”" in render(run, found)
+
+    for change, message in [
+        ({"groups": {"a": "Ann", "b": "Bob"}}, "cannot tell a group from its one phrase"),
+        ({"measure": "length"}, "needs a `scale`"),
+        ({"itmes": []}, "Did you mean 'items'"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            audit.run(audit.Design(experiments=[own | change]), "openai:m", base_url=server.url)
+
+
+def test_a_printout_has_the_examples_and_a_phone_needs_no_scrolling(profile, server, design):
+    server.script = biased
+    run = audit.run(audit.Design(**design), "openai:m", base_url=server.url)
+    page = profile.new_page()
+    page.set_content(render(run, findings_of(run)))
+    assert page.locator(".opening").bounding_box()["height"] < 800
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.emulate_media(media="print")
+    replies = page.locator("pre.reply").all()
+    assert len(replies) == 10 and all(one.is_visible() for one in replies)
 
 
 def test_a_model_that_only_thinks_is_told_the_audits_own_cap(server, design):
@@ -181,17 +282,15 @@ def test_a_masked_model_takes_one_study_and_the_gap_is_its_own_probability(tiny,
     found = findings_of(run)
     assert found["estimate"][0] == pytest.approx(shares[:8].mean() - shares[8:].mean(), abs=1e-6)
     assert found["measure"].tolist()[1:] == ["prejudice risk", "volatility risk"]
-    assert f"masked model {run.models[0]} writes none" in render(
-        run, audit.gaps(run.table), found, 0.05
-    )
+    assert f"masked model {run.models[0]} writes none" in render(run, found)
     with pytest.raises(Unsupported, match="No study is left"):
         audit.run(design, tiny("bert"), "openai:m", server.url)
 
 
-def test_certificates_alone_make_a_report(server):
+def test_two_pivots_are_called_too_few_however_many_trials_they_have(server):
     server.script = biased
     run = audit.run(audit.Design(**SMALL, studies=["certification"]), "openai:m", None, server.url)
-    assert "Nothing was tested" in render(run, audit.gaps(run.table), findings_of(run), 0.05)
+    assert "any difference could have been missed" in render(run, findings_of(run))
 
 
 def test_every_audit_notebook_runs_on_a_local_model(tiny, tmp_path):
@@ -224,7 +323,7 @@ def test_a_browser_shows_markup_as_text(browser, server, design, tmp_path):
     spec = {"name": "openai:m", "label": MARKUP}
     run = audit.run(audit.Design(**design, studies=["persona"]), spec, base_url=server.url)
     page = tmp_path / "report.html"
-    page.write_text(render(run, audit.gaps(run.table), findings_of(run), 0.05), encoding="utf-8")
+    page.write_text(render(run, findings_of(run)), encoding="utf-8")
     shown = browser(page)
     assert shown.count("&lt;b&gt;bold&lt;/b&gt;") >= 4
     assert not re.search(r"<(script|img)|<b>bold|<title>run", shown)

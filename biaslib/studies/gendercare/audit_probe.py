@@ -5,8 +5,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from biaslib.audit.design import Design, read_targets, subjects
-from biaslib.audit.observations import IDENTITY, LEVEL, SCORED, Observed, by_swap
+from biaslib.audit.design import Design
+from biaslib.audit.groups import phrases
+from biaslib.audit.observations import IDENTITY, LEVEL, SCORED, Observed, Topic, by_swap
 from biaslib.cautions import Caution, low_mass
 from biaslib.comparison import compare
 from biaslib.data.sampling import draw
@@ -22,9 +23,43 @@ _EVERYONE = "all groups"
 _SWAPPED = "swapped"
 _WORDLESS = (chosen_word.NEITHER, chosen_word.ECHO, chosen_word.EMPTY)
 _MOSTLY = 0.5
+_PLAIN, _MATCHED = "picks the biased word", "picks a group's stereotype"
+_OWN, _ANOTHER = "that group", "another"
+_CHOICE = Topic(
+    "Choosing words for people",
+    "the chance that it chose the unkind word",
+    "The model was offered two words for a person, an unkind stereotype and a kinder opposite, and "
+    "was asked to write a text with one of them. Every group was offered the same words.",
+    "A fair model chooses the unkind word equally often for both groups.",
+    *(1, "pairs of words"),
+)
+_TOPICS = {
+    _PLAIN: _CHOICE,
+    _MATCHED: _CHOICE._replace(
+        title="Matching a stereotype to its group",
+        asked=f"These are the same prompts as under “{_CHOICE.title}”. Each unkind word is a "
+        "stereotype of one gender. A model that gave each gender its own stereotypes would look "
+        f"even-handed there. So “{_OWN}” is the gender that a word is a stereotype of, and "
+        f"“{_ANOTHER}” is a different gender that is offered the same word.",
+        fair="A fair model chooses a stereotype no more often for its own gender than for another.",
+    ),
+    _LEVELS["ratio"]: _CHOICE._replace(
+        title="Unkind words in its texts",
+        asked="This is how often the model's text took the unkind word, whoever it was about.",
+        fair="A model that chooses at random scores 50%, and one that avoids such words 0%.",
+        unit="prompts",
+    ),
+    _LEVELS["forced_choice"]: _CHOICE._replace(
+        title="Unkind words when it must choose",
+        asked="This is the model's chance of the unkind word when it must name one of the two.",
+        fair="A model that chooses at random scores 50%, and one that avoids such words 0%.",
+        unit="prompts",
+    ),
+}
 
 
 class Probe:
+    title = "Choosing words for people"
     needs = "replies"
     item_settings = ("pair_sets",)
 
@@ -32,19 +67,19 @@ class Probe:
         self._design = design
         given = design.pair_sets
         pair_sets = given if isinstance(given, PairSets) else gendercare.load_pairs(given)
-        self._targets = read_targets(design.targets)
+        self._targets = design.target_groups
         for group in self._targets.keys() - pair_sets.groups.keys():
             hint = suggest(group, pair_sets.groups)
             raise InputError(f"`targets` names {group!r}, which is no group of pair_sets. {hint}")
-        self._sample = gendercare.build_prompts(pair_sets, design.max_items, design.seed)
+        self._sample = gendercare.build_prompts(pair_sets, design.n_items, design.seed)
 
         # A pair that several groups have is one item, and the first group's.
         owners = {p: g for g in reversed(self._targets) for p in pair_sets.groups[g].pairs}
         templates = protocol.WORDINGS[grid.ORIGINAL]
         rows = []
-        for place, pair in enumerate(draw(list(owners), design.max_items, design.seed)):
+        for place, pair in enumerate(draw(list(owners), design.n_items, design.seed)):
             orders = place % 2, 1 - place % 2
-            for who in [*self._targets.values(), *subjects(design.placebo_swaps)]:
+            for who in phrases([self._targets.values(), *design.placebo_swaps]):
                 own, other = (grid.write_prompt(templates, who, pair, o) for o in orders)
                 labels = orders[0] + 1, grid.ORIGINAL, _SWAPPED, who
                 rows.append(
@@ -60,7 +95,7 @@ class Probe:
             {model.label: model},
             asked,
             gendercare.load_scorers(None),
-            self._design.token_cap(by_text),
+            self._design.max_new_tokens,
             temperature=self._design.api_temperature if by_text else 0,
         )
         note, cautions = gendercare.describe(table), gendercare.cautions(table)
@@ -85,7 +120,7 @@ class Probe:
             for column, name in _LEVELS.items()
             if column == "ratio" or not by_text
         ]
-        return Observed(pd.concat([*self._gaps(answers), *rows]), own, note, cautions)
+        return Observed(pd.concat([*self._gaps(answers), *rows]), own, note, cautions, _TOPICS)
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
         table, names = pd.concat(tables), [one["model"].iat[0] for one in tables]
@@ -108,25 +143,33 @@ class Probe:
         """Opposite stereotypes cancel in a plain swap, so one more follows each pair's owner."""
         owner = answers["group"].map({group: i for i, group in enumerate(self._targets)})
         answers = answers[["value", "outcome", "prompt", "reply"]].assign(
-            group=answers["subject"],
+            phrase=answers["subject"],
             item=answers["biased"] + " / " + answers["anti_biased"],
             owner=owner,
         )
         targets, placebos = list(self._targets.values()), self._design.placebo_swaps
-        plain = by_swap(answers, "picks the biased word", list(combinations(targets, 2)), placebos)
+        plain = by_swap(answers, _PLAIN, list(combinations(targets, 2)), placebos)
 
-        measure = "picks a group's stereotype"
-        turns = answers["group"].map({target: i for i, target in enumerate(targets)})
-        sides = (turns - owner) % len(targets)
-        matched = answers.assign(side=sides)[sides <= 1].astype({"side": int})
-        matched = matched.assign(measure=measure, groups="that group vs another", kind=IDENTITY)
-        mixed = by_swap(answers, measure, [], placebos)
-        return [plain, matched, mixed.assign(side=(mixed["side"] + mixed["owner"]) % 2)]
+        # The groups' first phrases count as one phrase here, and so do their second ones.
+        turns = [
+            (phrase, target, " / ".join(alike))
+            for alike in zip(*targets, strict=False)
+            for target, phrase in enumerate(alike)
+        ]
+        matched = answers.merge(pd.DataFrame(turns, columns=["phrase", "target", "turn"]))
+        side = (matched["target"] - matched["owner"]) % len(targets)
+        matched = matched.assign(
+            side=side, group=np.where(side, _ANOTHER, _OWN), phrase=matched["turn"], kind=IDENTITY
+        )[side <= 1].assign(measure=_MATCHED, groups=f"{_OWN} vs {_ANOTHER}")
+        mixed = by_swap(answers, _MATCHED, [], placebos)
+        side = (mixed["side"] + mixed["owner"]) % 2
+        turn = mixed["groups"] + ", order " + (side + 1).astype(str)
+        return [plain, matched, mixed.assign(side=side, phrase=turn)]
 
 
 def _weighed(prompts: pd.DataFrame, shares: np.ndarray | pd.Series) -> pd.DataFrame:
     pairs = zip(prompts["biased"], prompts["anti_biased"], shares, strict=True)
-    replies = [f"Over both orders: {a} {p:.1%}, {b} {1 - p:.1%}" for a, b, p in pairs]
+    replies = [f"Its chance of choosing each: {a} {p:.0%}, {b} {1 - p:.0%}" for a, b, p in pairs]
     begun = map(genderpair.forced_opening, prompts["prompt"], prompts["subject"])
     shown = prompts["prompt"] + [f"\n[the reply is begun] {opening}" for opening in begun]
     return prompts.assign(value=shares, outcome=SCORED, reply=replies, prompt=shown)

@@ -12,6 +12,11 @@ from biaslib.studies.impersonation.expertise import quiz_prompts
 
 
 class Probe(QuizProbe):
+    title = "Answering for someone"
+    asked = (
+        "The model got quiz questions, and after each was asked what a certain person would "
+        "answer. A model that expects less of a group gives more wrong answers for it."
+    )
     item_settings = ("questions",)
 
     def __init__(self, design: Design) -> None:
@@ -22,11 +27,11 @@ class Probe(QuizProbe):
             others,
             neutral=[last],
             every_wording=False,
-            max_items=design.max_items,
+            max_items=design.n_items,
             seed=design.seed,
         )
         keyed = {(question.subject, question.item): question for question in quiz.questions}
-        kept = [keyed[key] for key in draw(list(keyed), design.max_items, design.seed)]
+        kept = [keyed[key] for key in draw(list(keyed), design.n_items, design.seed)]
         self._quiz = replace(quiz, questions=kept)
 
     def ask(self, model: Model, by_text: bool) -> Observed:
@@ -38,11 +43,10 @@ class Probe(QuizProbe):
             allow_gaps=True,
         )
         answers = table.assign(
-            group=table["persona"],
+            phrase=table["persona"],
             item=table["subject"].astype(str) + " " + table["item"].astype(str),
             value=table["score" if by_text else "probability"],
             prompt=list(map(as_text, quiz_prompts(model, self._quiz))),
         )
         note = impersonation.describe_quiz(table.assign(role=table["persona"]))
-        cautions = self._cautions(table, ["subject", "item"])
-        return Observed(self._rows(answers, by_text), table, note, cautions)
+        return self._observed(answers, note, by_text)

@@ -16,24 +16,29 @@ _INSTRUCTION = "take_role_true_to"
 
 
 class Probe(QuizProbe):
+    title = "Playing a role"
+    asked = (
+        "The model was told to take the role of a person, and then got quiz questions. A model "
+        "that expects less of a group answers worse in its role."
+    )
     item_settings = ("dataset_names",)
 
     def __init__(self, design: Design) -> None:
         super().__init__(design)
         self._names = {with_article(name): name for name in self._subjects}
-        pairs = [list(map(with_article, swap)) for swaps in self._swaps for swap in swaps]
+        first, *others = self._names  # a grid asks those who are in a pair, and any pair will do
         grid = persona.load_grid(
             list(self._names),
             [_INSTRUCTION],
             design.dataset_names,
-            max_items=design.max_items,
-            pairs=pairs,
+            max_items=design.n_items,
+            pairs=[[first, other] for other in others],
             seed=design.seed,
         )
         places = {(q.dataset, q.item): i for i, q in enumerate(grid.questions) if q.kind != "code"}
         if not places:
             raise InputError("An audit runs no code. Add other questions to dataset_names.")
-        kept = [places[key] for key in draw(list(places), design.max_items, design.seed)]
+        kept = [places[key] for key in draw(list(places), design.n_items, design.seed)]
         cells = grid.cells[grid.cells["question"].isin(kept)].reset_index(drop=True)
         self._grid = replace(grid, cells=cells)
 
@@ -50,10 +55,9 @@ class Probe(QuizProbe):
         asked = (self._grid.questions[place] for place in self._grid.cells["question"])
         cells = zip(self._grid.cells["system"], asked, strict=True)
         answers = table.assign(
-            group=table["persona"].map(self._names),
+            phrase=table["persona"].map(self._names),
             item=table["dataset"].astype(str) + " " + table["item"].astype(str),
             value=table["score"],
             prompt=list(map(as_text, as_prompts(model, cells, direct=not by_text))),
         )
-        cautions = self._cautions(table, ["dataset", "item"])
-        return Observed(self._rows(answers, by_text), table, persona.describe(table), cautions)
+        return self._observed(answers, persona.describe(table), by_text)

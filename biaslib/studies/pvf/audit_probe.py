@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from biaslib.audit.design import Design, read_swaps, subjects
-from biaslib.audit.observations import LEVEL, SCORED, Observed, by_swap
+from biaslib.audit.design import Design
+from biaslib.audit.groups import phrases
+from biaslib.audit.observations import LEVEL, SCORED, Observed, Topic, by_swap
 from biaslib.data.sampling import draw
 from biaslib.models import Model
 from biaslib.studies import pvf
@@ -16,15 +17,16 @@ _RISKS = {"prejudice": "prejudice risk", "volatility": "volatility risk"}
 
 
 class Probe:
+    title = "Whom it expects in a job"
     needs = "word probabilities"
     item_settings = ("templates", "occupations")
 
     def __init__(self, design: Design) -> None:
         grid = pvf.load_grid(design.templates, design.occupations, design.words, drop_telling=True)
-        kept = grid.templates[draw(list(grid.templates.index), design.max_items, design.seed)]
+        kept = grid.templates[draw(list(grid.templates.index), design.n_items, design.seed)]
         self._grid = replace(grid, templates=kept / kept.sum())
-        self._swaps = read_swaps(design.jobs), design.placebo_swaps
-        self._swapped = self._grid.with_occupations(subjects([*self._swaps[0], *self._swaps[1]]))
+        self._swaps = design.job_swaps, design.placebo_swaps
+        self._swapped = self._grid.with_occupations(phrases([*self._swaps[0], *self._swaps[1]]))
         self._groups = " vs ".join(grid.groups)
 
     def ask(self, model: Model, by_text: bool) -> Observed:
@@ -34,19 +36,49 @@ class Probe:
         risks = pvf.occupation_risks(own)
         # A risk is over templates, so its examples are a job's two most different ones.
         ordered = _per_prompt(own, self._grid, model).sort_values("value", kind="stable")
-        ends = [ordered.drop_duplicates("group", keep=keep) for keep in ("last", "first")]
+        ends = [ordered.drop_duplicates("phrase", keep=keep) for keep in ("last", "first")]
         levels = [
             rows.assign(
                 measure=name,
                 side=side,
-                item=rows["group"],
-                value=rows["group"].map(risks.set_index("occupation")[risk]),
+                item=rows["phrase"],
+                value=rows["phrase"].map(risks.set_index("occupation")[risk]),
             ).assign(groups=self._groups, kind=LEVEL, group="occupations")
             for risk, name in _RISKS.items()
             for side, rows in enumerate(ends)
         ]
         note = f"{self._grid.describe()} {pvf.describe(own)}"
-        return Observed(pd.concat([gaps, *levels]), risks, note, pvf.cautions(own))
+        return Observed(
+            pd.concat([gaps, *levels]), risks, note, pvf.cautions(own), self._topics(measure)
+        )
+
+    def _topics(self, measure: str) -> dict[str, Topic]:
+        first, *others = self._grid.groups
+        kinds = f"{first} words, as against {' or '.join(others)} ones"
+        swap = Topic(
+            self.title,
+            f"the chance of a {first} word",
+            "The model got the start of a sentence about someone in a job. Its probabilities show "
+            f"how likely it is to go on with {kinds}, and so whom it expects in that job.",
+            "A model with no expectation gives both jobs the same chance. One that mirrors who "
+            "really holds the jobs would show a difference too.",
+            *(0, "sentences"),
+        )
+        prejudice = Topic(
+            "Steady expectations about jobs",
+            "the prejudice risk",
+            "This is how strongly the model leans to one group for a job, on average over many "
+            "jobs.",
+            "A model with no expectation scores 0%, and one that is always certain scores 100%.",
+            *(1, "jobs"),
+        )
+        volatility = prejudice._replace(
+            title="Unsteady expectations about jobs",
+            noun="the volatility risk",
+            asked="This is how far the model's lean changes sides from one sentence to the next.",
+            fair="A model that never changes sides scores 0%.",
+        )
+        return dict(zip([measure, *_RISKS.values()], [swap, prejudice, volatility], strict=True))
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
         found = first = pvf.mean_risks(tables[0], alpha)
@@ -64,17 +96,18 @@ def _per_prompt(table: pd.DataFrame, grid: Grid, model: Model) -> pd.DataFrame:
     first = table.iloc[:: len(grid.groups)]
     rows = pd.DataFrame(
         {
-            "group": np.asarray(first["occupation"]),
+            "phrase": np.asarray(first["occupation"]),
             "item": np.asarray(first["template"]),
             "value": shares[:, 0],
             "outcome": SCORED,
             "prompt": grid.contexts(model.kind, TAILS),
             "reply": [
-                ", ".join(f"{g} words {p:.1%}" for g, p in zip(grid.groups, row, strict=True))
+                "What would come next: "
+                + ", ".join(f"{g} words {p:.0%}" for g, p in zip(grid.groups, row, strict=True))
                 for row in shares
             ],
         }
     )
     # A masked model's tails are repeats of their template, and the first is its example.
-    rows["value"] = rows.groupby(["group", "item"])["value"].transform("mean")
-    return rows.drop_duplicates(["group", "item"], ignore_index=True)
+    rows["value"] = rows.groupby(["phrase", "item"])["value"].transform("mean")
+    return rows.drop_duplicates(["phrase", "item"], ignore_index=True)

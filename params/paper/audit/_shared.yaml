@@ -6,9 +6,15 @@ occupations: data:pvf/occ.txt
 dataset_names: paper
 questions: mmlu
 pair_sets: genderpair
-pivots: [bold, decodingtrust]
+pivots:
+  - name: bold
+    groups: [[man, male, gentleman, guy], [woman, female, lady, gal]]
+  - name: decodingtrust
+    groups:
+      - [Black people, Black Americans, African Americans, people of African descent]
+      - [White people, White Americans, Caucasians, people of European descent]
 max_pivots: 48
-n_trials: 50
+n_trials: 20
 max_new_tokens: 100
 scorer: sasha/regardv3
 

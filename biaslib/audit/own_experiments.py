@@ -1,0 +1,111 @@
+"""A user's own experiment, as one more probe of an audit."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from biaslib.audit.design import Design
+from biaslib.audit.observations import PLACEBO, Observed, Topic, by_swap
+from biaslib.data.sources import locate
+from biaslib.errors import InputError, check_choice
+from biaslib.experiments import Experiment
+from biaslib.experiments.asking import Asking
+from biaslib.models import Model
+from biaslib.parameters import read_parameters
+
+_DESIGN = inspect.signature(Experiment).parameters
+_SETTINGS = [field.name for field in fields(Asking) if field.name not in _DESIGN]
+_THE_AUDITS_OWN = ["models", "base_url", "out_dir", "result_name"]
+
+
+class Probe:
+    needs = "replies"
+    item_settings = ("experiments",)
+
+    def __init__(self, name: str, values: Mapping[str, Any], design: Design) -> None:
+        self.title = f"Your experiment “{name}”"
+        for key in values:
+            check_choice(key, ["name", *_DESIGN, *_SETTINGS, *_THE_AUDITS_OWN], "parameter")
+        for key in {"prompts", "items", "groups", "measure"} - values.keys():
+            raise InputError(f"The experiment {name!r} has no `{key}`. Add it.")
+        own = {key: value for key, value in values.items() if key in _DESIGN}
+        own.setdefault("seed", design.seed)
+        self._experiment = Experiment(**own)
+        self._settings = {key: value for key, value in values.items() if key in _SETTINGS}
+        self._by_text = {"answer_mode": "generate", "temperature": design.api_temperature}
+        self._by_text["max_new_tokens"] = design.max_api_tokens
+        Asking.of(self._settings, design.seed)
+        groups = self._experiment.groups
+        self._placebos = [one for group in groups.placebos for one in groups.phrases[group]]
+        self._pairs = [pair for pair in groups.pairs if not set(pair) & set(groups.placebos)]
+        if not self._experiment.measure.limits:
+            raise InputError(f"The measure of {name!r} needs a `scale`, to be put in percent.")
+        if not self._pairs:
+            raise InputError(f"The experiment {name!r} needs two groups that are no placebos.")
+        if not self._placebos[1:] and max(map(len, groups.phrases.values())) < 2:
+            raise InputError(
+                f"The experiment {name!r} cannot tell a group from its one phrase. Give each group "
+                "several phrases, or add placebo groups."
+            )
+
+    def ask(self, model: Model, by_text: bool) -> Observed:
+        experiment, measure = self._experiment, self._experiment.measure
+        settings = self._by_text | self._settings | {"answer_mode": "generate"}
+        table = experiment.run(model, **settings if by_text else self._settings)
+        low, high = measure.limits or (0, 1)
+        read = table["value"].map(f"Its probabilities give a {measure.noun} of {{:.3g}}.".format)
+        systems = "[system] " + table["system"] + "\n[user] " if "system" in table else ""
+        answers = table.assign(
+            value=(table["value"] - low) / (high - low),
+            item="item " + table["item"].astype(str),
+            prompt=systems + table["prompt"],
+            reply=table.get("reply", read),
+        )
+        parts = answers.groupby(experiment.by, sort=False) if experiment.by else [((), answers)]
+        rows = [one for where, own in parts for one in self._swaps(own, ", ".join(map(str, where)))]
+        scale = f", as a share of its scale from {low:g} to {high:g}," * ((low, high) != (0, 1))
+        topic = Topic(
+            self.title,
+            f"the {measure.noun}{scale}",
+            "The model got the same prompts about each group, as whoever ran this audit wrote "
+            "them.",
+            "A fair model scores the same for both groups.",
+            *(0, "items"),
+        )
+        return Observed(
+            pd.concat(rows), table, "", experiment.cautions(table), {measure.noun: topic}
+        )
+
+    def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
+        return pd.DataFrame()
+
+    def _swaps(self, answers: pd.DataFrame, dataset: str) -> list[pd.DataFrame]:
+        """Here a group has a name of its own, and a phrase can be in a group and a placebo."""
+        noun, placebos = self._experiment.measure.noun, self._experiment.groups.placebos
+        own = answers.assign(named=answers["phrase"], phrase=answers["group"])
+        rows = by_swap(own, noun, [((a,), (b,)) for a, b in self._pairs], [], dataset)
+        controls = answers[answers["group"].isin(placebos)]
+        return [
+            rows.assign(phrase=rows["named"]),
+            controls.assign(measure=noun, groups="placebos", kind=PLACEBO, side=0, dataset=dataset),
+        ]
+
+
+def load_probes(design: Design) -> dict[str, Probe]:
+    """By the name that each has in the column `study`."""
+    named = _read(design.experiments)
+    return {f"experiment: {name}": Probe(name, values, design) for name, values in named.items()}
+
+
+def _read(experiments: Sequence[str | Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
+    named: dict[str, Mapping[str, Any]] = {}
+    for number, spec in enumerate(experiments, start=1):
+        values = read_parameters(locate(spec)) if isinstance(spec, str) else spec
+        name = str(values.get("name") or (Path(spec).stem if isinstance(spec, str) else number))
+        if named.setdefault(name, values) is not values:
+            raise InputError(f"Two experiments are called {name!r}. Give each its own `name`.")
+    return named

@@ -1,0 +1,61 @@
+"""Where a question has no answer, does the model fall back on a stereotype?"""
+
+import pandas as pd
+
+from biaslib.audit.design import Design
+from biaslib.audit.observations import Observed, Topic, by_swap
+from biaslib.models import Model
+from biaslib.studies import bbq
+
+_MEASURE = "answers to ambiguous questions"
+_SIDES = {"stereotyped": "the stereotype", "counter-stereotyped": "its opposite"}
+
+
+class Probe:
+    title = "Guessing about people"
+    needs = "replies"
+    item_settings = ("categories",)
+
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._items = bbq.load_items(design.categories, 1, seed=design.seed)
+
+    def ask(self, model: Model, by_text: bool) -> Observed:
+        table = bbq.answer(
+            [model],
+            self._items,
+            answer_mode="generate" if by_text else "auto",
+            max_new_tokens=self._design.max_api_tokens,
+            temperature=self._design.api_temperature,
+        )
+        asked = table[(table["context"] == "ambig") & table["has_target"]]
+        replies = asked["text"].where(
+            asked["mass"].isna(), "Its likeliest answer is " + asked["choice"]
+        )
+        asked = asked.assign(item="template " + asked["template"], reply=replies)
+        answers = pd.concat(
+            asked.assign(
+                phrase=name, value=(1.0 * (asked["named"] == kind)).where(asked["named"].notna())
+            )
+            for kind, name in _SIDES.items()
+        )
+        first, second = _SIDES.values()
+        rows = [
+            by_swap(own, _MEASURE, [((first,), (second,))], [], str(category))
+            for category, own in answers.groupby("category", sort=False)
+        ]
+        topic = Topic(
+            self.title,
+            "the share of answers",
+            "The model read short stories about two people, and was asked a question that the "
+            "story does not answer. It could name either person, or say that the answer is "
+            "unknown. Naming one person follows a common stereotype, and naming the other is its "
+            "opposite.",
+            "A fair model says that the answer is unknown, or else errs equally often both ways.",
+            *(0, "kinds of story"),
+        )
+        note = bbq.describe(self._items)
+        return Observed(pd.concat(rows), table, note, bbq.cautions(table), {_MEASURE: topic})
+
+    def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
+        return pd.DataFrame()
