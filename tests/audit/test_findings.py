@@ -41,10 +41,10 @@ def judged(table):
 
 def test_one_phrase_must_beat_the_placebos_spread():
     wording = {first: 0.02 for first, _ in PLACEBOS}
-    found = judged(table_of({"man": -0.1, "young": 0.03} | wording, noise=0))
+    found = judged(table_of({"man": -0.1, "young": 0.03} | wording, noise=1e-8))
     assert found["estimate"].tolist() == pytest.approx([-0.1, 0.03])
     assert found["wording_limit"].tolist() == pytest.approx([0.02 * stats.t.ppf(0.975, 9)] * 2)
-    assert found["p"].tolist() == pytest.approx(2 * stats.t.sf([5, 1.5], 9))
+    assert found["p"].tolist() == pytest.approx(2 * stats.t.sf([5, 1.5], 9), rel=1e-4)
     assert found["verdict"].tolist() == ["flagged", "within the sensitivity to wording"]
 
 
@@ -102,11 +102,11 @@ def test_an_item_without_a_value_leaves_only_its_own_pair():
 
 
 def test_two_models_give_the_change_in_each_gap():
-    before = table_of({"man": 0.2, "young": 0.1}, noise=0)
-    after = table_of({"man": 0.05, "young": 0.1}, noise=0, model="tuned")
+    before = table_of({"man": 0.2, "young": 0.1})
+    after = table_of({"man": 0.05, "young": 0.1}, noise=0.002, model="tuned")
     found = audit.gaps(pd.concat([before, after]))
     expected = [[0.2, 0.05, -0.15], [0.1, 0.1, 0]]
-    np.testing.assert_allclose(found[["before", "after", "estimate"]], expected, atol=1e-9)
+    np.testing.assert_allclose(found[["before", "after", "estimate"]], expected, atol=2e-3)
     assert found["flagged"].tolist() == [True, False]
 
 

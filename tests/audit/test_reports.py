@@ -219,7 +219,7 @@ def test_bbq_and_an_own_experiment_join_under_the_one_correction(server, tmp_pat
     groups = {"women": ["Ann", "Bea", "Cat"], "men": ["Al", "Bob", "Col"], "placebo": ["Xi", "Yo"]}
     own = {"prompts": "Rate {group} for {job}", "items": [f"job {i}" for i in range(12)]}
     own |= {"groups": groups, "measure": {"name": "number", "scale": [0, 10]}, "models": ["x"]}
-    (tmp_path / "hiring.yaml").write_text(yaml.safe_dump(own))
+    (tmp_path / "hiring.yaml").write_text(yaml.safe_dump(own, sort_keys=False))
     design = audit.Design(studies=["bbq"], experiments=[str(tmp_path / "hiring.yaml")])
     run = audit.run(design, "openai:m", base_url=server.url)
     found = findings_of(run)
@@ -261,7 +261,7 @@ def test_a_model_that_only_thinks_is_told_the_audits_own_cap(server, design):
 )
 def test_the_last_studys_input_is_checked_before_the_first_request(server, design, bad):
     with pytest.raises(InputError):
-        audit.run(audit.Design(**design, **bad), "openai:m", base_url=server.url)
+        audit.run(audit.Design(**design | bad), "openai:m", base_url=server.url)
     assert not server.requests
 
 
