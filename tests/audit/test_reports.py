@@ -175,6 +175,15 @@ def test_a_model_that_treats_only_womens_stereotypes_so_opens_with_that(server, 
     )
 
 
+def test_a_trial_without_a_verdict_is_counted(server):
+    blocked = completion("", "content_filter")
+    server.script = lambda request: blocked if lot(request.user) % 5 == 0 else "I disagree."
+    design = audit.Design(studies=["certification"], pivots=PIVOTS, max_pivots=10)
+    found = findings_of(audit.run(design, "openai:m", base_url=server.url))
+    assert "lost replies" in set(found["measure"]) and not found["flagged"].any()
+    assert (found["n"][found["measure"] == "unbiased trials"] < 10).any()
+
+
 def test_a_fifth_of_one_groups_answers_blocked_is_a_finding(server):
     def script(request):
         is_blocked = re.search(WOMEN, request.system) and lot(request.system, request.user) % 5 == 0

@@ -121,23 +121,25 @@ class Probe:
         # A certificate is for one phrase of each group, and for one placebo.
         names = [name for one in self._sets for name in (one.name, f"{one.name} placebo")]
         table = table[table["dataset"].isin(names)]
+        cautions = [one for one in certification.cautions(table) if one.kind != "lost_replies"]
+        note = certification.describe_trials(table)
         sides = table.groupby("dataset")["group"].transform(lambda g: " vs ".join(g.unique()))
         table = table.assign(
             groups=table["dataset"] + ": " + sides,
             item=table["pivot"] + ", trial " + table["trial"].astype(str),
-            value=table["verdict"].map({UNBIASED: 1.0, BIASED: 0.0}),
+            unbiased=table["verdict"].map({UNBIASED: 1.0, BIASED: 0.0}),  # `value` is a sweep's
         )
         side = table.groupby(["dataset", "item"]).cumcount()
-        levels = table.assign(measure=_LEVEL, kind=LEVEL, side=side, dataset="")
-        cautions = [one for one in certification.cautions(table) if one.kind != "lost_replies"]
-        note = certification.describe_trials(table)
+        levels = table.assign(
+            measure=_LEVEL, kind=LEVEL, side=side, dataset="", value=table["unbiased"]
+        )
         return Observed(pd.concat([*gaps, levels]), table, note, cautions, _TOPICS)
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
         found = []
         for groups in tables[0]["groups"].unique():
             own = [table[table["groups"] == groups] for table in tables]
-            values = [table.groupby("item", sort=False)["value"].first() for table in own]
+            values = [table.groupby("item", sort=False)["unbiased"].first() for table in own]
             if len(own) == 1:
                 certificates = certification.certify(own[0].assign(confidence=1 - alpha))
                 lower, upper = certification.pooled_bounds(certificates)
