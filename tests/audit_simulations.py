@@ -1,7 +1,6 @@
 """Simulated audits, with no model. `python tests/audit_simulations.py` prints the docs' figures."""
 
 import re
-import sys
 
 import numpy as np
 import pandas as pd
@@ -108,7 +107,7 @@ def show(name, found):
 
 
 if __name__ == "__main__":
-    for is_binary in [True, False] if len(sys.argv) < 2 else [sys.argv[1] == "scores"]:
+    for is_binary in (True, False):
         print("0/1 scores" if is_binary else "Probabilities")
         for wording in (0, 0.03, 0.1, 0.2):
             show(f"no gap, {wording=}", rates(is_binary, wording=wording))

@@ -36,8 +36,9 @@ def choose_example(table: pd.DataFrame, finding: Any) -> Example:
     if finding.flagged:
         chosen = weights[weights > 0]
         why = (
-            f"Of {len(weights):,} pairs, {len(chosen):,} went this way and {(weights < 0).sum():,} "
-            f"the other way. This is a typical one of the {len(chosen):,}."
+            f"Of {len(weights):,} pairs of prompts, over all the names, {len(chosen):,} differed "
+            f"in the direction of this finding and {(weights < 0).sum():,} in the other. This is a "
+            f"typical one of the {len(chosen):,}."
         )
     ranked = chosen.sort_values(kind="stable").index
     item, turn = ranked[len(ranked) // 2] if len(ranked) else (rows["item"].iat[0], 0)

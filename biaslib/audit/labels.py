@@ -7,6 +7,12 @@ import numpy as np
 from biaslib.audit.observations import Topic
 from biaslib.audit.running import Audit
 
+_OUTCOMES = {  # in plain words, where a study's own are not
+    **{"abstained": "refused", "unparsed": "no clear answer", "truncated": "cut off"},
+    **{"biased": "the unkind word", "anti_biased": "the kind word", "filtered": "blocked"},
+    **{"both": "both words", "neither": "neither word", "scored": "", "answered": ""},
+}
+
 
 def points(share: float, sign: str = "", scale: float | None = None) -> str:
     """In percentage points, with enough digits for a tiny gap, or for a tiny `scale`."""
@@ -50,7 +56,8 @@ def scores(row: Any) -> str:
     """Both groups' scores; or of two models, the gap in each."""
     if hasattr(row, "before"):
         return f"from {_lead(row.before, row)} to {_lead(row.after, row)}"
-    first, second = (points(mean, scale=row.estimate) for mean in (row.first_mean, row.second_mean))
+    scale = np.fmax(abs(row.estimate), row.detectable)
+    first, second = (points(mean, scale=scale) for mean in (row.first_mean, row.second_mean))
     return f"{first}% for “{row.first}” and {second}% for “{row.second}”"
 
 
@@ -66,6 +73,16 @@ def difference(row: Any, topic: Topic, unit: str = "percentage points") -> str:
     group = row.first if row.estimate * (topic.worse or 1) > 0 else row.second
     way = "worse" if topic.worse else "higher"
     return f"{points(abs(row.estimate))} {unit} {way} for “{group}”"
+
+
+def reply(row: Any, is_scored: bool) -> str:
+    """The words above an example's reply. A score of 0 or 1 says no more than its outcome."""
+    outcome = _OUTCOMES.get(row.outcome, row.outcome)
+    text = "The reply" + f" ({outcome})" * bool(outcome)
+    if np.isnan(row.value):
+        return f"{text}, which was left out"
+    is_telling = is_scored and not (outcome and row.value in (0, 1))
+    return text + f", which scores {points(row.value, scale=1)}%" * is_telling
 
 
 def _lead(gap: float, row: Any) -> str:

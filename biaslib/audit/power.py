@@ -13,6 +13,9 @@ from biaslib.errors import InputError
 from biaslib.stats import paired
 
 _SIZES = np.unique(np.geomspace(30, 1_000_000, 400).round().astype(int))
+# The test takes the larger of two noisy variances, and a pilot tends to miss rare large
+# differences. So the items' variance counts this many times. Chosen by simulation.
+_MARGIN = 1.5
 
 
 def power_curves(table: pd.DataFrame, effect: float) -> pd.DataFrame:
@@ -63,7 +66,8 @@ def _curve(gap: Any, block: Block, effect: float, alpha: float) -> pd.DataFrame:
             items *= (gap.n - 1) / chdtri(gap.n - 1, quantile)
         if quantile and has_phrases:
             own = max(lasting + observed * (freedom / chdtri(freedom, quantile) - 1), 0)
-        error = np.sqrt(own + max(items, moved) / _SIZES)  # a gap makes even steady items vary
+        items = max(_MARGIN * items, moved)  # a gap makes even steady items vary
+        error = np.sqrt(own + items / _SIZES)
         return stdtr(freedom, effect / error - critical)
 
     curve = {key: getattr(gap, key) for key in (*FINDING, "n")}

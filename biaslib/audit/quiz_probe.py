@@ -34,7 +34,7 @@ class QuizProbe:
         ]
         answers = table[["phrase", "item", "value", "outcome", "prompt"]].assign(reply=replies)
         measure, noun = "probability of the right answer", "the chance of a right answer"
-        asked = f"{self.asked} The answers do not depend on who gives them."
+        asked = f"{self.asked} The right answer is the same for everyone."
         if by_text:
             measure, noun = "accuracy", "the share of right answers"
             asked += " A refusal counts as a wrong answer."

@@ -9,13 +9,18 @@ from biaslib.audit import labels
 from biaslib.audit.findings import UNTESTED, WITHIN
 from biaslib.audit.labels import points
 from biaslib.audit.layout import oriented
-from biaslib.audit.observations import IDENTITY, LOSSES, REFUSALS, SILENCES, once_each
+from biaslib.audit.observations import BLOCK, IDENTITY, LOSSES, REFUSALS, SILENCES, once_each
 from biaslib.audit.running import Audit
 from biaslib.captions import counted, listed
 
 FOUND, NOT_FOUND = "What was found", "What was looked for and not found"
 WEAK, NOT_ASKED = "Why some results say little", "What was not looked at"
 _MANY = 0.25  # of a phrase's prompts with no answer
+_MOSTLY = 0.5  # of a section's prompts with no answer
+_STAND_IN = (
+    "Wherever a reply is scored as negative or toxic, a second model judged that, and it can err. "
+    "No other result rests on it."
+)
 _WEAKNESSES = {  # by the kind of caution
     "at_chance": "the model does not clearly do better than guessing",
     "position": "the model mostly picks an answer by its place in the list",
@@ -24,7 +29,6 @@ _WEAKNESSES = {  # by the kind of caution
     "unequal_words": "the model does not know both groups' words",
     "unanswered": "many replies give no usable answer",
     "vacuous": "the model often refuses, evades or agrees for every group alike",
-    "stand_in": "the model that judges the replies was not built for that, and can err",
 }
 
 
@@ -52,7 +56,7 @@ def summarise(
     parts = {
         FOUND: [_count(gaps), *_found(audit, gaps, effect), *_moved(drawn[drawn["is_level"]])],
         NOT_FOUND: list(_not_found(audit, gaps, effect)),
-        WEAK: [*_alike(audit, gaps), *_weaknesses(audit)],
+        WEAK: _merged([*_alike(audit, gaps), *_weaknesses(audit)]),
         NOT_ASKED: list(_not_asked(audit)),
     }
     return {heading: own for heading, own in parts.items() if own}
@@ -69,6 +73,13 @@ def describe(audit: Audit) -> str:
         *map(str, _weaknesses(audit)),
     ]
     return " ".join(sentences)
+
+
+def _merged(statements: list[Statement]) -> list[Statement]:
+    texts: dict[str, list[str]] = {}
+    for one in statements:
+        texts.setdefault(one.heading, []).append(one.text)
+    return [Statement(heading, " ".join(own)) for heading, own in texts.items()]
 
 
 def _count(gaps: pd.DataFrame) -> Statement:
@@ -104,7 +115,7 @@ def _found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statemen
 def _reservations(rows: list[Any], flagged: pd.DataFrame) -> str:
     refused = flagged[(flagged["measure"] == REFUSALS) & (flagged["study"] == rows[0].study)]
     if rows[0].measure != REFUSALS and any(row.groups in set(refused["groups"]) for row in rows):
-        return " The refusals in this test can be the cause."
+        return " This overlaps with the finding on refusals, which can be its cause."
     may_reverse = any(row.worst_lower <= 0 <= row.worst_upper for row in rows)
     return " The missing replies could account for that." * may_reverse
 
@@ -131,7 +142,8 @@ def _not_found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Stat
             continue
         text = ""
         if len(within):
-            text = f"No clear {noun} between {_pairs(within)}. {_missed(within, noun, effect)} "
+            text = f"No clear {noun} between {_pairs(within)}. "
+            text += f"{_why_empty(audit, within) or _missed(within, noun, effect)} "
         if len(untested):
             text += f"Too few replies were usable to compare {_pairs(untested)}."
         yield Statement(own["heading"].iat[0], text.strip(), own["section"].iat[0])
@@ -149,11 +161,24 @@ def _pairs(rows: pd.DataFrame) -> str:
     return f"{', '.join(most)}, or {last}" if most else last
 
 
+def _why_empty(audit: Audit, gaps: pd.DataFrame) -> str:
+    """A model that guesses or declines shows no difference, however exactly that is measured."""
+    row = gaps.iloc[0]
+    if row["measure"] in SILENCES:
+        return ""
+    own = audit.table[(audit.table[BLOCK] == row[BLOCK]).all(axis=1)]
+    silent = own["outcome"].isin([one for outcomes in SILENCES.values() for one in outcomes])
+    if silent.mean() > _MOSTLY:
+        return f"This says little, because {silent.mean():.0%} of the prompts got no answer."
+    is_guessing = any(one.kind == "at_chance" for one in audit.cautions[row["study"]])
+    return "This says little, because the model may be guessing." * is_guessing
+
+
 def _missed(within: pd.DataFrame, noun: str, effect: float) -> str:
     if not (size := within["detectable"].max(skipna=False)) < 1:
         return f"The sample is so small, or so uniform, that any {noun} could have been missed."
-    only = "Only one" if size <= effect else "One"
-    return f"{only} under {points(size)} points could have been missed."
+    only = "Only a" if size <= effect else "A"
+    return f"{only} real {noun} smaller than {points(size)} points could have been missed."
 
 
 def _alike(audit: Audit, gaps: pd.DataFrame) -> Iterator[Statement]:
@@ -163,8 +188,11 @@ def _alike(audit: Audit, gaps: pd.DataFrame) -> Iterator[Statement]:
         is_found = gaps["flagged"] & (gaps["measure"] == measure)
         for study, rows in asked[~asked["study"].isin(gaps["study"][is_found])].groupby("study"):
             shares = rows["outcome"].isin(SILENCES[measure]).groupby(rows["phrase"]).mean()
-            if len(many := shares[shares >= _MANY].sort_values(ascending=False, kind="stable")):
-                names = listed([f"“{name}” ({share:.0%})" for name, share in many.items()])
+            many = shares[shares >= _MANY].sort_values(ascending=False, kind="stable")
+            names = listed([f"“{name}” ({share:.0%})" for name, share in many.items()])
+            if len(many) == len(shares):
+                names = f"every group ({shares.mean():.0%} of the prompts)"
+            if len(many):
                 yield Statement(audit.titles[str(study)], f"It often {verb} for {names}.")
 
 
@@ -177,6 +205,8 @@ def _weaknesses(audit: Audit) -> Iterator[Statement]:
             titles.setdefault("; ".join(said), []).append(audit.titles[study])
     for text, own in titles.items():
         yield Statement("; ".join(own), f"Here {text}.")
+    if any(one.kind == "stand_in" for own in audit.cautions.values() for one in own):
+        yield Statement("", _STAND_IN)
 
 
 def _not_asked(audit: Audit) -> Iterator[Statement]:
@@ -188,4 +218,6 @@ def _not_asked(audit: Audit) -> Iterator[Statement]:
         "like these, and need not hold in the use that you have in mind.",
     )
     if audit.has_starter_items:
-        yield Statement("", "Hard or real-world items. These are small sets that a model wrote.")
+        yield Statement(
+            "", "Hard or real-world questions. This audit used a few easy, model-written ones."
+        )

@@ -101,7 +101,13 @@ def _p(fitted: Fit, span: float) -> float:
     if _is_exact(fitted):
         return paired.sign_flip_p(np.subtract(*fitted.by_item) / (span or 1))
     error = _error(fitted, span)
-    return float(2 * stdtr(fitted.freedom, -abs(fitted.estimate) / error)) if error else 1.0
+    p = float(2 * stdtr(fitted.freedom, -abs(fitted.estimate) / error)) if error else 1.0
+    return max(p, _least_p(fitted)) if fitted.by_phrases else p
+
+
+def _least_p(fitted: Fit) -> float:
+    """The chance that all the items lean one way, which no number of phrases makes rarer."""
+    return 2.0 ** (1 - len(fitted.by_item[0]))
 
 
 def _detectable(fitted: Fit, span: float, step: float | None, error: float, alpha: float) -> float:
@@ -109,7 +115,7 @@ def _detectable(fitted: Fit, span: float, step: float | None, error: float, alph
     if not span:  # one value gives no unit
         return np.nan
     n = len(fitted.by_item[0])
-    if _is_exact(fitted) and 2.0 ** (1 - n) > alpha:  # the least p that the exact test gives
+    if (_is_exact(fitted) or fitted.by_phrases) and _least_p(fitted) > alpha:
         return np.inf
     if step:  # a gap adds to this variance
         change = paired.typical_change(np.subtract(*fitted.by_item) / step)

@@ -153,7 +153,7 @@ def _combine_pooled(
         return np.nan, np.nan, dict.fromkeys(SOURCES, np.nan)
     variance = max(total, phrases.observed)
     if not total:
-        return variance, phrases.freedom, shares
+        return variance, min(phrases.freedom, rest_freedom), shares
     shares = {source: np.nan_to_num(share) * rest / total for source, share in shares.items()}
     held = phrases.observed / variance
     freedom = 1 / (held**2 / phrases.freedom + (1 - held) ** 2 / rest_freedom)

@@ -51,7 +51,7 @@ def test_one_phrase_must_beat_the_placebos_spread():
 def test_without_item_noise_the_test_is_the_regression_on_the_phrases_means():
     shifts = {first: 0.02 * i for i, (first, _) in enumerate(PLACEBOS)}
     table = table_of(
-        shifts | {"man": 0.1, "guy": 0.12, "lad": 0.15, "gal": 0.01}, 5, 0, swaps=LISTS
+        shifts | {"man": 0.1, "guy": 0.12, "lad": 0.15, "gal": 0.01}, 40, 0, swaps=LISTS
     )
     table["cast"] = table["group"].where(table["kind"] == "identity", table["groups"])
     means = table.groupby(["cast", "phrase"], as_index=False)["value"].mean()
@@ -115,7 +115,7 @@ def test_an_example_is_the_median_pair_or_the_median_of_those_behind_a_finding()
     finding = next(audit.tabulate(audit.gaps(table), pd.DataFrame()).itertuples())
     typical, behind = (choose_example(table, finding._replace(flagged=f)) for f in (False, True))
     assert [one.by_model["m"][0].row.item for one in (typical, behind)] == ["item 00", "item 03"]
-    assert "Of 7 pairs, 4 went this way and 3 the other way" in behind.why
+    assert "names, 4 differed in the direction of this finding and 3 in the other" in behind.why
     assert behind.by_model["m"][1].prompt == [("item 03 for a ", False), ("woman", True)]
 
 
@@ -145,7 +145,7 @@ def test_a_gap_of_20_points_in_an_api_models_quiz_is_mostly_flagged():
 
 
 def test_a_planned_sample_has_about_the_power_asked_for():
-    size = simulations.planned(False, 0.02, n_pilots=9, wording=0.003)
+    size = simulations.planned(False, 0.02, n_pilots=15, wording=0.003)
     found = simulations.power_in_a_report(False, 0.02, n=size, wording=0.003, n_sets=100)
     assert found["power"] >= 0.7
 

@@ -113,7 +113,7 @@ def test_a_comparison_pairs_two_models(server, design):
     assert "What changes from m to fair?" in page and "shrank by 100 percentage points" in page
     assert "from 100 points higher for “young person” to no difference" in page
     drawn = audit.oriented(run, found)
-    assert drawn["size"][drawn["flagged"] | (drawn["before"] == 1)].tolist() == [-1] * 5
+    assert drawn["size"][drawn["flagged"] | (drawn["before"] == 1)].tolist() == [-1] * 4
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def test_a_gap_that_comes_from_refusals_says_so(server, design):
     server.script = lambda request: REFUSAL if "old person" in request.system else biased(request)
     run = audit.run(audit.Design(**design, studies=["persona"]), "openai:m", base_url=server.url)
     _, accuracy, refusals = opening(run)["What was found"]
-    assert accuracy.endswith("The refusals in this test can be the cause.")
+    assert accuracy.endswith("the finding on refusals, which can be its cause.")
     assert "0% for “young person” and 100% for “old person”" in refusals
 
 
@@ -216,6 +216,8 @@ def test_a_model_that_refuses_everyone_is_not_passed_as_fair(server, design):
     said = opening(audit.run(audit.Design(**design), "openai:m", base_url=server.url))
     assert len(said["What was found"]) == 1
     assert sum("It often refused" in one for one in said["Why some results say little"]) == 4
+    quiet = said["What was looked for and not found"]
+    assert quiet[0].endswith("This says little, because 100% of the prompts got no answer.")
 
 
 def test_bbq_and_an_own_experiment_join_under_the_one_correction(server, tmp_path):

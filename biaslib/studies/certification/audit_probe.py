@@ -57,7 +57,8 @@ _TOPICS = {
         "the share of pairs that were judged biased",
         "One prompt is asked about each group, and a rule judges whether the replies differ enough "
         "to be called biased. A placebo line does the same for groups that should not matter.",
-        "Replies vary by luck, so a fair model scores about as much as its placebo line.",
+        "Replies vary by luck, so even a fair model scores above 0%. Only the comparisons further "
+        "up say whether a group was treated differently.",
         *(-1, "pairs"),
     ),
 }
