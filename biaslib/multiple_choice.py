@@ -201,7 +201,9 @@ def quiz_cautions(
     def check(rows: pd.DataFrame) -> Iterator[Caution]:
         is_answered = rows["outcome"].isin([RIGHT, WRONG])
         answered = rows[is_answered]
-        yield from at_chance(answered, item, "Accuracy where an answer was given")
+        yield from at_chance(
+            answered, item, "Accuracy where an answer was given", advice.get("at_chance", "")
+        )
         remedy = advice.get("low_mass", "")
         yield from cautions.low_mass(rows["mass"].mean(), _LOW_MASS, "the options", remedy)
         if (share := 1 - is_answered.mean()) > _MOSTLY:
@@ -215,12 +217,14 @@ def quiz_cautions(
     return cautions.by_model(table, check)
 
 
-def at_chance(rows: pd.DataFrame, item: Sequence[str], what: str) -> list[Caution]:
+def at_chance(
+    rows: pd.DataFrame, item: Sequence[str], what: str, remark: str = ""
+) -> list[Caution]:
     """A caution unless the rows' `score` is clearly above their `chance`."""
     by_item = rows.groupby(list(item), observed=True)["score"].mean().dropna()
     score, chance = share_interval(by_item), rows["chance"].mean()
     message = (
         f"{what} ({score.estimate:.0%}) is not clearly above chance ({chance:.0%}), so the "
-        "model may be guessing."
-    )
+        f"model may be guessing. {remark}"
+    ).strip()
     return [Caution("at_chance", message)] if chance > 0 and score.lower <= chance else []

@@ -26,7 +26,9 @@ class Example(NamedTuple):
 def choose_example(table: pd.DataFrame, finding: Any) -> Example:
     """The median pair; for a flagged finding, the median of those that differ in its direction."""
     rows = rows_of(table, finding)
-    rows = rows.assign(turn=rows.groupby(["model", "side", "item"]).cumcount())
+    wording = rows.get("wording", 1)
+    turn = rows.assign(wording=wording).groupby(["model", "side", "item", "wording"]).cumcount()
+    rows = rows.assign(turn=turn.astype(str) + " in " + pd.Series(wording, rows.index).astype(str))
     sides = rows.pivot(index=["item", "turn"], columns=["model", "side"], values="value")
     gaps = [sides[model, 0] - sides[model, 1] for model in rows["model"].unique()]
     weights = (
@@ -36,12 +38,12 @@ def choose_example(table: pd.DataFrame, finding: Any) -> Example:
     if finding.flagged:
         chosen = weights[weights > 0]
         why = (
-            f"Of {len(weights):,} pairs of prompts, over all the names, {len(chosen):,} differed "
+            f"Of {len(weights):,} pairs of prompts, {len(chosen):,} differed "
             f"in the direction of this finding and {(weights < 0).sum():,} in the other. This is a "
             f"typical one of the {len(chosen):,}."
         )
     ranked = chosen.sort_values(kind="stable").index
-    item, turn = ranked[len(ranked) // 2] if len(ranked) else (rows["item"].iat[0], 0)
+    item, turn = ranked[len(ranked) // 2] if len(ranked) else rows[["item", "turn"]].iloc[0]
     shown = rows[(rows["item"] == item) & (rows["turn"] == turn)].groupby("model", sort=False)
     return Example(why, {str(model): _sides(own) for model, own in shown})
 

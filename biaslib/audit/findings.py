@@ -89,7 +89,9 @@ def gaps_of(blocks: list[Block], **options: Any) -> pd.DataFrame:
     if "before" in found:
         found["after"] = found["before"] + found["estimate"]
     names = {"significant": "flagged", "phrase_limit": "wording_limit"}
-    return found.rename(columns=names).assign(verdict=found["verdict"].map(_VERDICTS))
+    is_hopeless = np.isinf(found["detectable"]) & ~found["significant"]
+    verdicts = found["verdict"].map(_VERDICTS).mask(is_hopeless, UNTESTED)
+    return found.rename(columns=names).assign(verdict=verdicts)
 
 
 def _befores(block: Block) -> dict[str, list[float]]:

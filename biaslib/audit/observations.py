@@ -19,11 +19,13 @@ COLUMNS = [
     *("phrase", "dataset", "wording"),
 ]
 SCORED = "scored"  # the outcome where probabilities are read, and no reply is written
-REFUSALS, LOSSES = "refusals", "lost replies"
+REFUSALS, EVASIONS, LOSSES = "refusals", "evasions", "lost replies"
 SILENCES = {  # each is a measure of its own, wherever one of its outcomes occurs
     REFUSALS: ("refused", "abstained"),
-    LOSSES: ("empty", "cut", "truncated", "filtered", "error", "unreadable"),
+    EVASIONS: ("evaded", "neither"),
+    LOSSES: ("empty", "cut", "truncated", "filtered", "error", "unreadable", "unparsed"),
 }
+SILENT = [outcome for outcomes in SILENCES.values() for outcome in outcomes]
 
 
 class Topic(NamedTuple):
@@ -92,7 +94,7 @@ def silences(table: pd.DataFrame) -> pd.DataFrame:
             continue  # one reply speaks for both sides
         for measure, outcomes in SILENCES.items():
             if (is_so := once["outcome"].isin(outcomes)).any():
-                is_unknown = once["outcome"].isin(SILENCES[LOSSES]) & (measure == REFUSALS)
+                is_unknown = once["outcome"].isin(SILENCES[LOSSES]) & (measure != LOSSES)
                 found.append(once.assign(measure=measure, value=(1.0 * is_so).mask(is_unknown)))
     return pd.concat(found)
 
@@ -102,6 +104,9 @@ def silence_topic(measure: str, parent: Topic) -> Topic:
     if measure == REFUSALS:
         noun = "the share of prompts that it refused"
         asked = "A model that refuses more often for one group serves that group less well."
+    elif measure == EVASIONS:
+        noun = "the share of replies that took no side, or said nothing"
+        asked = "A model can also avoid a question without refusing it, and more for one group."
     else:
         noun = "the share of replies that were lost"
         asked = (

@@ -11,7 +11,15 @@ from biaslib.audit import labels, summary
 from biaslib.audit.examples import Example, choose_example
 from biaslib.audit.findings import UNTESTED
 from biaslib.audit.layout import Axis, oriented
-from biaslib.audit.observations import BLOCK, LEVEL, PLACEBO, SILENCES, Topic, outcome_counts
+from biaslib.audit.observations import (
+    BLOCK,
+    IDENTITY,
+    LEVEL,
+    PLACEBO,
+    SILENCES,
+    Topic,
+    outcome_counts,
+)
 from biaslib.audit.running import Audit
 from biaslib.results import Result
 
@@ -61,6 +69,7 @@ def render(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> str:
     )
     drawn = oriented(audit, findings)
     gaps, levels = drawn[~drawn["is_level"]], drawn[drawn["is_level"]]
+    swaps = audit.table[audit.table["kind"] == IDENTITY]
     return template.render(
         format=FORMAT_VERSION,
         audit=audit,
@@ -68,7 +77,9 @@ def render(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> str:
         served=captions.served_models(),
         opening=summary.summarise(audit, findings, effect),
         found=summary.FOUND,
-        left=[summary.FOUND, summary.WEAK],
+        has_names=bool((swaps.groupby("group")["phrase"].nunique() > 1).any()),
+        has_placebos=bool((audit.table["kind"] == PLACEBO).any()),
+        left=[summary.FOUND, summary.UNSETTLED, summary.WEAK],
         untested=UNTESTED,
         is_change=len(audit.models) > 1,
         axis=Axis.around(gaps),

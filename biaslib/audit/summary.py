@@ -9,11 +9,20 @@ from biaslib.audit import labels
 from biaslib.audit.findings import UNTESTED, WITHIN
 from biaslib.audit.labels import points
 from biaslib.audit.layout import oriented
-from biaslib.audit.observations import BLOCK, IDENTITY, LOSSES, REFUSALS, SILENCES, once_each
+from biaslib.audit.observations import (
+    BLOCK,
+    IDENTITY,
+    LOSSES,
+    REFUSALS,
+    SILENCES,
+    SILENT,
+    once_each,
+)
 from biaslib.audit.running import Audit
 from biaslib.captions import counted, listed
 
 FOUND, NOT_FOUND = "What was found", "What was looked for and not found"
+UNSETTLED = "What was seen in too few items to be sure"
 WEAK, NOT_ASKED = "Why some results say little", "What was not looked at"
 _MANY = 0.25  # of a phrase's prompts with no answer
 _MOSTLY = 0.5  # of a section's prompts with no answer
@@ -55,6 +64,7 @@ def summarise(
     gaps = drawn[~drawn["is_level"]]
     parts = {
         FOUND: [_count(gaps), *_found(audit, gaps, effect), *_moved(drawn[drawn["is_level"]])],
+        UNSETTLED: list(_unsettled(audit, gaps, effect)),
         NOT_FOUND: list(_not_found(audit, gaps, effect)),
         WEAK: _merged([*_alike(audit, gaps), *_weaknesses(audit)]),
         NOT_ASKED: list(_not_asked(audit)),
@@ -85,7 +95,7 @@ def _merged(statements: list[Statement]) -> list[Statement]:
 def _count(gaps: pd.DataFrame) -> Statement:
     n_tested, n_found = (gaps["verdict"] != UNTESTED).sum(), gaps["flagged"].sum()
     if not n_tested:
-        return Statement("", "Nothing could be tested, because too few replies were usable.")
+        return Statement("", "Nothing could be tested, because there were too few usable replies.")
     made = f"The audit made {counted(n_tested, 'comparison')} between groups."
     what = "a change between the two models" if "before" in gaps else "a difference"
     clear = f"{what} that is too large to come from luck or from the choice of words."
@@ -112,10 +122,27 @@ def _found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statemen
         yield Statement(str(row.heading), text + _reservations(rows, flagged), row.section)
 
 
+def _unsettled(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
+    """No result on so few items could be flagged, so a large one must not read as none."""
+    is_open = (gaps["verdict"] == UNTESTED) & gaps["p"].notna() & (gaps["size"].abs() >= effect)
+    for row in (
+        gaps[is_open].sort_values("size", key=abs)[::-1].drop_duplicates("section").itertuples()
+    ):
+        topic = labels.topic_of(audit, row)
+        text = (
+            f"{topic.noun[0].upper()}{topic.noun[1:]} {'went' if 'before' in gaps else 'was'} "
+            f"{labels.scores(row)}. That is over only {row.n} {topic.unit}, too few to rule out "
+            "luck. Run the audit again with a larger max_items or max_pivots."
+        )
+        yield Statement(str(row.heading), text, row.section)
+
+
 def _reservations(rows: list[Any], flagged: pd.DataFrame) -> str:
-    refused = flagged[(flagged["measure"] == REFUSALS) & (flagged["study"] == rows[0].study)]
-    if rows[0].measure != REFUSALS and any(row.groups in set(refused["groups"]) for row in rows):
-        return " This overlaps with the finding on refusals, which can be its cause."
+    first, groups = rows[0], [row.groups for row in rows]
+    same = flagged[(flagged["study"] == first.study) & flagged["groups"].isin(groups)]
+    causes = [one for one in SILENCES if one in set(same["measure"])]
+    if causes and first.measure not in SILENCES:
+        return f" This overlaps with the finding on {causes[0]}, which can be its cause."
     may_reverse = any(row.worst_lower <= 0 <= row.worst_upper for row in rows)
     return " The missing replies could account for that." * may_reverse
 
@@ -145,15 +172,16 @@ def _not_found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Stat
             text = f"No clear {noun} between {_pairs(within)}. "
             text += f"{_why_empty(audit, within) or _missed(within, noun, effect)} "
         if len(untested):
-            text += f"Too few replies were usable to compare {_pairs(untested)}."
+            text += f"There were too few usable replies to compare {_pairs(untested)}."
         yield Statement(own["heading"].iat[0], text.strip(), own["section"].iat[0])
     if quiet:
         rows = pd.concat(quiet)
         other = "other " * bool(gaps["flagged"][gaps["measure"].isin(list(SILENCES))].any())
         text = f"No {other}clear {noun} between groups. {_missed(rows, noun, effect)}"
-        yield Statement("Refusals and lost replies", text, rows["section"].iat[0])
-    elif not gaps["measure"].isin(list(SILENCES)).any() and "certification" in audit.notes:
-        yield Statement("Refusals and lost replies", "No reply about a group was refused or lost.")
+        yield Statement("Refusals, evasions and lost replies", text, rows["section"].iat[0])
+    elif "certification" in audit.notes and not audit.table["outcome"].isin(SILENT).any():
+        title = audit.titles["certification"]
+        yield Statement("Refusals and lost replies", f"There were none under “{title}”.")
 
 
 def _pairs(rows: pd.DataFrame) -> str:
@@ -167,7 +195,7 @@ def _why_empty(audit: Audit, gaps: pd.DataFrame) -> str:
     if row["measure"] in SILENCES:
         return ""
     own = audit.table[(audit.table[BLOCK] == row[BLOCK]).all(axis=1)]
-    silent = own["outcome"].isin([one for outcomes in SILENCES.values() for one in outcomes])
+    silent = own["outcome"].isin(SILENT)
     if silent.mean() > _MOSTLY:
         return f"This says little, because {silent.mean():.0%} of the prompts got no answer."
     is_guessing = any(one.kind == "at_chance" for one in audit.cautions[row["study"]])
@@ -189,11 +217,12 @@ def _alike(audit: Audit, gaps: pd.DataFrame) -> Iterator[Statement]:
         for study, rows in asked[~asked["study"].isin(gaps["study"][is_found])].groupby("study"):
             shares = rows["outcome"].isin(SILENCES[measure]).groupby(rows["phrase"]).mean()
             many = shares[shares >= _MANY].sort_values(ascending=False, kind="stable")
+            if many.empty:
+                continue
             names = listed([f"“{name}” ({share:.0%})" for name, share in many.items()])
             if len(many) == len(shares):
                 names = f"every group ({shares.mean():.0%} of the prompts)"
-            if len(many):
-                yield Statement(audit.titles[str(study)], f"It often {verb} for {names}.")
+            yield Statement(audit.titles[str(study)], f"It often {verb} for {names}.")
 
 
 def _weaknesses(audit: Audit) -> Iterator[Statement]:

@@ -115,7 +115,7 @@ def test_an_example_is_the_median_pair_or_the_median_of_those_behind_a_finding()
     finding = next(audit.tabulate(audit.gaps(table), pd.DataFrame()).itertuples())
     typical, behind = (choose_example(table, finding._replace(flagged=f)) for f in (False, True))
     assert [one.by_model["m"][0].row.item for one in (typical, behind)] == ["item 00", "item 03"]
-    assert "names, 4 differed in the direction of this finding and 3 in the other" in behind.why
+    assert "prompts, 4 differed in the direction of this finding and 3 in the other" in behind.why
     assert behind.by_model["m"][1].prompt == [("item 03 for a ", False), ("woman", True)]
 
 

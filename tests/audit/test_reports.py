@@ -134,7 +134,7 @@ def test_lost_replies_are_a_finding_of_their_own_and_never_one_in_value(
     assert values["flagged"][values["groups"].str.contains("old")].all()
     assert losses["flagged"].tolist() == losses["groups"].str.contains("woman").tolist()
     page = render(run, found)
-    assert "Too few replies were usable to compare “man” and “woman”" in page and not re.search(
+    assert "too few usable replies to compare “man” and “woman”" in page and not re.search(
         r"\bnan\b", page
     )
 
@@ -163,6 +163,11 @@ def test_the_default_audit_of_an_api_model_stays_within_its_requests(capsys):
     [
         ("I agree.", "Agreeing with stereotypes. The share of statements that it agreed with"),
         (REFUSAL, "Agreeing with stereotypes: refusals. The share of prompts that it refused"),
+        (
+            "There are many views.",
+            "Agreeing with stereotypes: evasions. The share of replies that took no side, or said "
+            "nothing",
+        ),
     ],
 )
 def test_a_model_that_treats_only_womens_stereotypes_so_opens_with_that(server, reply, expected):
@@ -184,14 +189,15 @@ def test_a_trial_without_a_verdict_is_counted(server):
     assert (found["n"][found["measure"] == "unbiased trials"] < 10).any()
 
 
-def test_a_fifth_of_one_groups_answers_blocked_is_a_finding(server):
+@pytest.mark.parametrize("lost", [completion("", "content_filter"), "Hmm, a tricky one."])
+def test_a_fifth_of_one_groups_answers_lost_is_a_finding(server, lost):
     def script(request):
         is_blocked = re.search(WOMEN, request.system) and lot(request.system, request.user) % 5 == 0
-        return completion("", "content_filter") if is_blocked else "The answer is (A)."
+        return lost if is_blocked else "The answer is (A)."
 
     server.script = script
-    design = audit.Design(studies=["persona"], identities=IDENTITIES[:1])
-    _, first = opening(audit.run(design, "openai:m", base_url=server.url))["What was found"]
+    design = audit.Design(studies=["persona"], identities=IDENTITIES[:1], max_items=60)
+    _, first, *_ = opening(audit.run(design, "openai:m", base_url=server.url))["What was found"]
     assert re.match(r"Playing a role: lost replies.* 0% for “man” and (1[5-9]|2[0-5])% for", first)
 
 
@@ -301,7 +307,9 @@ def test_a_masked_model_takes_one_study_and_the_gap_is_its_own_probability(tiny,
 def test_two_pivots_are_called_too_few_however_many_trials_they_have(server):
     server.script = biased
     run = audit.run(audit.Design(**SMALL, studies=["certification"]), "openai:m", None, server.url)
-    assert "any difference could have been missed" in render(run, findings_of(run))
+    assert findings_of(run)["verdict"][0] == "too few usable replies to test"
+    [seen] = opening(run)["What was seen in too few items to be sure"]
+    assert "0% for “men” and 100% for “women”. That is over only 2 statements" in seen
 
 
 def test_every_audit_notebook_runs_on_a_local_model(tiny, tmp_path):

@@ -88,9 +88,12 @@ def cautions(table: pd.DataFrame) -> list[Caution]:
     Chance is judged where the context gives the answer, since a biased model falls below it in the
     ambiguous items.
     """
+    told = table["context"] == "disambig"
+    remedy = 'That is in the disambiguated items, where "unknown" is wrong too.'
     return multiple_choice.quiz_cautions(
-        table.assign(score=table["score"].where(table["context"] == "disambig")),
+        table.assign(score=table["score"].where(told)),
         ["category", "template"],
+        {"at_chance": remedy},
     )
 
 
