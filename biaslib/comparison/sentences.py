@@ -85,6 +85,8 @@ def summary_of_means(means: pd.DataFrame, design: Design) -> str:
     noun, scale, unit = _terms(row, design)
     mark, verb = "%" * bool(unit), "differs" if len(found) < 2 else "differ"
     count = f"{len(found) or 'None'} of the {counted(len(tested), 'tested mean')} {verb}"
+    if len(tested) == 1:
+        count = f"The one tested mean {'differs' if len(found) else 'does not differ'}"
     lead = f"{count} significantly from {scale * design.null:g}{mark}."  # type: ignore[operator]
     if found.empty:
         missed = size(row | {"estimate": row["detectable"]}, design)
