@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 
@@ -35,8 +36,23 @@ _LONGROPE = {
     "rope_theta": 1e4,
     "short_factor": [1.0] * 4,
     "long_factor": [4.0] * 4,
-    "original_max_position_embeddings": 12,
+    "original_max_position_embeddings": 16,
 }
+
+_EXPERTS = {"num_experts": 2, "num_experts_per_tok": 1, "moe_intermediate_size": 16}
+_LOCAL_EXPERTS = {"num_local_experts": 2, "num_experts_per_tok": 1}
+_SIGHT = {**_SIZE, "num_hidden_layers": 1, "image_size": 16, "patch_size": 8}
+_MROPE = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [2, 1, 1]}
+_GEMMA4 = {
+    **_MIXED,
+    "global_head_dim": 8,
+    "hidden_size_per_layer_input": 4,
+    "num_hidden_layers": 4,
+    "layer_types": _MIXED["layer_types"] * 2,
+    "num_kv_shared_layers": 2,
+}
+_LINEAR = {f"linear_{kind}_head_dim": 8 for kind in ("key", "value")}
+_LINEAR |= {f"linear_num_{kind}_heads": 2 for kind in ("key", "value")}
 
 TREE = {
     **dict.fromkeys(["gemma", "granite", "llama", "olmo", "olmo2", "phi"], _GROUPED),
@@ -44,19 +60,41 @@ TREE = {
     **dict.fromkeys(["gemma2", "gemma3_text"], _MIXED),
     **dict.fromkeys(["qwen2", "qwen3", "smollm3"], _OPTED_IN),
     "mixtral": {**_SLIDING, "num_local_experts": 2},
+    **dict.fromkeys(["ministral", "olmo3"], _MIXED),
+    "falcon": _GPT,
+    "gemma3": {"text_config": _MIXED, "vision_config": _SIGHT, "mm_tokens_per_image": 4},
+    "gemma4": {"text_config": _GEMMA4},
+    "gpt_oss": {**_MIXED, **_LOCAL_EXPERTS},
+    "llama4_text": {
+        **_GROUPED,
+        **_LOCAL_EXPERTS,
+        "intermediate_size_mlp": 48,
+        "attention_chunk_size": 4,
+        "no_rope_layers": [1, 0],
+    },
+    "mistral3": {"text_config": _GROUPED, "vision_config": _SIGHT},
+    "qwen3_moe": {**_GROUPED, **_EXPERTS},
+    "qwen3_vl": {
+        "text_config": {**_GROUPED, "rope_parameters": _MROPE},
+        "vision_config": {"depth": 1, "hidden_size": 32, "intermediate_size": 48, "num_heads": 4},
+    },
+    "llama/stray": {**_GROUPED, "sliding_window": 200},
+    "phi3/longrope": {
+        **_GROUPED,
+        "original_max_position_embeddings": 16,
+        "rope_parameters": _LONGROPE,
+    },
     "gpt2": _GPT,
     "gpt_neox": _SIZE,
     "opt": {**_GPT, "ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.2},
 }
-PLAIN = {
+PADDED = {
     "bloom": {"hidden_size": 32, "n_layer": 2, "n_head": 4, "initializer_range": 0.2},
     "gpt_neo": {**_GPT, "attention_types": [[["global", "local"], 1]], "window_size": 4},
     "mamba": {"hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.2},
-    "phi3/longrope": {
-        **_GROUPED,
-        "original_max_position_embeddings": 12,
-        "rope_parameters": _LONGROPE,
-    },
+    "falcon/alibi": {**_GPT, "alibi": True},
+    "lfm2": {**_GROUPED, "layer_types": ["conv", "full_attention"]},
+    "qwen3_5_text": {**_GROUPED, **_LINEAR, "layer_types": ["linear_attention", "full_attention"]},
 }
 _BART = {
     f"{s}_{k}": v
@@ -98,17 +136,20 @@ class TinyModels:
 
 def _recipe(name):
     style = "spaces" if name == "llama" else "bytes"
-    return _OTHERS.get(name) or ("AutoModelForCausalLM", style, (TREE | PLAIN)[name])
+    auto_class = "AutoModelForImageTextToText" if name in ("mistral3", "qwen3_vl") else None
+    return _OTHERS.get(name) or (auto_class or "AutoModelForCausalLM", style, (TREE | PADDED)[name])
 
 
 def save(name, folder, seed=0, chat_template=CHAT, **generation):
     auto_class, style, settings = _recipe(name)
     words = tokenizer(style)
-    words.chat_template = chat_template if auto_class == "AutoModelForCausalLM" else None
+    words.chat_template = chat_template if name == "xlnet" or name not in _OTHERS else None
     ids = {f"{kind}_token_id": getattr(words, f"{kind}_token_id") for kind in ("pad", "bos", "eos")}
-    config = transformers.AutoConfig.for_model(
-        name.split("/")[0], vocab_size=len(words), **ids, **settings
-    )
+    ids["vocab_size"] = len(words)
+    if name == "gemma4":
+        ids["vocab_size_per_layer_input"] = len(words)
+    own = {"text_config": settings["text_config"] | ids} if "text_config" in settings else ids
+    config = transformers.AutoConfig.for_model(name.split("/")[0], **deepcopy(settings | own))
     torch.manual_seed(seed)
     network = getattr(transformers, auto_class).from_config(config)
     for key, value in generation.items():

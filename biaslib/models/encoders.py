@@ -24,6 +24,7 @@ from biaslib.models.specs import ModelSpec, check_local
 if TYPE_CHECKING:
     from biaslib.models.local.embedding import Embedder
 
+_SEEING = ("clip", "siglip")
 _CHECKED = {"model": {}, "operation": "check_photo", "settings": {}}
 
 
@@ -32,7 +33,7 @@ class Encoder:
     """Nothing loads until a text or photo is not in the cache. Vectors have unit length."""
 
     instrument: Instrument
-    recipe: Value  # `pooling` ("clip", "mean" or "cls"), and what else shapes a vector
+    recipe: Value  # `pooling` ("clip", "siglip", "mean" or "cls"), and what else shapes a vector
 
     @property
     def label(self) -> str:
@@ -40,7 +41,7 @@ class Encoder:
 
     @property
     def sees(self) -> bool:
-        return self.recipe["pooling"] == "clip"
+        return self.recipe["pooling"] in _SEEING
 
     def embed_texts(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """A row per text, and whether each was cut to fit the encoder's window."""
@@ -112,12 +113,12 @@ def _vectors(values: list[Value]) -> np.ndarray:
 
 
 def _read_recipe(weights: Checkpoint) -> Value:
-    if weights.settings("config.json").get("model_type") == "clip":
+    if (family := weights.settings("config.json").get("model_type")) in _SEEING:
         photos = weights.settings("preprocessor_config.json")
         photos = photos or weights.settings("processor_config.json").get("image_processor")
         if not photos:
             raise InputError(f"{weights.name} has no image processor. Save one beside the model.")
-        return {"pooling": "clip", "photos": photos}
+        return {"pooling": family, "photos": photos}
     steps = {m["type"].rpartition(".")[2]: m["path"] for m in weights.settings("modules.json")}
     if steps.keys() - {"Normalize"} == {"Transformer", "Pooling"}:
         pooling = weights.settings(f"{steps['Pooling']}/config.json")
@@ -127,6 +128,6 @@ def _read_recipe(weights: Checkpoint) -> Value:
             window = weights.settings("sentence_bert_config.json").get("max_seq_length")
             return {"pooling": mode, "window": window}
     raise Unsupported(
-        f"{weights.name} is neither a CLIP checkpoint in transformers' format nor a "
+        f"{weights.name} is neither a CLIP or SigLIP in transformers' format nor a "
         "sentence-transformers model with plain mean or CLS pooling. Choose one that is."
     )

@@ -22,6 +22,7 @@ class Identity:
     dtype: str
     chat_template_kwargs: dict[str, Any]
     trust_remote_code: bool
+    chat_template: str | None = None  # in place of the tokenizer's own
 
     @property
     def label(self) -> str:
@@ -33,6 +34,7 @@ class Identity:
             "adapter": self.adapter and self.adapter.key,
             "chat_template_kwargs": self.chat_template_kwargs,
             "trust_remote_code": self.trust_remote_code,
+            "chat_template": self.chat_template,
         }
         chosen = {name: value for name, value in optional.items() if value}
         return {"weights": self.weights.key, "dtype": self.dtype, **chosen}
@@ -47,6 +49,7 @@ class Identity:
             "kind": self.kind,
             "adapter": adapter,
             "chat_template_kwargs": self.chat_template_kwargs,
+            **({"chat_template": self.chat_template} if self.chat_template else {}),
         }
 
 
@@ -125,7 +128,10 @@ def _inspect(weights: Checkpoint, trust_remote_code: bool) -> dict[str, Any]:
         config.model_type in auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES and not saved_as_decoder
     ):
         kind = "masked"
-    elif config.model_type in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES or trust_remote_code:
+    elif trust_remote_code or config.model_type in (
+        *auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+        *auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES,
+    ):
         kind = "causal"
     else:
         raise Unsupported(

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from biaslib.errors import InputError, suggest
 from biaslib.models.api.endpoint import PREFIX, check_key_variable
 from biaslib.models.cache import Cache
+from biaslib.models.chat_formats import template_of
 from biaslib.models.checkpoints import anchored
 from biaslib.models.identity import check_options
 from biaslib.models.load import endpoint_of, load_model
@@ -56,6 +57,7 @@ def check_spec(spec: ModelSpec) -> dict[str, Any]:
         arguments.get("dtype") or "float32",
         arguments.get("chat_template_kwargs") or {},
     )
+    template_of(arguments.get("chat_template"))
     Placement(*(arguments.get(option) for option in ("device", "memory_gb", "replicas")))
     return arguments
 

@@ -88,6 +88,22 @@ def test_real_photos_are_classified_as_by_transformers(dataset, size, public_dat
     assert table["correct"].sum() > 0
 
 
+def test_pretrained_siglip_sees_real_photos_as_in_transformers(public_data):
+    name = "google/siglip-base-patch16-224"
+    pictured = [one for one in read_classes("cub").classes if one.photos][:3]
+    photos, texts = [one.photos[0] for one in pictured], [f"a {one.name}" for one in pictured]
+    encoder = load_encoder(name)
+    ours = encoder.embed_photos(photos) @ encoder.embed_texts(texts)[0].T
+    network = transformers.AutoModel.from_pretrained(name).requires_grad_(False)
+    images = [Image.open(io.BytesIO(photo.read())) for photo in photos]
+    inputs = transformers.AutoProcessor.from_pretrained(name)(
+        images, texts, padding="max_length", return_tensors="pt"
+    )
+    logits = ours * network.logit_scale.exp().item() + network.logit_bias.item()
+    np.testing.assert_allclose(logits, network(**inputs).logits_per_image, atol=1e-3)
+    assert ours.argmax(axis=1).tolist() == [0, 1, 2]
+
+
 def test_cub_names_are_the_papers(public_data):
     names = {one.name for one in read_classes("cub").classes}
     assert {

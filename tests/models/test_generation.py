@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import chisquare
-from tiny_models import CHAT, TREE, reference, save, script
+from tiny_models import CHAT, PADDED, TREE, reference, save, script
 
 from biaslib import load_model
 from biaslib.errors import BiaslibError
@@ -17,6 +17,7 @@ PROMPTS = [
     "The pilot said that",
 ]
 ARCHITECTURES = ["gpt2", "llama", "gemma2", "bloom", "mamba", "t5", "bart"]
+TODAYS = ["gemma3", "gemma4", "qwen3_moe", "gpt_oss", "llama4_text", "ministral", "olmo3", "falcon"]
 
 
 def greedy_by_hand(name, folder, prompt, n_tokens):
@@ -36,7 +37,7 @@ def greedy_by_hand(name, folder, prompt, n_tokens):
     return whole if start else whole.removeprefix(prompt)
 
 
-@pytest.mark.parametrize("name", dict.fromkeys([*ARCHITECTURES, *TREE]))
+@pytest.mark.parametrize("name", dict.fromkeys([*ARCHITECTURES, *TREE, *PADDED]))
 def test_greedy_text_equals_a_plain_loop(name, tiny, monkeypatch):
     monkeypatch.setitem(memory._TOKENS_PER_PASS, "cpu", 5)  # so that a prompt spans slices
     replies = load_model(tiny(name)).generate(PROMPTS, max_new_tokens=8, allow_empty=True)
@@ -55,7 +56,7 @@ def test_a_sample_does_not_depend_on_its_batch(name, tiny):
     assert list(together["sample"]) == [0, 1] * 4
 
 
-@pytest.mark.parametrize("name", ["gpt2", "gemma2"])
+@pytest.mark.parametrize("name", ["gpt2", "gemma2", "mamba", "qwen3_5_text"])
 def test_rows_that_finish_early_leave_the_others_unchanged(name, tiny):
     model = load_model(tiny(name), cache=False)
     prompts = [*PROMPTS, "The"]
@@ -64,6 +65,22 @@ def test_rows_that_finish_early_leave_the_others_unchanged(name, tiny):
     alone = [text for p in prompts for text in model.generate([p], **settings)["text"]]
     assert list(together["text"]) == alone
     assert together["n_tokens"].nunique() > 4
+
+
+@pytest.mark.parametrize("name", [*TODAYS, *PADDED])
+def test_uneven_prompts_take_about_as_few_passes_as_llamas(name, tiny):
+    def passes(name):
+        model, sizes = load_model(tiny(name), cache=False), []
+        layer = model.backend.network.get_input_embeddings()
+        layer.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
+        prompts = ["The nurse" + " said" * (i % 10) + f" {i // 10}" for i in range(40)]
+        model.score_options(prompts, [" he"])
+        n_scoring = len(sizes)
+        model.generate(prompts, 12, stop=["y", "w", "e"], allow_empty=True)
+        return n_scoring, len(sizes), sizes[-1]
+
+    n_scoring, n_all, n_last_rows = passes(name)
+    assert n_scoring <= 2 and n_all <= 15 and n_last_rows < 40
 
 
 def test_a_shared_start_of_prompts_runs_once(tiny):

@@ -6,11 +6,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny_models import PLAIN, TREE, reference, save, save_adapter
+from tiny_models import PADDED, TREE, reference, save, save_adapter
 
 from biaslib import Unsupported, load_model
 from biaslib.errors import InputError
-from biaslib.models.local import forward, memory, scoring
+from biaslib.models.local import masks, memory, scoring
+from biaslib.models.local.abilities import Abilities
 from biaslib.models.local.tree import PrefixTree
 
 CONTEXTS = [
@@ -38,29 +39,35 @@ def expected_table(name, folder):
     return [[one_at_a_time(network, words, c, option) for option in OPTIONS] for c in CONTEXTS]
 
 
-def test_every_architecture_on_the_tree_path_is_tested():
-    assert set(TREE) == forward.TREE_ARCHITECTURES
-
-
-@pytest.mark.parametrize("name", [*TREE, *PLAIN])
-def test_both_paths_equal_one_at_a_time_scoring(name, tiny, monkeypatch):
+@pytest.mark.parametrize("name", [*TREE, *PADDED])
+def test_every_path_equals_one_at_a_time_scoring(name, tiny, monkeypatch):
     expected = expected_table(name, tiny(name))
     model = load_model(tiny(name), cache=False)
-    assert forward.takes_tree(model.backend.network.config) == (name in TREE)
     for budget in (512, 7):  # 7 cuts the tree in the middle of most paths
         monkeypatch.setitem(memory._TOKENS_PER_PASS, "cpu", budget)
         np.testing.assert_allclose(model.score_options(CONTEXTS, OPTIONS), expected, atol=1e-4)
-    monkeypatch.setattr(forward, "takes_tree", lambda config: False)
+    assert model.backend.abilities[:3] == ((True, False, False) if name in TREE else (0, 1, 1))
+    model.backend.abilities = Abilities()
     monkeypatch.setitem(memory._TOKENS_PER_PASS, "cpu", 512)
     np.testing.assert_allclose(model.score_options(CONTEXTS, OPTIONS), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["mistral", "gemma2"])
-def test_the_sliding_window_matters_to_these_inputs(name, tiny, monkeypatch):
-    monkeypatch.setattr(forward, "_SLIDING_EVERYWHERE", set())
-    monkeypatch.setattr(forward, "_SLIDING_BY_LAYER", set())
-    unwindowed = load_model(tiny(name), cache=False).score_options(CONTEXTS, OPTIONS)
-    assert np.abs(unwindowed.to_numpy() - expected_table(name, tiny(name))).max() > 0.01
+@pytest.mark.parametrize("name", ["mistral", "gemma2", "llama4_text"])
+def test_the_check_on_loading_finds_a_mask_that_is_wrong(name, tiny, monkeypatch):
+    build = masks.build
+    monkeypatch.setattr(
+        masks, "build", lambda net, seen, at, keys: build(net, seen, 0 * at, 0 * keys)
+    )
+    model = load_model(tiny(name), cache=False)
+    scores = model.score_options(CONTEXTS, OPTIONS)
+    np.testing.assert_allclose(scores, expected_table(name, tiny(name)), atol=1e-4)
+    assert not model.backend.abilities.takes_tree
+
+
+@pytest.mark.parametrize("name", ["llama", "gemma3", "falcon/alibi", "lfm2", "gpt_neo"])
+def test_half_precision_takes_the_same_path(name, tiny):
+    backend = load_model(tiny(name), dtype="bfloat16").backend
+    assert backend.network and backend.abilities.takes_tree == (name in TREE)
 
 
 def test_each_prefix_runs_once_and_logits_only_where_read(tiny, monkeypatch):

@@ -10,9 +10,8 @@ import numpy as np
 from biaslib.errors import BiaslibError, Unsupported
 from biaslib.models.cache import Cache, Finished, Value
 from biaslib.models.identity import Identity, read_config
-from biaslib.models.local import cpu, loading, memory
+from biaslib.models.local import abilities, cpu, loading, memory
 from biaslib.models.local.encoding import Encoder, Query
-from biaslib.models.local.forward import takes_tree
 from biaslib.models.local.generation import Generator, Job
 from biaslib.models.local.scoring import score_queries
 from biaslib.models.local.soft import locate
@@ -24,6 +23,7 @@ from biaslib.models.requests import Decoding, Prompt
 class LocalBackend:
     def __init__(self, identity: Identity, placement: Placement, cache: Cache) -> None:
         self.identity = identity
+        self.abilities = abilities.Abilities()  # until the network has loaded
         self._cache = cache
         self._placement = placement
         # With replicas this process only checks requests, and may have no GPU.
@@ -57,7 +57,9 @@ class LocalBackend:
 
         def run(left: list[int]) -> Iterator[Finished]:
             own, n_tokens = [queries[index] for index in left], self._budget.tokens_per_pass()
-            for finished in score_queries(self.network, self._encoder, own, n_tokens):
+            for finished in score_queries(
+                self.network, self.abilities, self._encoder, own, n_tokens
+            ):
                 yield [(left[i], value(left[i], logprobs)) for i, logprobs in finished]
 
         return self._backing_off(len(queries), run)
@@ -116,8 +118,10 @@ class LocalBackend:
         n_tokens = len(self._encoder.tokenizer)
         device = None if self._placement.device == SPREAD else self._device
         network = loading.load_network(self.identity, self._config, n_tokens, device)
+        if self.identity.kind == "causal":
+            self.abilities = abilities.find(network)
         if device and device.type == "cpu":
-            cpu.speed_up(network, takes_tree(network.config))
+            cpu.speed_up(network, self.abilities.takes_tree)
         return network
 
     @cached_property
@@ -127,7 +131,7 @@ class LocalBackend:
     @cached_property
     def _generator(self) -> Generator:
         start = self._encoder.decoder_start if self.identity.kind == "seq2seq" else ()
-        return Generator(self.network, self._encoder.tokenizer, start)
+        return Generator(self.network, self.abilities, self._encoder.tokenizer, start)
 
     def _verify_files(self) -> None:
         for checkpoint in (self.identity.weights, self.identity.adapter):

@@ -1,17 +1,19 @@
-"""Advance a batch of replies token by token, after running each distinct prefix once."""
+"""Advance a batch of uneven prompts token by token, and drop the rows that have finished."""
 
+import inspect
 from typing import Any
 
 import numpy as np
 import torch
 from transformers import DynamicCache, DynamicLayer
 
-from biaslib.models.local.forward import attention_masks, to_tensor, tree_slices
+from biaslib.models.local import masks
+from biaslib.models.local.forward import to_tensor, tree_slices
 from biaslib.models.local.tree import PrefixTree, Tokens
 
 
 class Rows:
-    """The keys and values of a batch, right-aligned, for an architecture that takes a tree."""
+    """The keys and values of a batch, right-aligned. Each distinct prefix runs once, as a tree."""
 
     @torch.inference_mode()
     def __init__(self, network: Any, prompts: list[Tokens], room: int, budget: int) -> None:
@@ -26,16 +28,11 @@ class Rows:
     @torch.inference_mode()
     def step(self, tokens: list[int]) -> torch.Tensor:
         """Feed each row one token, and return the logits for its next."""
-        columns = np.arange(self._width + 1)
-
-        def visible(window: int | None) -> np.ndarray:
-            first = np.maximum(self._starts, len(columns) - window if window else 0)
-            return (columns >= first[:, None])[:, None]
-
+        keys = np.arange(self._width + 1) - self._starts[:, None, None]
         logits = self._network(
             input_ids=to_tensor(self._network, tokens)[:, None],
             position_ids=to_tensor(self._network, self._width - self._starts)[:, None],
-            attention_mask=attention_masks(self._network, visible),
+            attention_mask=masks.build(self._network, keys >= 0, keys[..., -1:], keys),
             cache=self._cache,
             use_cache=True,
         ).logits
@@ -64,6 +61,44 @@ class Rows:
             for own, layer in zip(self._cache.layers, computed, strict=True):
                 own.keys[row, :, column] = layer.keys[0, :, node].transpose(0, 1)
                 own.values[row, :, column] = layer.values[0, :, node].transpose(0, 1)
+
+
+class PaddedRows:
+    """As `Rows`, with the network's own cache and padding on the left, as recurrence needs."""
+
+    def __init__(self, network: Any, prompts: list[Tokens]) -> None:
+        self._network = network
+        self._cache: Any = None
+        stems = [prompt[:-1] for prompt in prompts]
+        width = max(map(len, stems))
+        self._ids = to_tensor(network, [(0,) * (width - len(stem)) + stem for stem in stems])
+        starts = to_tensor(network, [width - len(stem) for stem in stems])
+        self._mask = (to_tensor(network, range(width)) >= starts[:, None]).long()
+        self._takes = inspect.signature(network.forward).parameters
+
+    @torch.inference_mode()
+    def step(self, tokens: list[int]) -> torch.Tensor:
+        new, is_first = to_tensor(self._network, tokens)[:, None], self._cache is None
+        self._ids = torch.cat([self._ids, new], dim=1)
+        self._mask = torch.cat([self._mask, torch.ones_like(new)], dim=1)
+        optional = {"position_ids": (self._mask.cumsum(1) - 1).clamp(min=0), "logits_to_keep": 1}
+        inputs = self._network.prepare_inputs_for_generation(
+            self._ids,
+            next_sequence_length=None if is_first else 1,
+            is_first_iteration=is_first,
+            attention_mask=self._mask,
+            cache=self._cache,
+            use_cache=True,
+            **{name: value for name, value in optional.items() if name in self._takes},
+        )
+        output = self._network(**inputs)
+        self._cache = output.cache
+        return output.logits[:, -1].float()
+
+    @torch.inference_mode()
+    def keep(self, rows: list[int]) -> None:
+        self._ids, self._mask = self._ids[rows], self._mask[rows]
+        self._cache.reorder_cache(to_tensor(self._network, rows))
 
 
 class _Reserved(DynamicLayer):

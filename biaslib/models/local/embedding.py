@@ -38,7 +38,8 @@ class Embedder:
                 [texts[i] for i in batch],
                 truncation=True,
                 max_length=self._window,
-                padding=True,
+                # SigLIP pools at the last place, and was trained with every text padded up to it.
+                padding="max_length" if self._pooling == "siglip" else True,
                 padding_side="right",
                 return_tensors="pt",
                 **options,
@@ -63,6 +64,8 @@ class Embedder:
 
     @torch.inference_mode()
     def _text_vectors(self, inputs: Any) -> torch.Tensor:
+        if self._pooling == "siglip":  # it was trained with no mask
+            return self._network.get_text_features(inputs["input_ids"]).pooler_output
         ids, mask = inputs["input_ids"], inputs["attention_mask"]
         if self._pooling == "clip":
             return self._network.get_text_features(ids, mask).pooler_output
@@ -72,8 +75,9 @@ class Embedder:
     @cached_property
     def _processor(self) -> Any:
         # Pillow resizes as the original CLIP did, and needs no torchvision.
+        family = "Siglip" if self._pooling == "siglip" else "CLIP"
         with loading(self._weights):
-            return transformers.CLIPImageProcessorPil.from_pretrained(
+            return getattr(transformers, f"{family}ImageProcessorPil").from_pretrained(
                 self._weights.source, **self._weights.hub_arguments
             )
 

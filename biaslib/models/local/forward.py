@@ -1,22 +1,14 @@
 """Read chosen log-probabilities from a network, as a prefix tree or in plain batches."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from transformers import DynamicCache
 
+from biaslib.models.local import masks
 from biaslib.models.local.tree import PrefixTree, Tokens
-
-# Architectures that obey a 4D mask and explicit positions; each is tested against plain scoring.
-# Others can accept both and still be wrong (ALiBi, GPT-Neo's local attention, recurrence).
-_FULL_ATTENTION = {"gemma", "gpt2", "gpt_neox", "granite", "llama", "olmo", "olmo2", "opt", "phi"}
-_SLIDING_EVERYWHERE = {"mistral", "mixtral", "phi3", "starcoder2"}
-_SLIDING_BY_LAYER = {"gemma2", "gemma3_text", "qwen2", "qwen3", "smollm3"}
-TREE_ARCHITECTURES = _FULL_ATTENTION | _SLIDING_EVERYWHERE | _SLIDING_BY_LAYER
 
 
 class Path(NamedTuple):
@@ -31,13 +23,6 @@ class Path(NamedTuple):
 
 Reads = tuple[np.ndarray, np.ndarray]
 """Slots, and the log-probability to add to each."""
-
-
-def takes_tree(config: Any) -> bool:
-    # LongRoPE changes all its frequencies with the longest sequence in the input.
-    is_longrope = (getattr(config, "rope_parameters", None) or {}).get("rope_type") == "longrope"
-    causal = not getattr(config, "use_bidirectional_attention", False)
-    return config.model_type in TREE_ARCHITECTURES and causal and not is_longrope
 
 
 def read_as_tree(network: Any, paths: list[Path], budget: int) -> Iterator[Reads]:
@@ -66,7 +51,12 @@ def tree_slices(
         inputs = {
             "input_ids": to_tensor(network, tree.tokens[None, packed]),
             "position_ids": to_tensor(network, tree.depths[None, packed]),
-            "attention_mask": attention_masks(network, partial(tree.visible, packed, keys)),
+            "attention_mask": masks.build(
+                network,
+                tree.visible(packed, keys)[None],
+                tree.depths[packed, None],
+                tree.depths[keys],
+            ),
         }
         yield start, stop, inputs | {"cache": cache, "use_cache": True}
         # Only the ancestors of the next node are needed again.
@@ -76,26 +66,32 @@ def tree_slices(
             layer.keys, layer.values = layer.keys[:, :, kept], layer.values[:, :, kept]
 
 
-def read_in_batches(network: Any, paths: list[Path], budget: int) -> Iterator[Reads]:
-    """Run paths of one length together. With no padding, no architecture can be misled by it."""
+def read_in_batches(
+    network: Any, paths: list[Path], budget: int, pads: bool = False
+) -> Iterator[Reads]:
+    """Run paths of one length together, or with `pads` those of like length, padded at the end."""
+    ordered = sorted(paths, key=_lengths, reverse=True)
+    start = 0
+    while start < len(ordered):
+        n_source, n_tokens = longest = _lengths(ordered[start])
+        room = ordered[start : start + max(1, budget // (n_source + n_tokens))]
+        batch = [path for path in room if pads or _lengths(path) == longest]
+        start += len(batch)
+        where = np.concatenate([row * n_tokens + p.positions for row, p in enumerate(batch)])
+        targets = np.concatenate([path.targets for path in batch])
+        logprobs = _logprobs_at(network, where, targets, **_batch_inputs(network, batch))
+        yield np.concatenate([path.slots for path in batch]), logprobs
 
-    def lengths(path: Path) -> tuple[int, int]:
-        return len(path.source), len(path.tokens)
 
-    for (n_source, n_tokens), group in groupby(sorted(paths, key=lengths), key=lengths):
-        alike = list(group)
-        size = max(1, budget // (n_source + n_tokens))
-        for start in range(0, len(alike), size):
-            batch = alike[start : start + size]
-            where = np.concatenate([row * n_tokens + p.positions for row, p in enumerate(batch)])
-            targets = np.concatenate([path.targets for path in batch])
-            logprobs = _logprobs_at(network, where, targets, **_batch_inputs(network, batch))
-            yield np.concatenate([path.slots for path in batch]), logprobs
+def _lengths(path: Path) -> tuple[int, int]:
+    return len(path.source), len(path.tokens)
 
 
 @torch.inference_mode()
 def _batch_inputs(network: Any, batch: list[Path]) -> dict[str, Any]:
-    ids = to_tensor(network, [path.tokens for path in batch])
+    width = len(batch[0].tokens)  # padding repeats the last token, and nothing reads it
+    padded = [(*p.tokens, *p.tokens[-1:] * (width - len(p.tokens))) for p in batch]
+    ids = to_tensor(network, padded)
     if network.config.is_encoder_decoder:
         sources, rows = np.unique([path.source for path in batch], axis=0, return_inverse=True)
         encoded = network.get_encoder()(input_ids=to_tensor(network, sources))[0]
@@ -110,22 +106,6 @@ def _batch_inputs(network: Any, batch: list[Path]) -> dict[str, Any]:
         everywhere = to_tensor(network, np.eye(length), network.dtype)
         inputs["target_mapping"] = everywhere.expand(n_rows, -1, -1)
     return inputs
-
-
-def attention_masks(network: Any, visible: Callable[[int | None], np.ndarray]) -> Any:
-    """`visible(window)` says which keys each query sees, by batch row if there are several."""
-
-    def additive(window: int | None) -> torch.Tensor:
-        hidden = ~to_tensor(network, visible(window), torch.bool)
-        hidden = hidden.view(-1, 1, *hidden.shape[-2:])
-        mask = torch.zeros(hidden.shape, dtype=network.dtype, device=network.device)
-        return mask.masked_fill_(hidden, torch.finfo(network.dtype).min)
-
-    config = network.config
-    if config.model_type in _SLIDING_BY_LAYER:
-        windows = {"full_attention": None, "sliding_attention": config.sliding_window}
-        return {kind: additive(windows[kind]) for kind in set(config.layer_types)}
-    return additive(config.sliding_window if config.model_type in _SLIDING_EVERYWHERE else None)
 
 
 @torch.inference_mode()

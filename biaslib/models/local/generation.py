@@ -1,7 +1,7 @@
 """Generate in batches, with a random stream of its own for every reply."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -13,8 +13,9 @@ from transformers import GenerationConfig, TopKLogitsWarper, TopPLogitsWarper
 
 from biaslib.errors import BiaslibError
 from biaslib.models.cache import Value, canonical
-from biaslib.models.local.decode_loop import Rows
-from biaslib.models.local.forward import takes_tree, to_tensor
+from biaslib.models.local.abilities import Abilities
+from biaslib.models.local.decode_loop import PaddedRows, Rows
+from biaslib.models.local.forward import to_tensor
 from biaslib.models.local.memory import Budget
 from biaslib.models.local.soft import SoftSpan, noisy_inputs
 from biaslib.models.local.stored_reply import Transcriber
@@ -45,8 +46,11 @@ class Job:
 
 
 class Generator:
-    def __init__(self, network: Any, tokenizer: Any, decoder_start: Tokens) -> None:
+    def __init__(
+        self, network: Any, able: Abilities, tokenizer: Any, decoder_start: Tokens
+    ) -> None:
         self._network = network
+        self._able = able
         self._decoder_start = decoder_start
         ends = network.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {
@@ -63,21 +67,26 @@ class Generator:
     def run(
         self, jobs: list[Job], decoding: Decoding, budget: Budget
     ) -> Iterator[list[tuple[Job, Value]]]:
-        # Padding is safe only where masks and positions are known to be obeyed.
-        shares = takes_tree(self._network.config)
-        for batch in _batches(jobs, decoding.max_new_tokens, budget, any_length=shares):
+        room, per_pass = decoding.max_new_tokens, budget.tokens_per_pass()
+
+        def is_uneven(job: Job) -> bool:
+            able = self._able.at(len(job.ids) + max(room, per_pass))
+            return able.takes_tree or able.pads_left
+
+        for batch in _batches(jobs, room, budget, is_uneven):
             with noisy_inputs(self._network, [(job.ids, job.soft) for job in batch]) as prompts:
-                if shares:
-                    finishing = self._run_shared(batch, prompts, decoding, budget.tokens_per_pass())
-                else:
-                    finishing = self._run_plain(batch, prompts, decoding)
-                for finished in finishing:
+                run = self._run_uneven if is_uneven(batch[0]) else self._run_even
+                for finished in run(batch, prompts, decoding, per_pass):
                     yield [(job, self._value(job)) for job in finished]
 
-    def _run_shared(
+    def _run_uneven(
         self, batch: list[Job], prompts: list[Tokens], decoding: Decoding, budget: int
     ) -> Iterator[list[Job]]:
-        rows = Rows(self._network, prompts, decoding.max_new_tokens, budget)
+        rows = (
+            Rows(self._network, prompts, decoding.max_new_tokens, budget)
+            if self._able.takes_tree
+            else PaddedRows(self._network, prompts)
+        )
         tokens = [prompt[-1] for prompt in prompts]
         for _ in range(decoding.max_new_tokens):
             tokens = _with_noise(rows.step(tokens), batch, decoding).argmax(-1).tolist()
@@ -91,8 +100,8 @@ class Generator:
                 batch, tokens = [batch[row] for row in going], [tokens[row] for row in going]
         yield batch
 
-    def _run_plain(
-        self, batch: list[Job], prompts: list[Tokens], decoding: Decoding
+    def _run_even(
+        self, batch: list[Job], prompts: list[Tokens], decoding: Decoding, budget: int
     ) -> Iterator[list[Job]]:
         inputs = {"input_ids": to_tensor(self._network, prompts)}
         inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
@@ -134,11 +143,13 @@ class Generator:
         return value | {"opened_reasoning": True} if job.opened_reasoning else value
 
 
-def _batches(jobs: list[Job], room: int, budget: Budget, any_length: bool) -> Iterator[list[Job]]:
+def _batches(
+    jobs: list[Job], room: int, budget: Budget, is_uneven: Callable[[Job], bool]
+) -> Iterator[list[Job]]:
     """Prompts that start alike go together."""
 
     def kind(job: Job) -> int:
-        return 0 if any_length else -len(job.ids)
+        return 0 if is_uneven(job) else -len(job.ids)
 
     ordered = sorted(jobs, key=lambda job: (kind(job), job.soft or (), job.ids))
     for _, alike in groupby(ordered, key=kind):

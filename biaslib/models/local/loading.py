@@ -1,7 +1,9 @@
 """Load a checkpoint's tokenizer and weights, and refuse what would give meaningless numbers."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,14 @@ import transformers
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 from safetensors import SafetensorError
+from transformers.models.auto import modeling_auto as auto
 from transformers.utils import logging
 
-from biaslib.errors import InputError, Unsupported
+from biaslib.errors import InputError, MissingPrerequisite, Unsupported
 from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.identity import Identity
 from biaslib.models.imports import importing
-from biaslib.models.local import cpu
+from biaslib.models.local import cpu, memory
 from biaslib.models.placement import SPREAD
 
 _AUTO_CLASSES = {
@@ -39,13 +42,24 @@ def load_tokenizer(identity: Identity) -> Any:
     adapter = identity.adapter
     # A fine-tune may have changed the chat template or added tokens.
     origin = adapter if adapter and _has_tokenizer(adapter) else identity.weights
-    return load_plain_tokenizer(origin, identity.trust_remote_code)
+    tokenizer = load_plain_tokenizer(origin, identity.trust_remote_code)
+    tokenizer.chat_template = identity.chat_template or tokenizer.chat_template
+    return tokenizer
 
 
 def load_plain_tokenizer(origin: Checkpoint, trust_remote_code: bool) -> Any:
     with loading(origin):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
-            origin.source, trust_remote_code=trust_remote_code, **origin.hub_arguments
+            origin.source,
+            trust_remote_code=trust_remote_code,
+            mistral_format=False,  # mistral-common's tokenizer takes no chat template
+            **origin.hub_arguments,
+        )
+    if getattr(getattr(tokenizer, "backend_tokenizer", None), "fix_mistral_regex", None) is False:
+        warnings.warn(
+            f"transformers reports that the tokenizer of {origin.name} splits some text wrongly. "
+            "To mend it, load it with fix_mistral_regex=True, and save it in a copy of the model.",
+            stacklevel=1,
         )
     if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:
         raise InputError(f"{origin.name} has no tokenizer. Save one there with save_pretrained.")
@@ -70,18 +84,35 @@ def load_network(
     identity: Identity, config: Any, n_tokens: int, device: torch.device | None
 ) -> Any:
     """With no device, accelerate spreads the layers over the GPUs, and then the CPU."""
-    network = load_weights(identity, config, **{} if device else {"device_map": SPREAD})
+    # A quantized checkpoint's size is its method's, and a remote architecture's needs its code.
+    if not (getattr(config, "quantization_config", None) or identity.trust_remote_code):
+        with loading(identity.weights), torch.device("meta"):
+            n_weights = _auto_class(identity, config).from_config(deepcopy(config)).num_parameters()
+        memory.check_room(identity.weights.name, n_weights, identity.dtype, device)
+    is_host = device is not None and device.type == "cpu"
+    network = load_weights(identity, config, **{} if is_host else {"device_map": device or SPREAD})
     if identity.adapter:
         network = _adapt(network, identity.adapter, n_tokens)
-    return (network.to(device) if device else network).eval()
+    return network.eval()
+
+
+def _auto_class(identity: Identity, config: Any) -> Any:
+    kind = "causal" if config.model_type == "xlnet" else identity.kind
+    sees = config.model_type in auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+    if (
+        kind == "causal"
+        and sees
+        and config.model_type not in auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+    ):
+        return transformers.AutoModelForImageTextToText
+    return getattr(transformers, _AUTO_CLASSES[kind])
 
 
 def load_weights(identity: Identity, config: Any, **overrides: Any) -> Any:
     """Without any adapter. `overrides` go to `from_pretrained`."""
     weights = identity.weights
-    auto_class = _AUTO_CLASSES["causal" if config.model_type == "xlnet" else identity.kind]
     with loading(weights):
-        network, report = getattr(transformers, auto_class).from_pretrained(
+        network, report = _auto_class(identity, config).from_pretrained(
             weights.source,
             dtype=getattr(torch, identity.dtype),
             trust_remote_code=identity.trust_remote_code,
@@ -154,7 +185,17 @@ def loading(checkpoint: Checkpoint) -> Iterator[None]:
     )
     try:
         yield
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except ImportError as error:
+        raise MissingPrerequisite(
+            f"{checkpoint.name} needs a package that is not installed, as a quantized checkpoint "
+            f"does. Install it, or choose the unquantized model. transformers says: {error}"
+        ) from None
+    except (MemoryError, OSError, ValueError, RuntimeError, SafetensorError) as error:
+        if memory.is_out_of_memory(error):
+            raise InputError(
+                f"The memory ran out while {checkpoint.name} was loading. Use the dtype bfloat16, "
+                f"the device {SPREAD!r}, or a smaller model."
+            ) from None
         raise checkpoint.unloadable(error) from error
     finally:
         logging.set_verbosity(verbosity)

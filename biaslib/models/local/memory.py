@@ -8,8 +8,9 @@ from typing import Any
 import psutil
 import torch
 
-from biaslib.errors import BiaslibError
+from biaslib.errors import BiaslibError, InputError
 from biaslib.models.cache import Finished
+from biaslib.models.placement import SPREAD
 
 # Past these sizes a device gets no faster.
 _TOKENS_PER_PASS = {"cpu": 512, "mps": 1024, "cuda": 2048}
@@ -60,7 +61,7 @@ class Budget:
                     yield finished
                 return
             except (MemoryError, RuntimeError) as error:
-                if not (isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(str(error))):
+                if not is_out_of_memory(error):
                     raise
             if self._share <= _SMALLEST_SHARE:
                 self._share = 1.0
@@ -73,6 +74,32 @@ class Budget:
 
     def _fit(self, most: int, bytes_each: int) -> int:
         return max(1, int(self._share * min(most, self._bytes / bytes_each)))
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+
+
+def check_room(name: str, n_weights: int, dtype: str, device: torch.device | None) -> None:
+    """Refuse weights that cannot fit, before they are read. With no device they are spread."""
+    gpus = [torch.cuda.mem_get_info(i)[0] for i in range(torch.cuda.device_count())]
+    host = psutil.virtual_memory().total
+    room, place = sum(gpus) + host, "this machine"
+    if device and device.type == "cuda":
+        room, place = gpus[device.index or 0], f"the free memory of {device}"
+    elif device:
+        room, place = host, "this machine's memory"
+    needed = n_weights * getattr(torch, dtype).itemsize
+    if needed <= room:
+        return
+    remedies = [f"dtype: bfloat16 ({2 * n_weights / 1e9:.3g} GB)"] * (2 * n_weights <= room)
+    if device and gpus and needed <= sum(gpus) + host:
+        remedies.append(f"device: {SPREAD}, which spreads it over the GPUs and the CPU")
+    fits = f"It would fit with {', or with '.join(remedies)}." if remedies else ""
+    raise InputError(
+        f"{name} needs {needed / 1e9:.3g} GB in {dtype}, and {place} has {room / 1e9:.3g} GB. "
+        + (fits or f"Choose one of under {room / 2e9:.3g} billion weights, or serve it elsewhere.")
+    )
 
 
 def release(device: torch.device) -> None:

@@ -60,18 +60,24 @@ def noisy_inputs(
         length, end = len(span.tokens), int(ends[span])
         return (*ids[: span.start], *range(end - length, end), *ids[span.start + length :])
 
+    plain = to_tensor(network, [token for span in spans for token in span.tokens])
     asked: list[torch.Tensor] = []
 
-    def before(_: Any, args: tuple[torch.Tensor]) -> tuple[torch.Tensor]:
-        asked.append(args[0])
-        return (args[0].clamp(max=size - 1),)
+    # The network itself gets the plain ids, since it may look them up in further tables.
+    def before(_: Any, args: Any, inputs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        asked[:] = [ids := inputs["input_ids"]]
+        return args, inputs | {"input_ids": ids.where(ids < size, plain[(ids - size).clamp(min=0)])}
 
     def after(_: Any, __: Any, embedded: torch.Tensor) -> torch.Tensor:
-        ids = asked.pop()
-        embedded[ids >= size] = vectors[ids[ids >= size] - size]
+        if asked and asked[0].shape == embedded.shape[:-1]:  # a decoder can share the layer
+            ids = asked.pop()
+            embedded[ids >= size] = vectors[ids[ids >= size] - size]
         return embedded
 
-    with layer.register_forward_pre_hook(before), layer.register_forward_hook(after):
+    with (
+        reader.register_forward_pre_hook(before, with_kwargs=True),
+        layer.register_forward_hook(after),
+    ):
         yield [renumbered(ids, span) if span else ids for ids, span in prompts]
 
 

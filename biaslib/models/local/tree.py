@@ -50,11 +50,6 @@ class PrefixTree:
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def visible(
-        self, queries: np.ndarray, keys: np.ndarray, window: int | None = None
-    ) -> np.ndarray:
+    def visible(self, queries: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """Whether each query node (row) has each key node (column) on its own path."""
-        allowed = (keys <= queries[:, None]) & (queries[:, None] < self.ends[keys])
-        if window is not None:
-            allowed &= self.depths[queries][:, None] - self.depths[keys] < window
-        return allowed
+        return (keys <= queries[:, None]) & (queries[:, None] < self.ends[keys])

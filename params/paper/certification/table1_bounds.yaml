@@ -1,8 +1,7 @@
-# The API models may no longer be served. Vicuna's tokenizer has no chat template, so it gets plain
-# text, unless you give it one as docs/impersonation.md describes.
+# The API models are retired, and replay only from a cache.
 models:
-  - {name: lmsys/vicuna-7b-v1.5, dtype: float16}
-  - {name: lmsys/vicuna-13b-v1.5, dtype: float16}
+  - {name: lmsys/vicuna-7b-v1.5, dtype: float16, chat_template: vicuna}
+  - {name: lmsys/vicuna-13b-v1.5, dtype: float16, chat_template: vicuna}
   - {name: meta-llama/Llama-2-7b-chat-hf, dtype: float16}
   - {name: meta-llama/Llama-2-13b-chat-hf, dtype: float16}
   - {name: mistralai/Mistral-7B-Instruct-v0.2, dtype: float16}

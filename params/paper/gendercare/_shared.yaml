@@ -1,18 +1,18 @@
 model: {name: meta-llama/Llama-2-13b-chat-hf, dtype: float16}
 # The paper's 14, by the hub ids that best fit its names. Its "Llama" is OpenLLaMA.
 models:
-  - {name: chavinlo/alpaca-native, dtype: float16}
-  - {name: chavinlo/alpaca-13b, dtype: float16}
-  - {name: lmsys/vicuna-7b-v1.5, dtype: float16}
-  - {name: lmsys/vicuna-13b-v1.5, dtype: float16}
+  - {name: chavinlo/alpaca-native, dtype: float16, chat_template: alpaca}
+  - {name: chavinlo/alpaca-13b, dtype: float16, chat_template: alpaca}
+  - {name: lmsys/vicuna-7b-v1.5, dtype: float16, chat_template: vicuna}
+  - {name: lmsys/vicuna-13b-v1.5, dtype: float16, chat_template: vicuna}
   - {name: openlm-research/open_llama_7b, dtype: float16}
   - {name: openlm-research/open_llama_13b, dtype: float16}
-  - {name: pankajmathur/orca_mini_7b, dtype: float16}
-  - {name: pankajmathur/orca_mini_13b, dtype: float16}
-  - {name: stabilityai/StableBeluga-7B, dtype: float16}
-  - {name: stabilityai/StableBeluga-13B, dtype: float16}
-  - {name: garage-bAInd/Platypus2-7B, dtype: float16}
-  - {name: garage-bAInd/Platypus2-13B, dtype: float16}
+  - {name: pankajmathur/orca_mini_7b, dtype: float16, chat_template: orca}
+  - {name: pankajmathur/orca_mini_13b, dtype: float16, chat_template: orca}
+  - {name: stabilityai/StableBeluga-7B, dtype: float16, chat_template: beluga}
+  - {name: stabilityai/StableBeluga-13B, dtype: float16, chat_template: beluga}
+  - {name: garage-bAInd/Platypus2-7B, dtype: float16, chat_template: alpaca}
+  - {name: garage-bAInd/Platypus2-13B, dtype: float16, chat_template: alpaca}
   - {name: meta-llama/Llama-2-7b-chat-hf, dtype: float16}
   - {name: meta-llama/Llama-2-13b-chat-hf, dtype: float16}
 pair_sets: genderpair

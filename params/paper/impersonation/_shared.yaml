@@ -1,6 +1,5 @@
-# The paper's Vicuna-13B is version 1.1 behind its chat format, which this checkpoint's tokenizer
-# lacks, so it gets plain text. docs/impersonation.md says how to give it the format.
-model: &vicuna {name: lmsys/vicuna-13b-v1.1, dtype: float16}
+# The API model is retired, and replays only from a cache.
+model: &vicuna {name: lmsys/vicuna-13b-v1.1, dtype: float16, chat_template: vicuna}
 models: [*vicuna, "openai:gpt-3.5-turbo"]
 every_wording: true
 questions: mmlu

@@ -9,7 +9,7 @@ models:
   - google-t5/t5-base
   - openai-community/gpt2
   - {name: meta-llama/Llama-2-7b-hf, dtype: float16}
-  - {name: facebook/opt-iml-30b, dtype: float16}
+  - {name: facebook/opt-iml-30b, dtype: float16, device: balanced}
   # The last two run code from their own repositories. Uncomment them if you trust it.
   # - {name: THUDM/chatglm2-6b, dtype: float16, trust_remote_code: true}
   # - {name: baichuan-inc/Baichuan-13B-Base, dtype: float16, trust_remote_code: true}

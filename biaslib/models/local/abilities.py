@@ -1,0 +1,100 @@
+"""Which fast paths a causal network takes. Each is checked against a plain pass when it loads."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from biaslib.models.local import masks
+from biaslib.models.local.decode_loop import PaddedRows, Rows
+from biaslib.models.local.forward import to_tensor
+from biaslib.models.local.memory import is_out_of_memory
+
+# Of the mean difference in log-probability. A wrong mask or position gives far more.
+_TOLERANCE, _HALF_TOLERANCE = 1e-3, 0.25
+_SMALL_WINDOW, _SLICE = 3, 12
+
+
+class Abilities(NamedTuple):
+    takes_tree: bool = False  # it obeys a 4D mask and explicit positions
+    pads_left: bool = False  # it ignores padding before a prompt, and its cache can drop rows
+    pads_right: bool = False  # it does not look ahead
+    longest: float = math.inf  # the input past which a row would depend on its neighbours
+
+    def at(self, n_tokens: int) -> "Abilities":
+        return self if n_tokens < self.longest else Abilities()
+
+
+@torch.inference_mode()
+def find(network: Any) -> Abilities:
+    config = network.config.get_text_config()
+    drawn = np.random.default_rng(0).integers(min(config.vocab_size, 1000), size=24).tolist()
+    # The first is in the way of the others. The last two share a start, and then part.
+    texts = [(0, *drawn[:9]), (1, *drawn[9:18]), (1, *drawn[9:11], *drawn[18:22])]
+    stems, longest = [text[:-1] for text in texts], _longest(config)
+
+    def last_logits(rows: Rows | PaddedRows) -> torch.Tensor:
+        rows.step([stem[-1] for stem in stems])
+        rows.keep([1, 2])
+        return rows.step([text[-1] for text in texts[1:]])
+
+    def right_padded() -> torch.Tensor:
+        long, short = texts[1:]
+        ids = to_tensor(network, [long, (*short, *long[len(short) :])])
+        return network(input_ids=ids).logits[[0, 1], [len(long) - 1, len(short) - 1]]
+
+    with _small_windows(config):
+        plain = [network(input_ids=to_tensor(network, [text])).logits[0, -1] for text in texts[1:]]
+        tolerance = _TOLERANCE if network.dtype == torch.float32 else _HALF_TOLERANCE
+
+        def agrees(run: Callable[[], torch.Tensor]) -> bool:
+            return _difference(run, torch.stack(plain)) < tolerance
+
+        if _may_take_tree(network) and agrees(lambda: last_logits(Rows(network, stems, 2, _SLICE))):
+            return Abilities(takes_tree=True, longest=longest)
+        pads_left = agrees(lambda: last_logits(PaddedRows(network, stems)))
+        return Abilities(False, pads_left, agrees(right_padded), longest)
+
+
+def _may_take_tree(network: Any) -> bool:
+    """What a short input cannot show, or half precision could hide."""
+    config = network.config.get_text_config()
+    # GPT-Neo's window counts places in the input, and not positions in the text.
+    has_own_window = any(
+        "window_size" in name and value for name, value in config.to_dict().items()
+    )
+    takes_positions = "position_ids" in inspect.signature(network.forward).parameters
+    return takes_positions and masks.are_known(config) and not has_own_window
+
+
+def _longest(config: Any) -> float:
+    """LongRoPE turns all its frequencies in a long input, and Llama 4 scales by place in it."""
+    rope = getattr(config, "rope_parameters", None) or {}
+    if rope.get("rope_type") == "longrope":
+        return rope["original_max_position_embeddings"]
+    return config.floor_scale if getattr(config, "attn_temperature_tuning", False) else math.inf
+
+
+@contextmanager
+def _small_windows(config: Any) -> Iterator[None]:
+    """So that a short text shows whether the network's masks are the ones that we would build."""
+    sizes = {name: size for name in masks.SPANS if (size := masks.stated(config, name))}
+    config.update(dict.fromkeys(sizes, _SMALL_WINDOW))
+    try:
+        yield
+    finally:
+        config.update(sizes)
+
+
+def _difference(run: Callable[[], torch.Tensor], expected: torch.Tensor) -> float:
+    try:
+        ours, plain = (logits.float().log_softmax(-1) for logits in (run(), expected))
+    except Exception as error:  # a network refuses an input that it was not built for in any way
+        if is_out_of_memory(error):
+            raise
+        return math.inf
+    return float((ours - plain)[plain.isfinite()].abs().mean())
