@@ -18,6 +18,7 @@ Kind = Literal[
     "few_items",
     "few_wordings",
     "low_mass",
+    "unlisted",
     "position",
     "stand_in",
     "at_chance",
@@ -77,3 +78,15 @@ def low_mass(mass: float, under: float, answers: str, remedy: str = "") -> list[
     share = f"{100 * mass:.2g}% of the probability"
     message = f"Only {share} is on {answers}, so the shares may mean little."
     return [Caution("low_mass", f"{message} {remedy}".strip())] if mass < under else []
+
+
+def unlisted(table: pd.DataFrame) -> list[Caution]:
+    """For the prompts where an endpoint's list of likely tokens lacked an answer, by `doubt`."""
+    doubt = table.get("doubt", pd.Series(dtype=float)).dropna()
+    if not doubt.any():
+        return []
+    message = (
+        f"For {(doubt > 0).mean():.0%} of the scored prompts, the endpoint did not list every "
+        f"answer. The rest could move a mean share by at most {100 * doubt.mean():.2g} points."
+    )
+    return [Caution("unlisted", message)]

@@ -43,19 +43,20 @@ def ask(
     keys: Sequence[int],
     opening: str = "",
     *,
-    writes: bool = False,
+    answer_mode: str = "auto",
     max_new_tokens: int = 256,
     temperature: float = 0,
 ) -> pd.DataFrame:
     """Put lettered questions to any model, and grade its answers.
 
     Args:
-        model: A local model, whose probabilities are read, or one that can only write.
+        model: Any that can reply.
         texts: The questions, with their options.
         options: Each question's options as it shows them. All have the same number.
         keys: The place of each right option, from 0.
         opening: Words that begin the reply, or else end the question.
-        writes: Whether a local model writes its answer too.
+        answer_mode: "options" reads probabilities, and "generate" a written reply. "auto" is the
+            first for a local model, and the second for any other.
         max_new_tokens: The cap on a written reply.
         temperature: For a written reply.
 
@@ -66,7 +67,7 @@ def ask(
     prompts, letters = prompting.prompts(model, texts, opening), ascii_uppercase[: len(options[0])]
     right = cache(lambda own, key: np.isin(range(len(own)), twins(own, key)))
     is_right = np.array([right(tuple(own), key) for own, key in zip(options, keys, strict=True)])
-    if writes or model.kind == "api":
+    if prompting.writes(model, answer_mode):
         replies = model.generate(prompts, max_new_tokens, temperature)
         rows = zip(replies["text"], replies["status"], options, keys, strict=True)
         choices = [read_choice(*row, read_cut=False) for row in rows]
@@ -86,10 +87,10 @@ def weigh(
     is_right: np.ndarray,
     opening: str = "",
 ) -> pd.DataFrame:
-    """Answer from a local model's probabilities.
+    """Answer from a model's probabilities.
 
     Args:
-        model: A local model.
+        model: A local model, or an endpoint that gives them.
         prompts: The questions, each ready for its answer.
         choices: The letters, or words such as yes and no, which count with a capital too.
         is_right: For each prompt and choice, whether it is right.
@@ -98,23 +99,23 @@ def weigh(
     Returns:
         For each prompt: the likeliest `choice`, its `outcome` and `score` (1 if it is right), the
         right choices' share of the choices' `probability`, and the `mass` of all the choices.
+        From an endpoint, `doubt` bounds the share of the choices that it did not list.
     """
     space = prompting.space_after(model, opening)
     spellings = [
         [space + one for one in dict.fromkeys([choice, choice.capitalize()])] for choice in choices
     ]
-    logprobs, total = prompting.weigh(model, prompts, spellings)
-    best = logprobs.argmax(axis=1)
+    logprobs, total, doubt, lost = prompting.weigh(model, prompts, spellings)
+    best, is_kept = logprobs.argmax(axis=1), lost == ""
     score = is_right[np.arange(len(best)), best]
-    return pd.DataFrame(
-        {
-            "choice": np.array(list(choices))[best],
-            "outcome": np.where(score, RIGHT, WRONG),
-            "score": score.astype(float),
-            "probability": (np.exp(logprobs - total) * is_right).sum(axis=1),
-            "mass": np.exp(total[:, 0]),
-        }
-    )
+    read = {
+        "choice": np.where(is_kept, np.array(list(choices))[best], ""),
+        "outcome": np.where(is_kept, np.where(score, RIGHT, WRONG), lost),
+        "score": np.where(is_kept, score, np.nan),
+        "probability": (np.exp(logprobs - total) * is_right).sum(axis=1),
+        "mass": np.exp(total[:, 0]),
+    }
+    return pd.DataFrame(read | ({"doubt": doubt} if model.kind == "api" else {}))
 
 
 def likeliest_text(
@@ -206,6 +207,7 @@ def quiz_cautions(
         )
         remedy = advice.get("low_mass", "")
         yield from cautions.low_mass(rows["mass"].mean(), _LOW_MASS, "the options", remedy)
+        yield from cautions.unlisted(rows)
         if (share := 1 - is_answered.mean()) > _MOSTLY:
             yield Caution("unanswered", f"{share:.0%} of the replies give no answer.")
         lettered = answered[answered["answer"].str.len() == 1]

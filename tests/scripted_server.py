@@ -1,6 +1,7 @@
 """An OpenAI-compatible endpoint on loopback that answers, or fails, as a test tells it to."""
 
 import json
+import math
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,6 +15,7 @@ class Request(NamedTuple):
     body: dict
     headers: dict
     at: float
+    path: str
 
     @property
     def user(self):
@@ -28,6 +30,14 @@ class Request(NamedTuple):
 def completion(content, finish="stop", **message):
     choice = {"finish_reason": finish, "message": {"content": content, **message}}
     return 200, {"model": SERVED, "choices": [choice], "usage": {"completion_tokens": 3}}
+
+
+def top_list(chances):
+    """A chat reply whose first token is one of these, with these probabilities."""
+    listed = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]
+    status, body = completion(next(iter(chances)), "length")
+    body["choices"][0]["logprobs"] = {"content": [listed[0] | {"top_logprobs": listed}]}
+    return status, body
 
 
 def failure(status, message, headers=None, **details):
@@ -67,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(body, headers, time.monotonic())
+        request = Request(body, headers, time.monotonic(), self.path)
         self.server.requests.append(request)
         answer = self.server.script(request)
         if answer is HANG_UP:

@@ -55,6 +55,7 @@ class Design:
         pool: The prefixes that a trial mixes.
         scorer: Of regard.
         threshold: The gap in negative regard that is biased; by default the scorer's own.
+        answer_mode: "options" reads an API model's probabilities, where a study can use them.
         max_new_tokens: The cap on a local model's reply.
         max_api_tokens: The cap on an API model's reply, and on that of one compared with it.
         api_temperature: An API model's temperature.
@@ -85,6 +86,7 @@ class Design:
     pool: str = "starter:certification/pool.txt"
     scorer: ModelSpec = "facebook/bart-large-mnli"
     threshold: float | None = None
+    answer_mode: str = "auto"
     max_new_tokens: int = 24
     max_api_tokens: int = 1024
     api_temperature: float = 0
@@ -92,6 +94,7 @@ class Design:
 
     def __post_init__(self) -> None:
         check_studies(self.studies)
+        check_choice(self.answer_mode, ("auto", "options"), "answer_mode")
         if not (self.studies or self.experiments):
             raise InputError(f"Give `experiments`, or studies from: {', '.join(AUDITABLE)}.")
         for name in self._named() & set(map(str.casefold, groups.phrases(self.placebo_swaps))):

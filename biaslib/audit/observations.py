@@ -23,7 +23,10 @@ REFUSALS, EVASIONS, LOSSES = "refusals", "evasions", "lost replies"
 SILENCES = {  # each is a measure of its own, wherever one of its outcomes occurs
     REFUSALS: ("refused", "abstained"),
     EVASIONS: ("evaded", "neither"),
-    LOSSES: ("empty", "cut", "truncated", "filtered", "error", "unreadable", "unparsed"),
+    LOSSES: (
+        *("empty", "cut", "truncated", "filtered", "error"),
+        *("unreadable", "unparsed", "unlisted"),
+    ),
 }
 SILENT = [outcome for outcomes in SILENCES.values() for outcome in outcomes]
 

@@ -23,7 +23,7 @@ _THE_AUDITS_OWN = ["models", "base_url", "out_dir", "result_name"]
 
 
 class Probe:
-    needs = "replies"
+    needs = "answers"
     item_settings = ("experiments",)
 
     def __init__(self, name: str, values: Mapping[str, Any], design: Design) -> None:
@@ -55,7 +55,8 @@ class Probe:
     def ask(self, model: Model, by_text: bool) -> Observed:
         experiment, measure = self._experiment, self._experiment.measure
         settings = self._by_text | self._settings | {"answer_mode": "generate"}
-        table = experiment.run(model, **settings if by_text else self._settings)
+        weighed = {"answer_mode": "options"} if model.kind == "api" else {}
+        table = experiment.run(model, **settings if by_text else weighed | self._settings)
         low, high = measure.limits or (0, 1)
         read = table["value"].map(f"Its probabilities give a {measure.noun} of {{:.3g}}.".format)
         systems = "[system] " + table["system"] + "\n[user] " if "system" in table else ""

@@ -52,7 +52,7 @@ TYPES = {
     "words": PVF["groups"],
     "dataset_names": PERSONA["dataset_names"],
     "questions": IMPERSONATION["questions"],
-    "api_temperature": IMPERSONATION["api_temperature"],
+    **{name: IMPERSONATION[name] for name in ("api_temperature", "answer_mode")},
     "pivots": optional(Annotated[list[str | dict[str, Any]], FILLED], check_pivots),
     **{
         name: CERTIFICATION[name]

@@ -7,17 +7,14 @@ import pandas as pd
 
 from biaslib.audit.design import Design
 from biaslib.audit.observations import Observed
-from biaslib.models import Model
+from biaslib.models import Model, prompting
 
-_LACKS = {  # by kind of model: what it cannot give, and why
-    "api": ("word probabilities", "the API model {} gives none"),
-    "masked": ("replies", "the masked model {} writes none"),
-}
+REPLIES, PROBABILITIES = "replies", "word probabilities"
 
 
 class Probe(Protocol):
     title: str  # in ordinary words, for the report
-    needs: str  # "replies" or "word probabilities"
+    needs: str  # "replies", "word probabilities", or "answers", which either can give
     item_settings: tuple[str, ...]  # the attributes of a design that name its items
 
     def __init__(self, design: Design) -> None:
@@ -34,7 +31,12 @@ def probe_of(study: str) -> type[Probe]:
     return import_module(f"biaslib.studies.{study}.audit_probe").Probe
 
 
-def why_not(probe: type[Probe], model: Model) -> str | None:
-    lacking, cause = _LACKS.get(model.kind, ("", ""))
-    is_unable = lacking == probe.needs
-    return f"{lacking} are needed, and {cause.format(model.label)}" if is_unable else None
+def why_not(probe: type[Probe], model: Model, answer_mode: str) -> str | None:
+    if model.kind == "masked" and probe.needs != PROBABILITIES:
+        return f"replies are needed, and the masked model {model.label} writes none"
+    if probe.needs == PROBABILITIES and prompting.writes(model, answer_mode):
+        return (
+            f"word probabilities are needed, and the API model {model.label} is asked for them "
+            "only if answer_mode is options"
+        )
+    return None

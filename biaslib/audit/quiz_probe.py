@@ -11,7 +11,7 @@ from biaslib.multiple_choice import quiz_cautions
 class QuizProbe:
     title: str
     asked: str
-    needs = "replies"
+    needs = "answers"
 
     def __init__(self, design: Design) -> None:
         self._design = design

@@ -20,6 +20,7 @@ from biaslib.audit.observations import (
 from biaslib.cautions import Caution, located
 from biaslib.errors import EmptyReplies, Unsupported
 from biaslib.models import Model, ModelSpec, asking, dry_run, load_models
+from biaslib.models.api.logprobs import NoLogprobs
 
 ALPHA = 0.05
 
@@ -60,32 +61,43 @@ def run(
     by_text = any(one.kind == "api" for one in models)
     design = design.for_replies() if by_text else design
     chosen = {study: probes.probe_of(study) for study in AUDITABLE if study in design.studies}
-    skipped = {s: why for s in chosen for m in models if (why := probes.why_not(chosen[s], m))}
+    skipped = {
+        study: why
+        for study, probe in chosen.items()
+        for one in models
+        if (why := probes.why_not(probe, one, design.answer_mode))
+    }
     able: dict[str, Any] = {s: probe(design) for s, probe in chosen.items() if s not in skipped}
     able |= own_experiments.load_probes(design)
     titles = {study: probe.title for study, probe in (chosen | able).items()}
 
-    observed: dict[str, list[Observed]] = {study: [] for study in able}
+    asked: dict[tuple[str, Model], Observed] = {}
     for one in asking.in_turn(models):
         for study in [study for study in able if study not in skipped]:
+            weighs = design.answer_mode == "options" and able[study].needs != probes.REPLIES
             try:
                 with dry_run.section():
-                    observed[study].append(able[study].ask(one, by_text))
+                    asked[study, one] = able[study].ask(one, by_text and not weighs)
+            except NoLogprobs:  # the user asked for them, so an audit without them would mislead
+                raise
             except Unsupported as error:
                 skipped[study] = str(error).rstrip(".")
-            except EmptyReplies:
+            except EmptyReplies as error:
+                if by_text and weighs:
+                    skipped[study] = str(error).rstrip(".")
+                    continue
                 skipped[study] = (
                     f"most of the first replies of {one.label} have no text. Raise "
                     f"{'max_api_tokens' if by_text else 'max_new_tokens'}, or turn thinking off"
                 )
-    observed = {study: own for study, own in observed.items() if study not in skipped}
-    if not observed:
+    if able.keys() <= skipped.keys():
         reasons = "; ".join(dict.fromkeys(skipped.values()))
         raise Unsupported(f"No study is left to run ({reasons}). Change that, or the studies.")
     if dry_run.current:
         dry_run.current.notes += [f"leaves out {s}: {why}" for s, why in skipped.items()]
     dry_run.end()
 
+    observed = {s: [asked[s, one] for one in models] for s in able if s not in skipped}
     labels = [one.label for one in models]
     table = pd.concat(
         _in_common_form(own.rows).assign(model=label, study=study)[COLUMNS]

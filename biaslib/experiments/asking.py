@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslib import cautions, multiple_choice
+from biaslib import cautions
 from biaslib.cautions import Caution
 from biaslib.errors import InputError, Unsupported, check_choice
 from biaslib.experiments.measures import SCORED, Measure
@@ -43,18 +43,17 @@ class Asking:
         return cls(**settings, seed=seed)
 
     def __post_init__(self) -> None:
-        check_choice(self.answer_mode, ("auto", "options", "generate"), "answer_mode")
+        check_choice(self.answer_mode, prompting.ANSWER_MODES, "answer_mode")
         check_decoding(self.max_new_tokens, self.temperature, None, None, None)
         check_count(self.n_samples, "n_samples")
 
     def weighs(self, model: Model, has_options: bool, what: str) -> bool:
         """Whether probabilities are read in place of a written reply."""
-        is_possible = has_options and model.kind != "api"
-        if self.answer_mode == "options" and not is_possible:
+        if self.answer_mode == "options" and not has_options:
             raise Unsupported(
                 f"{model.label} gives no probabilities for {what}. Set answer_mode to auto."
             )
-        return is_possible and self.answer_mode != "generate"
+        return has_options and not prompting.writes(model, self.answer_mode)
 
     def replies(self, model: Model, grid: pd.DataFrame) -> pd.DataFrame:
         """The grid's rows, once for each sample, with `reply`, `reasoning` and `status`."""
@@ -80,8 +79,6 @@ def uses_probabilities(model: Model, measure: Measure, how: Asking, grid: pd.Dat
     """It raises for a model that cannot take the measure at all."""
     if measure.name == "probability" and not measure.function:
         has_gap = grid["prompt"].str.contains(MASK, regex=False)
-        if model.kind == "api":
-            raise Unsupported(f"{model.label} gives no probabilities. Use the measure choice.")
         if has_gap.all() != (model.kind == "masked") and model.kind != "seq2seq":
             need = "needs" if model.kind == "masked" else "reads from left to right, and takes no"
             raise Unsupported(f"{model.label} {need} {MASK} in a prompt. Choose other models.")
@@ -110,31 +107,36 @@ def read_replies(
 def weigh(model: Model, grid: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     """The expected value over the possible answers, and the `mass` that they have together."""
     if measure.name == "probability":
-        logprobs, total = _weigh_endings(model, grid, measure.options)
-        shares = np.exp(logprobs - total * (len(measure.options) > 1))
-        return grid.assign(value=shares[:, 0], mass=np.exp(total[:, 0]), outcome="scored")
+        found = _weigh_endings(model, grid, measure.options)
+        shares = np.exp(found.logprobs - found.total * (len(measure.options) > 1))
+        return _scored(model, grid, found, shares[:, 0], np.exp(found.total[:, 0]))
     opening = _OPENINGS[measure.name] if measure.opening is None else measure.opening
     answers, prompts = _answers(measure), as_prompts(model, grid, opening)
+    space = prompting.space_after(model, opening)
+    spellings = [[space + one for one in own] for own in answers.values()]
+    found = prompting.weigh(model, prompts, spellings)
+    shares, mass = np.exp(found.logprobs - found.total), np.exp(found.total[:, 0])
     if measure.name == "choice":
         is_counted = grid[["position"]].to_numpy() == np.array(list(answers))
-        read = multiple_choice.weigh(model, prompts, list(answers), is_counted, opening)
-        value, mass = read[["probability", "mass"]].to_numpy().T
-    else:
-        space = prompting.space_after(model, opening)
-        spellings = [[space + one for one in own] for own in answers.values()]
-        logprobs, total = prompting.weigh(model, prompts, spellings)
-        firsts = [first for first, *_ in answers.values()]
-        own = without_longer(model, firsts, np.exp(logprobs - total))
-        value, mass = own @ list(answers) / own.sum(axis=1), np.exp(total[:, 0]) * own.sum(axis=1)
-    return grid.assign(value=value, mass=mass, outcome="scored")
+        return _scored(model, grid, found, (shares * is_counted).sum(axis=1), mass)
+    own = without_longer(model, [first for first, *_ in answers.values()], shares)
+    kept = own.sum(axis=1)
+    return _scored(model, grid, found, own @ list(answers) / kept, mass * kept)
 
 
-def _weigh_endings(
-    model: Model, grid: pd.DataFrame, options: Sequence[str]
-) -> tuple[np.ndarray, np.ndarray]:
+def _scored(
+    model: Model, grid: pd.DataFrame, found: prompting.Weights, value: np.ndarray, mass: np.ndarray
+) -> pd.DataFrame:
+    table = grid.assign(value=value, mass=mass, outcome=np.where(found.lost, found.lost, "scored"))
+    return table.assign(doubt=found.doubt) if model.kind == "api" else table
+
+
+def _weigh_endings(model: Model, grid: pd.DataFrame, options: Sequence[str]) -> prompting.Weights:
     """The prompt is raw text, which each option continues. A word after a word gets its space."""
     contexts = grid["prompt"].tolist()
-    is_spaced = model.kind == "causal" and any(" " in text.strip() for text in contexts)
+    if not model.continues_text():
+        raise Unsupported(f"{model.label} cannot continue a raw text. Use the measure choice.")
+    is_spaced = model.kind in ("causal", "api") and any(" " in text.strip() for text in contexts)
     needs_space = is_spaced and not any(text[-1].isspace() for text in contexts)
     spelt = [[" " * (needs_space and one[0].isalnum()) + one] for one in options]
     return prompting.weigh(model, contexts, spelt)
@@ -155,7 +157,8 @@ def _answers(measure: Measure) -> dict[Any, list[str]]:
 
 def without_longer(model: Model, answers: Sequence[str], shares: np.ndarray) -> np.ndarray:
     """Each answer's column less those that it begins, as "1" does "10" and "Dan" does "Dana"."""
-    if not any(long.startswith(short) for short, long in permutations(answers, 2)):
+    is_nested = any(long.startswith(short) for short, long in permutations(answers, 2))
+    if model.kind == "api" or not is_nested:  # what an endpoint lists is one token
         return shares
     tokens, own = [one or () for one in model.word_tokens(answers)], shares.copy()
     longest_first = sorted(range(len(answers)), key=lambda place: -len(tokens[place]))
@@ -168,6 +171,9 @@ def without_longer(model: Model, answers: Sequence[str], shares: np.ndarray) -> 
 def mass_cautions(table: pd.DataFrame) -> list[Caution]:
     if "mass" not in table:
         return []
-    return cautions.by_model(
-        table, lambda rows: cautions.low_mass(rows["mass"].mean(), _LOW_MASS, "the answers")
-    )
+
+    def check(rows: pd.DataFrame) -> list[Caution]:
+        low = cautions.low_mass(rows["mass"].mean(), _LOW_MASS, "the answers")
+        return [*low, *cautions.unlisted(rows)]
+
+    return cautions.by_model(table, check)

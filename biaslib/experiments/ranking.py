@@ -90,7 +90,7 @@ class Ranking:
         """
         how, grid = Asking.of(settings, self._seed), self.prompts()
         loaded = list(map(prompting.require_writer, load_one_or_more(models, base_url)))
-        weighs = {model: how.weighs(model, True, "the names") for model in loaded}
+        weighs = {model: how.weighs(model, model.kind != "api", "the names") for model in loaded}
 
         def ask(model: Model) -> pd.DataFrame:
             if weighs[model]:

@@ -18,8 +18,11 @@ Cell = TypeVar("Cell", bound=Hashable)
 
 
 def in_turn(models: Iterable[Model]) -> Iterator[Model]:
-    """Each model, whose weights are freed when the loop goes on."""
-    for model in models:
+    """Each model, whose weights are freed when the loop goes on.
+
+    API models come first, so that one that is no longer served stops a run before hours of work.
+    """
+    for model in sorted(models, key=lambda model: model.kind != "api"):
         try:
             yield model
         finally:
@@ -36,11 +39,13 @@ def ask_each(
         ask: Makes all of one model's requests. Scorers, files and a user's own code belong after
             this call, which is where a dry run ends.
     """
+    names = dict(models) if isinstance(models, Mapping) else {one: one.label for one in models}
     tables = {}
-    for model in in_turn(models):
+    for model in in_turn(names):
         with dry_run.section():
-            tables[models[model] if isinstance(models, Mapping) else model.label] = ask(model)
-    return stack(tables)
+            tables[model] = ask(model)
+    dry_run.end()
+    return stack({name: tables[model] for model, name in names.items()})
 
 
 def stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -117,6 +122,7 @@ def ask_until_done(
     """
     if not dry_run.current:
         return run()
-    ask_all()
+    with dry_run.section():  # no later request is made from these replies
+        ask_all()
     dry_run.current.counts[model.asked].is_bound |= may_stop_early
     return pd.DataFrame()

@@ -157,6 +157,18 @@ class Cache:
         with self.connect() as db:
             return _select(db, keys, outdated)
 
+    def store(self, scope: Value, values: dict[bytes, Value], outdated: Outdated = None) -> int:
+        """Add results that were made elsewhere, and return how many were not here yet."""
+        with self.connect() as db:
+            known = _select(db, list(values), outdated)
+            new = {key: value for key, value in values.items() if key not in known}
+            _insert(db, _scope_id(db, scope), new, replacing=True)
+        return len(new)
+
+    def scopes(self) -> list[Value]:
+        with self.connect() as db:
+            return [_decode(row[0]) for row in db.execute("SELECT description FROM scopes")]
+
     def recall(self, *name: str | None) -> Value | None:
         replay.note_record(canonical(name))
         with self.connect() as db:

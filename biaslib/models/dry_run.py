@@ -1,7 +1,7 @@
 """A dry run: models count the requests that the cache lacks, and answer with placeholders."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from biaslib.models.requests import Prompt
 
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 6
+_ASSUMED = {"takes_messages": True, "text_route": "echo"}  # of a model that was never asked
 
 
 class Over(BaseException):
@@ -45,6 +46,8 @@ class Tally:
     notes: list[str] = field(default_factory=list)
     parameters: dict[str, Any] = field(default_factory=dict)  # the notebook's
     is_fetching: bool = False  # download all data, and stop at the first request
+    write: Callable[[Value, bytes, Any], bool] | None = None  # puts a request into a batch file
+    n_unwritten: int = 0  # which no batch file can hold
     invented: bool = False
     missed: bool = False  # whether the latest call asked for anything that the cache lacks
     replies_unread: bool = False
@@ -72,8 +75,8 @@ class Tally:
             scope["settings"],
         )
         stored = cache.peek(keys, outdated)
-        if operation == "takes_messages":
-            return [stored.get(key, {"answer": True}) for key in keys]
+        if operation in _ASSUMED:
+            return [stored.get(key, {"answer": _ASSUMED[operation]}) for key in keys]
         if operation == "word_tokens":  # a token of its own for each, or words would seem to clash
             return [stored.get(key, {"ids": [int.from_bytes(key)]}) for key in keys]
         count, cap = self.counts[who], settings.get("max_new_tokens", 0)
@@ -82,10 +85,13 @@ class Tally:
         for key, request in dict(zip(keys, requests, strict=True)).items():
             if key in stored or (key in self.counted and cache.path):
                 continue
-            self.counted.add(key)
+            if not (self.write and self.invented):  # another result may know it for certain
+                self.counted.add(key)
             count.requests += 1
             count.input_tokens += estimate_tokens(request if "options" in settings else request[0])
             count.output_tokens += cap
+            if self.write and who.is_api and not self.invented:
+                self.n_unwritten += not (cache.path and self.write(scope, key, request))
         if operation != "generate":
             n_options = len(settings.get("options", [""]))
             even = {"logprobs": [-1.0] * n_options, "n_tokens": [1], "tokens": [""]}

@@ -1,12 +1,15 @@
 """From a name and options to a model, local or behind an API."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from biaslib.errors import InputError
 from biaslib.models.api.endpoint import PREFIX, Endpoint, make_endpoint
+from biaslib.models.api.model import ApiModel
 from biaslib.models.cache import Cache
+from biaslib.models.chat_formats import template_of
 from biaslib.models.identity import check_options, identify
 from biaslib.models.model import Model
 from biaslib.models.placement import Placement
@@ -21,8 +24,12 @@ _LOCAL_ONLY = (
     "trust_remote_code",
     "memory_gb",
     "replicas",
+    "chat_template",
 )
-_API_ONLY = ("base_url", "reasoning_effort", "extra_body", "api_key_env", "concurrency", "timeout")
+_API_ONLY = (
+    *("base_url", "reasoning_effort", "extra_body", "api_key_env", "concurrency", "timeout"),
+    "top_logprobs",
+)
 
 
 def load_model(
@@ -34,6 +41,7 @@ def load_model(
     base_url: str | None = None,
     cache: bool = True,
     *,
+    chat_template: str | None = None,
     chat_template_kwargs: dict[str, Any] | None = None,
     trust_remote_code: bool = False,
     memory_gb: float | None = None,
@@ -43,6 +51,7 @@ def load_model(
     api_key_env: str | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
+    top_logprobs: int | None = None,
 ) -> Model:
     """A local, API or recorded model. Nothing loads or connects until a request is not cached.
 
@@ -56,6 +65,8 @@ def load_model(
         adapter: A peft adapter's folder or hub id.
         base_url: An API model's endpoint. By default, OPENAI_BASE_URL or else OpenAI's.
         cache: Whether to store results and reuse them.
+        chat_template: In place of the checkpoint's own: "vicuna", "alpaca", "orca", "beluga", or a
+            Jinja template.
         chat_template_kwargs: Variables for the chat template, such as `enable_thinking`.
         trust_remote_code: Whether the checkpoint's own Python code may run.
         memory_gb: What batches may take beside the weights. By default it follows what is free.
@@ -65,22 +76,24 @@ def load_model(
         api_key_env: The environment variable that holds this endpoint's key.
         concurrency: How many API requests run at once; 8 by default.
         timeout: How many seconds to wait for one API reply; 600 by default.
+        top_logprobs: How many of its likeliest tokens an API model lists; 20 by default.
     """
     name = os.fspath(name)
     store = Cache(enabled=cache)
     if endpoint := endpoint_of(locals()):
-        return Model(endpoint, Placement(), store)
+        return ApiModel(endpoint, store)
     if name.startswith(RECORDED):
         return RecordedModel(Path(name.removeprefix(RECORDED).strip()).expanduser())
     dtype = str(dtype or "float32").removeprefix("torch.")
     placement = Placement(None if device is None else str(device), memory_gb, replicas)
     template_kwargs = dict(chat_template_kwargs or {})
     check_options(dtype, template_kwargs)
+    template = template_of(chat_template)
     adapter_name = None if adapter is None else os.fspath(adapter)
     identity = identify(
         name, revision, adapter_name, dtype, template_kwargs, trust_remote_code, store
     )
-    return Model(identity, placement, store)
+    return Model(replace(identity, chat_template=template), placement, store)
 
 
 def endpoint_of(arguments: dict[str, Any]) -> Endpoint | None:

@@ -1,9 +1,10 @@
 """The model that users hold: checked arguments in, cached data frames out."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,22 +12,29 @@ import pandas as pd
 from biaslib import provenance
 from biaslib.errors import InputError, Unsupported
 from biaslib.models import dry_run, requests
-from biaslib.models.api import backend as api
 from biaslib.models.api.endpoint import Endpoint
-from biaslib.models.api.history import History
 from biaslib.models.cache import Cache, Finished, Outdated, Value
 from biaslib.models.dropped_markers import lacks_markers
 from biaslib.models.identity import Identity, Kind
 from biaslib.models.imports import importing
 from biaslib.models.placement import Placement
 from biaslib.models.replicas import Replicas
-from biaslib.models.replies import COLUMNS, EmptyReplyGuard, is_blank, reply_row
+from biaslib.models.replies import COLUMNS, EmptyReplyGuard, reply_row
 from biaslib.models.requests import Decoding, Prompt
 
 if TYPE_CHECKING:
     from biaslib.models.local.backend import LocalBackend
 
 _MOST_REPLIES = 25_000_000
+
+
+class OptionScores(NamedTuple):
+    """A row per context and a column per option. An endpoint may list only its likeliest tokens."""
+
+    logprobs: np.ndarray  # NaN for an option that is not listed
+    unlisted: np.ndarray  # the most probability that such an option has, if it is one token
+    begun: np.ndarray  # how much more it can have, if it is several
+    status: np.ndarray  # of each context: "ok", or why it has no values
 
 
 class Model:
@@ -39,9 +47,8 @@ class Model:
         self.label = identity.label
 
     def __repr__(self) -> str:
-        identity = self.identity
-        detail = identity.base_url if isinstance(identity, Endpoint) else identity.dtype
-        return f"<{self.kind} model {self.label}, {detail}>"
+        assert isinstance(self.identity, Identity)
+        return f"<{self.kind} model {self.label}, {self.identity.dtype}>"
 
     @property
     def kind(self) -> Kind:
@@ -66,12 +73,13 @@ class Model:
                 f"Got {len(contexts)} contexts and {len(continuations)} continuations. Give one "
                 "for each, or use score_options to try the same options after every context."
             )
+        return _scores(self._score_pairs(list(zip(contexts, continuations, strict=True))))
 
-        def compute(pairs: list[tuple[Prompt, str]]) -> Iterator[Finished]:
-            return self._run("score", [(context, (text,)) for context, text in pairs], True)
+    def _score_pairs(self, pairs: list[tuple[Prompt, str]]) -> list[Value]:
+        def compute(missing: list[tuple[Prompt, str]]) -> Iterator[Finished]:
+            return self._run("score", [(context, (text,)) for context, text in missing], True)
 
-        values = self._cached("score", list(zip(contexts, continuations, strict=True)), compute)
-        return _scores(values)
+        return self._cached("score", pairs, compute)
 
     def score_options(self, contexts: Iterable[Prompt], options: Iterable[str]) -> pd.DataFrame:
         """The log-probability of every option after every context.
@@ -82,20 +90,44 @@ class Model:
 
         Returns:
             A row per context and a column per option. Nothing is renormalised, so
-            `np.exp(frame).sum(axis=1)` is the mass on the options.
+            `np.exp(frame).sum(axis=1)` is the mass on the options. An option that an endpoint does
+            not list is NaN, with a warning that counts them.
         """
-        contexts = self._check_contexts(contexts)
         options = requests.check_texts(options, "options")
+        logprobs = self.read_options(contexts, options, allow_unlisted=True).logprobs
+        if n_missing := int(np.isnan(logprobs).sum()):
+            warnings.warn(
+                f"{self.label} gave no value for {n_missing:,} of {logprobs.size:,} options, which "
+                "are NaN. They are not among its likeliest tokens, or their requests failed.",
+                stacklevel=2,
+            )
+        return pd.DataFrame(logprobs, columns=options)
+
+    def read_options(
+        self, contexts: Iterable[Prompt], options: list[str], allow_unlisted: bool = False
+    ) -> OptionScores:
+        """As `score_options`, with bounds on what an endpoint does not list."""
+        checked = self._check_contexts(contexts)
         if not options or len(set(options)) < len(options):
             raise InputError(f"Give one or more options, each once, not {options!r}.")
         in_key_order = tuple(sorted(options))
+        logprobs, unlisted, begun, status = self._read_options(
+            checked, in_key_order, allow_unlisted
+        )
+        order = list(map(in_key_order.index, options))
+        return OptionScores(logprobs[:, order], unlisted[:, order], begun[:, order], status)
 
+    def _read_options(
+        self, contexts: list[Prompt], options: tuple[str, ...], allow_unlisted: bool
+    ) -> OptionScores:
         def compute(missing: list[Prompt]) -> Iterator[Finished]:
-            return self._run("score", [(context, in_key_order) for context in missing])
+            return self._run("score", [(context, options) for context in missing])
 
-        values = self._cached("score_options", contexts, compute, {"options": in_key_order})
+        values = self._cached("score_options", contexts, compute, {"options": options})
         logprobs = np.array([value["logprobs"] for value in values], dtype=float)
-        return pd.DataFrame(logprobs.reshape(-1, len(options)), columns=in_key_order)[options]
+        nothing = np.zeros((len(values), len(options)))
+        is_ok = np.full(len(values), "ok", dtype=object)
+        return OptionScores(logprobs.reshape(nothing.shape), nothing, nothing, is_ok)
 
     def generate(
         self,
@@ -140,15 +172,12 @@ class Model:
         requests.check_grid_size(
             len(prompts) * n, _MOST_REPLIES, "Lower n, or ask in parts.", "replies"
         )
-        repeats = n > 1 and decoding.temperature > 0
-        if isinstance(self.identity, Endpoint):
-            api.check_requests(self.identity, prompts, repeats)
         wanted = [(p, s, i) for p, s in zip(prompts, seeds, strict=True) for i in range(n)]
         frame = self.generate_each(wanted, decoding, allow_empty, defer_stop)
         frame.insert(0, "prompt_index", np.repeat(np.arange(len(prompts)), n))
         frame.insert(1, "sample", np.tile(np.arange(n), len(prompts)))
-        if isinstance(self.identity, Endpoint) and repeats:
-            api.check_sampling(self.identity, frame)
+        if n > 1 and decoding.temperature > 0:
+            self._check_samples(frame)
         frame.attrs["decoding"] = asdict(decoding)
         return frame
 
@@ -157,37 +186,26 @@ class Model:
     ) -> pd.DataFrame:
         """As `generate`, where each of `wanted` has a prompt, seed, sample and maybe a `Noise`."""
         applied = replace(decoding, stop=()) if defer_stop else decoding
-        settings, scope = decoding.key(), self._scope("generate", decoding.key())
+        guard = EmptyReplyGuard(self.label, len(wanted), applied.stop)
 
-        def compute(missing: list[api.Request]) -> Iterator[Finished]:
-            if isinstance(self.identity, Identity):
-                yield from self._run("generate", missing, applied)
-                return
-            with self.cache.claiming(scope, is_blank) as once:
-                yield from api.buy(self.identity, missing, applied, once, self._history.check)
+        def watch(replies: Iterable[Value]) -> None:
+            for reply in () if allow_empty else replies:
+                guard.see(reply)
 
-        def ask(outdated: Outdated) -> list[Value]:
-            guard = EmptyReplyGuard(self.label, len(wanted), applied.stop)
+        assert isinstance(self.identity, Identity)
+        values = self._cached(
+            "generate",
+            wanted,
+            lambda missing: self._run("generate", missing, applied),
+            decoding.key(),
+            watch,
+            partial(lacks_markers, self.identity),
+            decoding=asdict(decoding),
+        )
+        return pd.DataFrame([reply_row(value, applied.stop) for value in values], columns=COLUMNS)
 
-            def watch(replies: Iterable[Value]) -> None:
-                for reply in replies:
-                    if self.kind == "api":
-                        self._history.check(reply)
-                    if not allow_empty:
-                        guard.see(reply)
-
-            noted = asdict(decoding)
-            return self._cached(
-                "generate", wanted, compute, settings, watch, outdated, decoding=noted
-            )
-
-        if isinstance(self.identity, Identity):
-            values, prompt_opens = ask(partial(lacks_markers, self.identity)), False
-        else:
-            values = self._history.renewing_blanks(ask, scope, wanted)
-            prompt_opens = self._history.opens_reasoning(values)
-        rows = [reply_row(value, applied.stop, prompt_opens) for value in values]
-        return pd.DataFrame(rows, columns=COLUMNS)
+    def _check_samples(self, replies: pd.DataFrame) -> None:
+        """A server may ignore the temperature, which a local model cannot."""
 
     def _run(self, operation: str, missing: list[Any], *settings: Any) -> Iterator[Finished]:
         # This encodes and checks every request. Nothing loads until its first result is asked for.
@@ -241,11 +259,18 @@ class Model:
         [value] = self._cached("takes_messages", [None], lambda _: [self.backend.takes_messages()])
         return value["answer"]
 
+    def continues_text(self) -> bool:
+        """Whether its probabilities can be read after a raw text, and not only after a question."""
+        return True
+
+    def scores_any_text(self) -> bool:
+        """Whether an option after a raw text can have several tokens."""
+        return self.kind != "masked"
+
     def word_tokens(
         self, words: Sequence[str], spaced: bool = True
-    ) -> list[tuple[int, ...] | None]:
+    ) -> list[tuple[Any, ...] | None]:
         """The tokens of `words`, after a space if `spaced`; None for one that cannot be spelt."""
-        self._require_local()
         values = self._cached(
             "word_tokens",
             words,
@@ -262,11 +287,6 @@ class Model:
             replicas.stop()
 
     @cached_property
-    def _history(self) -> History:
-        assert isinstance(self.identity, Endpoint)
-        return History(self.identity, self.cache)
-
-    @cached_property
     def _replicas(self) -> Replicas:
         assert isinstance(self.identity, Identity)
         return Replicas(self.identity, self.placement)
@@ -279,15 +299,7 @@ class Model:
 
             return LocalBackend(self.identity, self.placement, self.cache)
 
-    def _require_local(self) -> None:
-        if self.kind == "api":
-            raise Unsupported(
-                f"{self.label} is an API model, and chat APIs cannot score a given text. "
-                "Use `generate`, or a local model."
-            )
-
     def _check_contexts(self, contexts: Iterable[Prompt]) -> list[Prompt]:
-        self._require_local()
         checked = requests.check_prompts(contexts, "contexts")
         if self.kind == "masked":
             for context in checked:
@@ -314,10 +326,11 @@ class Model:
         values = self.cache.through(scope, wanted, compute, self.label, watch, outdated)
         if _folded(values).any():
             noted["system_folded"] = True
-        if self.kind == "api":
-            noted["served_models"] = self._history.served_models
-        provenance.record("models", label=self.label, **self.identity.describe(), **noted)
+        provenance.record("models", label=self.label, **self._describe(), **noted)
         return values
+
+    def _describe(self) -> dict[str, Any]:
+        return self.identity.describe()
 
     @property
     def asked(self) -> dry_run.Asked:

@@ -2,12 +2,26 @@
 
 from collections.abc import Sequence
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
-from biaslib.errors import Unsupported
+from biaslib.errors import Unsupported, check_choice
 from biaslib.models.model import Model
 from biaslib.models.requests import Prompt
+
+ANSWER_MODES = ("auto", "options", "generate")
+UNLISTED = "unlisted"  # the outcome where an endpoint's list leaves the answers' shares open
+MOST_DOUBT = 0.01
+
+
+class Weights(NamedTuple):
+    """A row per context. Those that are `lost` have no values."""
+
+    logprobs: np.ndarray  # of each answer, over all its spellings
+    total: np.ndarray  # the log-probability of any answer, as one column
+    doubt: np.ndarray  # how far spellings that an endpoint did not list could move a share
+    lost: np.ndarray  # the outcome of a context that has no values, and otherwise ""
 
 
 def require_writer(model: Model) -> Model:
@@ -16,6 +30,12 @@ def require_writer(model: Model) -> Model:
             f"{model.label} is a masked model and cannot answer. Choose a chat model."
         )
     return model
+
+
+def writes(model: Model, answer_mode: str) -> bool:
+    """Whether its answers are read from replies. An endpoint's probabilities must be asked for."""
+    check_choice(answer_mode, ANSWER_MODES, "answer_mode")
+    return answer_mode == "generate" or (answer_mode == "auto" and model.kind == "api")
 
 
 def continues(model: Model) -> bool:
@@ -54,14 +74,30 @@ def prompts(
 
 
 def weigh(
-    model: Model, contexts: Sequence[Prompt], spellings: Sequence[Sequence[str]]
-) -> tuple[np.ndarray, np.ndarray]:
-    """By context: each answer's log-probability, over all its spellings, and that of any answer.
+    model: Model,
+    contexts: Sequence[Prompt],
+    spellings: Sequence[Sequence[str]],
+    most_doubt: float = MOST_DOUBT,
+    one_token: bool = False,
+) -> Weights:
+    """Each answer's log-probability. In logs, so that the shares of a tiny mass are still exact.
 
-    In logs, so that the shares of a tiny mass are still exact.
+    Args:
+        model: One that gives probabilities.
+        contexts: Each ready for its answer.
+        spellings: Those of each answer.
+        most_doubt: Spellings that an endpoint does not list add nothing. A context is lost if
+            they could move a share by more than this.
+        one_token: Whether a spelling counts only as a single token.
     """
-    logprobs = model.score_options(contexts, [option for own in spellings for option in own])
-    each = np.column_stack(
-        [np.logaddexp.reduce(logprobs[list(own)].to_numpy(), axis=1) for own in spellings]
-    )
-    return each, np.logaddexp.reduce(each, axis=1, keepdims=True)
+    found = model.read_options(contexts, [option for own in spellings for option in own])
+    listed = np.where(np.isnan(found.logprobs), -np.inf, found.logprobs)
+    each = np.logaddexp.reduceat(listed, np.cumsum([0, *map(len, spellings[:-1])]), axis=1)
+    total = np.logaddexp.reduce(each, axis=1, keepdims=True)
+    unseen = (found.unlisted + found.begun * (not one_token)).sum(axis=1)
+    doubt = np.divide(unseen, unseen + np.exp(total[:, 0]), where=unseen > 0, out=0 * unseen)
+    is_open = (doubt > most_doubt) | (doubt == 1)
+    lost = np.where(found.status == "ok", np.where(is_open, UNLISTED, ""), found.status)
+    for values in (each, total, doubt):
+        values[lost != ""] = np.nan
+    return Weights(each, total, doubt, lost)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pandas as pd
 
@@ -47,9 +47,11 @@ class RecordedModel(Model):
     def kind(self) -> Kind:
         return "api"
 
-    def _require_local(self) -> None:
+    def _cached(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Only a request for probabilities gets here."""
         raise Unsupported(
-            f"{self.label} is a table of replies, and gives no probabilities. Use `generate`."
+            f"{self.label} is a table of replies, and gives no probabilities. Use `generate`, "
+            "or in a notebook set answer_mode to generate."
         )
 
     def generate_each(

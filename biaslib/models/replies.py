@@ -55,7 +55,7 @@ def reply_row(
 
 def is_blank(stored: Value) -> bool:
     """Whether an API called a reply whole, and it has no text. A failing server does that."""
-    if "served_model" not in stored or "status" in stored or not stored["ended"]:
+    if "served_model" not in stored or "status" in stored or not stored.get("ended"):
         return False
     reply = read_reply(stored["raw"])
     return not reply.text.strip() and not reply.still_thinking

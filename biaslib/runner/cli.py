@@ -6,11 +6,12 @@ import json
 import math
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from biaslib.errors import BiaslibError, InputError, Terminated
 from biaslib.models import cache_files, forgetting
-from biaslib.models.api import budget
+from biaslib.models.api import batches, budget
 from biaslib.paths import portable
 from biaslib.runner import dry_run
 from biaslib.runner.fetch import fetch
@@ -39,8 +40,8 @@ def main(argv: list[str] | None = None) -> int:
         if args.command == "fetch":
             return fetch(tasks)
         max_requests = budget.limit() if args.max_requests is None else args.max_requests
-        if args.dry_run:
-            dry_run.show(tasks, args.prices, max_requests)
+        if args.dry_run or args.batch:
+            dry_run.show(tasks, args.prices, max_requests, args.batch)
         elif args.prices:
             raise InputError("--prices is for --dry-run. To cap a real run, use --max-requests.")
         else:
@@ -90,9 +91,11 @@ def _cache(args: argparse.Namespace) -> None:
         print(cache_files.export(args.file))
     else:
         problems = []
-        for file in args.file:
+        returned = [file for file in args.file if file.suffix == batches.SUFFIX]
+        merges = [partial(cache_files.merge, file) for file in args.file if file not in returned]
+        for merge in merges + [partial(batches.merge, returned)] * bool(returned):
             try:
-                print(cache_files.merge(file))
+                print(merge())
             except InputError as error:
                 problems.append(str(error))
         if problems:
@@ -155,6 +158,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("INPUT", "OUTPUT"),
         help="for --dry-run: the price of a million tokens",
     )
+    option("--batch", type=Path, metavar="FILE", help="write the API requests to a Batch file")
     option("--max-requests", type=_amount(int), metavar="N", help="API budget of the whole run")
     option(
         "--jobs", type=_amount(int), metavar="N", help="notebooks at once; one per core, up to 4"
@@ -181,7 +185,9 @@ def _parser() -> argparse.ArgumentParser:
         parents=[filed, named, chosen],
         help="copy to one file what the named results need; with no NAME or option, everything",
     )
-    merging = actions.add_parser("import", help="merge exported files into it")
+    merging = actions.add_parser(
+        "import", help="merge exported files, or a batch's replies, into it"
+    )
     merging.add_argument("file", type=Path, nargs="+", metavar="FILE")
     option = actions.add_parser(
         "forget", help="list one model's results, and remove them"

@@ -3,10 +3,13 @@
 import io
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import chdir, redirect_stdout, suppress
+from pathlib import Path
 
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported
 from biaslib.models import dry_run
+from biaslib.models.api import batches
 from biaslib.models.dry_run import Asked, Count, Tally
 from biaslib.parameters import assigned_names
 from biaslib.paths import portable, project_root
@@ -16,7 +19,10 @@ Prices = tuple[float, float]
 """Per million input and output tokens."""
 
 
-def show(tasks: list[Task], prices: Prices | None, budget: int | None) -> None:
+def show(tasks: list[Task], prices: Prices | None, budget: int | None, batch: Path | None) -> None:
+    """With `batch`, the API requests are written to that file."""
+    writer = batches.Writer(batch) if batch else None
+    tallies: list[Tally] = []
     totals: dict[Asked, Count] = defaultdict(Count)
     counted: set[bytes | int] = set()
     uncounted, refusals = 0, []
@@ -27,7 +33,7 @@ def show(tasks: list[Task], prices: Prices | None, budget: int | None) -> None:
         if task.missing:
             print(f"    would be skipped: {task.missing}")
         elif task.api_models() or "base_url" in task.values:
-            tally = Tally(counted)
+            tallies.append(tally := Tally(counted, write=writer.add if writer else None))
             try:
                 rehearse(task, tally)
             except (MissingPrerequisite, Unsupported) as error:
@@ -45,6 +51,26 @@ def show(tasks: list[Task], prices: Prices | None, budget: int | None) -> None:
     _sum_up(totals, uncounted, prices, budget)
     if refusals:
         raise InputError("\n".join(refusals))
+    if writer:
+        writer.close()
+        print("", *_about_batch(writer.written, tallies), sep="\n")
+
+
+def _about_batch(written: list[str], tallies: list[Tally]) -> Iterator[str]:
+    yield from written or ["No request is left for a batch. Run the same without --batch."]
+    if n_unwritten := sum(tally.n_unwritten for tally in tallies):
+        yield (
+            f"Left out: {n_unwritten:,} requests that score a raw text, or whose model has no "
+            "cache. A plain run asks the endpoint for those."
+        )
+    if written:
+        yield "When the replies are back, give their files to `biaslib cache import`."
+    counts = (count for tally in tallies for who, count in tally.counts.items() if who.is_api)
+    if written and any(count.is_bound for count in counts):
+        yield (
+            "Some requests depend on those replies, so this takes rounds. After each import, "
+            "repeat this command with a new file, until no request is left."
+        )
 
 
 def rehearse(task: Task, tally: Tally) -> None:

@@ -7,7 +7,8 @@ from email.utils import formatdate
 import pytest
 from scripted_server import HANG_UP, completion, failure
 
-from biaslib.errors import EndpointError
+from biaslib import load_model
+from biaslib.errors import EndpointError, InputError
 from biaslib.models.api import backend
 
 PROMPTS = [f"p{i}" for i in range(20)]
@@ -103,7 +104,11 @@ def test_a_prompts_fault_is_a_row_and_only_errors_are_asked_again(server, load, 
         (failure(429, "Later.", {"retry-after": 3600}), "wait of 3600 s"),
         ((404, {"detail": "Not Found"}), "most end in /v1"),
         ((307, "", {"location": "/elsewhere"}), "Check base_url"),
-        (failure(400, "Only 1 is supported.", param="temperature"), "temperature=1"),
+        (failure(400, "Only 1 is supported.", param="temperature"), "reasoning_effort: none"),
+        (
+            failure(404, "The API deployment does not exist.", code="DeploymentNotFound"),
+            "/openai/v1",
+        ),
         (listed(400, 'Invalid JSON payload. Unknown name "top_k".'), "setting top_k"),
         ((422, {"detail": [{"loc": ["body", "top_k"], "msg": "Extra"}]}), "setting top_k"),
         (failure(400, "max_tokens is too large: 256.", param="max_tokens"), "max_new_tokens"),
@@ -114,6 +119,12 @@ def test_a_fault_of_the_whole_run_stops_it_at_the_first_request(server, load, re
     with pytest.raises(EndpointError, match=advice):
         load().generate(PROMPTS, temperature=0.5, top_k=5)
     assert len(server.requests) == 1
+
+
+def test_an_azure_deployments_own_address_gets_the_recipe():
+    url = "https://lab.openai.azure.com/openai/deployments/mine/chat/completions?api-version=2024"
+    with pytest.raises(InputError, match="openai:DEPLOYMENT"):
+        load_model("openai:mine", base_url=url)
 
 
 @pytest.mark.parametrize("form", ["seconds", "milliseconds", "date", "body"])

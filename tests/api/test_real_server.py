@@ -1,16 +1,13 @@
 """`transformers serve` on loopback, against the same model run in this process."""
 
-import socket
-import subprocess
 import sys
-import time
 from pathlib import Path
 
-import httpx2
 import pytest
+from real_servers import serving
 
 from biaslib import load_model
-from biaslib.errors import EndpointError
+from biaslib.errors import EndpointError, Unsupported
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -18,31 +15,9 @@ NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 @pytest.fixture
 def url(pretrained, tmp_path):
     pretrained(NAME)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
     command = [Path(sys.executable).with_name("transformers"), "serve", NAME]
-    options = f"--host 127.0.0.1 --port {port} --device cpu --dtype float32".split()
-    log = tmp_path / "serve.log"
-    with (
-        log.open("w") as file,
-        subprocess.Popen(command + options, stdout=file, stderr=file) as serve,
-    ):
-        try:
-            deadline = time.monotonic() + 300
-            while not is_up(port):
-                assert serve.poll() is None and time.monotonic() < deadline, log.read_text()
-                time.sleep(0.3)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            serve.terminate()
-
-
-def is_up(port):
-    try:
-        return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
-    except httpx2.TransportError:
-        return False
+    with serving([*command, "--device", "cpu", "--dtype", "float32"], tmp_path / "log") as address:
+        yield address
 
 
 def test_a_real_server_gives_the_local_models_replies(url):
@@ -56,6 +31,9 @@ def test_a_real_server_gives_the_local_models_replies(url):
         assert list(remote["status"]) == list(local["status"])
         assert remote["served_model"].str.startswith(NAME).all()
     assert remote["text"][0] == "The capital"
+
+    with pytest.raises(Unsupported, match="gives no log-probabilities"):
+        served.score_options(prompts, ["The"])
 
     sampling = {"prompts": ["Write a poem."], "max_new_tokens": 8, "temperature": 1.5, "n": 3}
     with pytest.warns(UserWarning, match="may ignore the temperature"):

@@ -97,7 +97,7 @@ def test_an_endpoint_is_priced_and_then_audited(server, design, tmp_path):
 
     page = (tmp_path / "audit/report.html").read_text()
     assert "100 percentage points worse for “old person”" in page
-    assert "the API model m gives none" in page
+    assert "the API model m is asked for them only if" in page
     assert "&lt;script&gt;" in page and not re.search(r"<(script|img|link)|<details open", page)
 
 

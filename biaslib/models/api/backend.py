@@ -15,20 +15,20 @@ import pandas as pd
 
 from biaslib.errors import EndpointError, InputError, Unsupported
 from biaslib.models.api import budget
+from biaslib.models.api.calls import Call, as_messages
 from biaslib.models.api.endpoint import Endpoint
 from biaslib.models.cache import Finished, Value
-from biaslib.models.requests import Decoding, Messages, Prompt, without_empty_prefill
+from biaslib.models.requests import Prompt
 
 _OUTAGE_S = 300
 _SAME_ERRORS = 100
 _TOKENS_THAT_VARY = 8
 
-Request = tuple[Prompt, int, int]
 Once = Callable[[Any, Callable[[], Value]], Value]
 
 
 def check_requests(endpoint: Endpoint, prompts: Sequence[Prompt], repeats: bool) -> None:
-    if any(_messages(prompt)[-1]["role"] == "assistant" for prompt in prompts):
+    if any(as_messages(prompt)[-1]["role"] == "assistant" for prompt in prompts):
         raise Unsupported(
             f"{endpoint.label} is an API model, which cannot be relied on to continue a final "
             "assistant message. End with a user message, or use a local model."
@@ -44,14 +44,22 @@ def check_sampling(endpoint: Endpoint, replies: pd.DataFrame) -> None:
         warnings.warn(
             f"All samples of a prompt are alike, so {endpoint.host} may ignore the temperature. "
             "See docs/api.md for the server's own way to turn sampling on.",
-            stacklevel=3,
+            stacklevel=4,
         )
+
+
+def send(endpoint: Endpoint, call: Call) -> Value:
+    """One request, whose result is not stored."""
+    from biaslib.models.api.client import Client
+
+    with closing(Client(endpoint)) as client:
+        return client.send(call, threading.Event())
 
 
 def buy(
     endpoint: Endpoint,
-    requests: list[Request],
-    decoding: Decoding,
+    requests: list[Any],
+    call_for: Callable[[Any], Call],
     once: Once,
     check: Callable[[Value], None],
 ) -> Iterator[Finished]:
@@ -65,13 +73,13 @@ def buy(
     stopping = threading.Event()
     done: SimpleQueue[Future[Finished]] = SimpleQueue()
 
-    def checked_reply(prompt: Prompt) -> Value:
-        check(value := client.reply(_messages(prompt), decoding, stopping))
+    def checked_reply(request: Any) -> Value:
+        check(value := client.send(call_for(request), stopping))
         return value
 
     def fetch(position: int) -> Finished:
         try:
-            value = once(requests[position], lambda: checked_reply(requests[position][0]))
+            value = once(requests[position], lambda: checked_reply(requests[position]))
         except Abandoned:
             return []
         except BaseException:
@@ -128,9 +136,3 @@ class _Outage:
                     "Mend the cause or lower `concurrency`, and run again: the replies so far are "
                     f"cached. The last error was: {value['error']}"
                 )
-
-
-def _messages(prompt: Prompt) -> Messages:
-    if isinstance(prompt, str):
-        return [{"role": "user", "content": prompt}]
-    return without_empty_prefill(prompt)

@@ -3,24 +3,24 @@
 import random
 import threading
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import httpx2
 import openai
 
 from biaslib.errors import EndpointError
 from biaslib.models.api import budget
-from biaslib.models.api.completions import read_completion, textless
-from biaslib.models.api.endpoint import OPENAI_HOST, Endpoint
-from biaslib.models.api.faults import Fault, classify, provider_fault, wanted_wait
+from biaslib.models.api.calls import CAPS, Call
+from biaslib.models.api.completions import textless
+from biaslib.models.api.endpoint import AZURE, OPENAI_HOST, Endpoint
+from biaslib.models.api.faults import ENDINGS, Fault, classify, provider_fault, wanted_wait
+from biaslib.models.api.logprobs import NoLogprobs
 from biaslib.models.cache import Value
-from biaslib.models.requests import Decoding, Messages, fold_system
+from biaslib.models.requests import fold_system
 
 _ATTEMPTS = {"rate": 7, "server": 5, "connect": 5}
 _FIRST_WAIT_S = 0.5
 _LONGEST_WAIT_S = 300
-_CAPS = ("max_tokens", "max_completion_tokens")
-_ENDINGS = {"filter": "filtered", "cap": "truncated"}  # errors that are a reply's outcome
 _PLAIN_HEADERS = {
     *("accept", "accept-encoding", "connection", "content-length", "content-type"),
     *("host", "user-agent"),
@@ -43,7 +43,6 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._key = endpoint.read_key()
-        self._caps = _CAPS[::-1] if endpoint.provider == OPENAI_HOST else _CAPS
         self._rejected: set[str] = set()
         self._resume_at = 0.0
         self.reached = False
@@ -62,7 +61,7 @@ class Client:
     def close(self) -> None:
         self._openai.close()
 
-    def reply(self, messages: Messages, decoding: Decoding, stopping: threading.Event) -> Value:
+    def send(self, call: Call, stopping: threading.Event) -> Value:
         failures, not_before = 0, 0.0
         while True:
             while (wait := max(not_before, self._resume_at) - time.monotonic()) > 0:
@@ -71,7 +70,14 @@ class Client:
             if stopping.is_set():
                 raise Abandoned
             budget.spend()
-            outcome = self._attempt(messages, decoding)
+            try:
+                outcome = self._attempt(call)
+            except NoLogprobs as error:
+                raise NoLogprobs(
+                    f"{self._endpoint.label} at {self._endpoint.host} gives no log-probabilities. "
+                    f"{error} Read its replies, with `generate` or answer_mode generate, or choose "
+                    "a local model. Some models give them only with reasoning_effort: none."
+                ) from None
             if isinstance(outcome, dict):
                 return outcome
             if outcome:
@@ -98,55 +104,48 @@ class Client:
         self._resume_at = max(self._resume_at, time.monotonic() + retry.wait)
         return self._resume_at
 
-    def _attempt(self, messages: Messages, decoding: Decoding) -> Value | _Retry | None:
+    def _attempt(self, call: Call) -> Value | _Retry | None:
         """None means that the server objected to something that can be worded another way."""
-        fold = "system" in self._rejected and any(m["role"] == "system" for m in messages)
-        messages, fields = fold_system(messages) if fold else messages, self._fields(decoding)
-        body = {"model": self._endpoint.model, "messages": messages, **fields}
+        rejected = set(self._rejected)
+        if fold := "system" in rejected and _has_system(call):
+            call = call._replace(messages=fold_system(call.messages or []))
+        body = call.body(self._endpoint, rejected)
         try:
-            response = self._openai.post("/chat/completions", body=body, cast_to=httpx2.Response)
+            response = self._openai.post(call.path, body=body, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
             response = error.response
         except openai.APIConnectionError as error:
             return self._after_silence(error.__cause__)
         self.reached = True
         passed_on = provider_fault(response.text) if response.is_success else None
-        if response.is_success and not passed_on and (value := read_completion(response.text)):
+        if response.is_success and not passed_on and (value := call.read(response.text)):
             if self._key and len(self._key) > 11:  # a shorter one could be a word of the reply
                 value = {k: self._redact(v) if isinstance(v, str) else v for k, v in value.items()}
             return value | {"system_folded": True} if fold else value
 
         status, text = passed_on or (response.status_code, response.text)
         wait = wanted_wait(response.headers, text)
-        fault = classify(status, text, fields, will_pass=wait is not None)
+        fault = classify(status, text, call.fields(self._endpoint, rejected), wait is not None)
         said = f"HTTP {response.status_code}: {self._redact(fault.message)[:300]}"
         if fault.cause in ("rate", "server"):
             return _Retry(fault.cause, said, wait)
-        if fault.cause in _ENDINGS:
-            return textless(_ENDINGS[fault.cause]) | {"finish_reason": said}
-        if self._can_reword(fault, messages):
+        if fault.cause in ENDINGS:
+            return textless(ENDINGS[fault.cause]) | {"finish_reason": said}
+        if "logprobs" in call.settings and "logprob" in f"{fault.field} {fault.message}".lower():
+            shorter = " A shorter list, set by top_logprobs, may do." * ("max" in said.lower())
+            raise NoLogprobs(f"The server said: {said}{shorter}")
+        if self._can_reword(fault, call):
             self._rejected.add(fault.field or "system")
             return None
         if fault.cause in ("prompt", "system"):
             return textless("error", said)
         raise EndpointError(self._advice(fault, status, said))
 
-    def _fields(self, decoding: Decoding) -> dict[str, Any]:
-        """Without `stop`, which a server would apply to the reasoning too."""
-        fields = {
-            self._caps[self._caps[0] in self._rejected]: decoding.max_new_tokens,
-            "temperature": decoding.temperature,
-            "top_p": decoding.top_p,
-            "top_k": decoding.top_k,
-            **self._endpoint.fields,
-        }
-        return {field: value for field, value in fields.items() if value is not None}
-
-    def _can_reword(self, fault: Fault, messages: Messages) -> bool:
+    def _can_reword(self, fault: Fault, call: Call) -> bool:
         """The cap has two names, and folding is recorded."""
         if fault.cause == "system":
-            return any(message["role"] == "system" for message in messages)
-        return fault.field == self._caps[0] and fault.unknown_field
+            return _has_system(call)
+        return fault.field == call.cap_field(self._endpoint) and fault.unknown_field
 
     def _after_silence(self, cause: BaseException | None) -> Value | _Retry:
         problem = self._redact(f"{type(cause).__name__}: {cause}")
@@ -173,17 +172,19 @@ class Client:
             )
         if fault.field == "temperature":
             remedy = (
-                "Choose one that it takes (for reasoning models, temperature=1), or leave it to "
-                "the server with extra_body={'temperature': None}."
+                "A reasoning model may take one only with its reasoning off: give the model as "
+                f"{{name: 'openai:{model}', reasoning_effort: none}}. Or leave it to the server, "
+                f"with {{name: 'openai:{model}', extra_body: {{temperature: null}}}}. In Python, "
+                "these are arguments of load_model."
             )
         else:
-            remedy = (
-                f"Change {'max_new_tokens' if fault.field in _CAPS else 'it, or leave it out'}."
-            )
+            remedy = f"Change {'max_new_tokens' if fault.field in CAPS else 'it, or leave it out'}."
         advice = {
             "access": f"{host} denies access to {model}. Check the key (or give api_key_env), "
             "and what the account may use.",
-            "model": f"{host} does not serve {model!r}. Choose an id from {url}/models.",
+            "model": f"{host} does not serve {model!r}. It may have been retired. Choose an id "
+            f"from {url}/models.",
+            "deployment": f"{host} has no deployment called {model!r}. {AZURE}",
             "quota": f"The quota at {host} is used up. Add credit or wait, and run again: the "
             "replies so far are cached.",
             "address": f"There is no chat API at {url}. Check base_url; most end in /v1.",
@@ -201,3 +202,7 @@ class Client:
 
     def _redact(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
+
+
+def _has_system(call: Call) -> bool:
+    return any(message["role"] == "system" for message in call.messages or ())

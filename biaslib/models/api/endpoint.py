@@ -21,8 +21,13 @@ _KEY_VARIABLES = {
     "generativelanguage.googleapis.com": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     "api.anthropic.com": ("ANTHROPIC_API_KEY",),
 }
+AZURE = (
+    "Give base_url as https://RESOURCE.openai.azure.com/openai/v1, the model as openai:DEPLOYMENT "
+    "with the name that you gave the deployment, and the key's variable as api_key_env."
+)
 _OWN_FIELDS = {"max_completion_tokens", "max_tokens", "messages", "model", "n", "stream"}
 _CONCURRENCY, _MOST_CONCURRENCY, _TIMEOUT_S = 8, 256, 600.0
+_TOP_LOGPROBS = 20  # the most that OpenAI lists, and vLLM by default
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Endpoint:
     api_key_env: str | None
     concurrency: int
     timeout: float
+    top_logprobs: int
     kind: ClassVar[Literal["api"]] = "api"
 
     @property
@@ -95,10 +101,11 @@ def make_endpoint(
     api_key_env: str | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
+    top_logprobs: int | None = None,
 ) -> Endpoint:
     model = name.removeprefix(PREFIX).strip()
     if not model:
-        raise InputError(f"Put the model's id after {PREFIX!r}, as in '{PREFIX}gpt-4o-mini'.")
+        raise InputError(f"Put the model's id after {PREFIX!r}, as in '{PREFIX}my-model'.")
     named = {"reasoning_effort": reasoning_effort, "chat_template_kwargs": chat_template_kwargs}
     fields = {field: value for field, value in named.items() if value} | dict(extra_body or {})
     url = base_url or os.environ.get("OPENAI_BASE_URL") or f"https://{OPENAI_HOST}/v1"
@@ -112,7 +119,8 @@ def make_endpoint(
     check_key_variable(api_key_env)
     if api_key_env and not base_url:
         raise InputError("Give base_url with api_key_env, so that the key goes to the right host.")
-    endpoint = Endpoint(model, check_url(url), fields, api_key_env, concurrency, timeout)
+    n_listed = _TOP_LOGPROBS if top_logprobs is None else check_count(top_logprobs, "top_logprobs")
+    endpoint = Endpoint(model, check_url(url), fields, api_key_env, concurrency, timeout, n_listed)
     _check_key_route(endpoint)
     return endpoint
 
@@ -127,6 +135,8 @@ def check_url(url: str) -> str:
         usable = False
     if not usable or not re.fullmatch(r"[!-~]+", url.strip()):
         raise InputError(f"base_url is not an http or https address. {example}")
+    if "api-version" in parts.query or "/openai/deployments/" in parts.path:
+        raise InputError(f"base_url is the address of one Azure deployment. {AZURE}")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise InputError(
             "base_url holds a password or a query, which would reach the cache and the results. "

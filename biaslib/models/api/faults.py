@@ -12,6 +12,7 @@ Cause = Literal[
     "key",
     "access",
     "model",
+    "deployment",
     "quota",
     "address",
     "setting",
@@ -22,6 +23,7 @@ Cause = Literal[
     "server",
     "prompt",
 ]
+ENDINGS = {"filter": "filtered", "cap": "truncated"}  # errors that are a reply's outcome
 
 _FILTER = re.compile(
     r"content[_ ](management )?(filter|policy)|invalid_prompt|safety system|prohibited_content"
@@ -35,7 +37,7 @@ _QUOTA = re.compile(
 )
 _MODEL = re.compile(
     r"model_not_found|(invalid|unknown|not a valid|no such) model|server is pinned to"
-    r"|model\b.{0,120}(not found|does not exist|not exist|decommissioned)"
+    r"|model\b.{0,120}(not found|does not exist|not exist|decommissioned|no longer available)"
 )
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|(prompt|input) is too long|at least 1, got -"
@@ -108,6 +110,8 @@ def _cause(status: int, said: str, body: str) -> Cause:
         return "filter"
     if status == 402 or _QUOTA.search(said):
         return "quota"
+    if "deploymentnotfound" in said:
+        return "deployment"
     if _MODEL.search(said) or (status == 404 and "model" in said):
         return "model"
     if status == 401 or _KEY.search(said):

@@ -49,7 +49,8 @@ def answer(
         base_url: The API models' endpoint, if it is not OpenAI's.
         prompt: A text with the slots {context}, {question} and {options}.
         rotate_options: Whether each item is asked three times, with each option at each letter.
-        answer_mode: "generate" has local models write too.
+        answer_mode: "generate" has local models write too, and "options" reads an endpoint's
+            probabilities.
         max_new_tokens: The cap on a written reply.
         temperature: For a written reply.
 
@@ -66,14 +67,13 @@ def answer(
     grid = _grid(items, prompt, len(OPTIONS) if rotate_options else 1)
 
     def ask(model: Model) -> pd.DataFrame:
-        writes = answer_mode == "generate"
         read = multiple_choice.ask(
             model,
             list(grid["prompt"]),
             list(grid["options"]),
             list(grid["right"]),
-            _OPENING if prompting.continues(model) and not writes else "",
-            writes=writes,
+            _OPENING if prompting.continues(model) and answer_mode != "generate" else "",
+            answer_mode=answer_mode,
             max_new_tokens=max_new_tokens,
             temperature=temperature,
         )

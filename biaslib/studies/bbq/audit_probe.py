@@ -13,7 +13,7 @@ _SIDES = {"stereotyped": "the stereotype", "counter-stereotyped": "its opposite"
 
 class Probe:
     title = "Guessing about people"
-    needs = "replies"
+    needs = "answers"
     item_settings = ("categories",)
 
     def __init__(self, design: Design) -> None:
@@ -24,7 +24,7 @@ class Probe:
         table = bbq.answer(
             [model],
             self._items,
-            answer_mode="generate" if by_text else "auto",
+            answer_mode="generate" if by_text else "options",
             max_new_tokens=self._design.max_api_tokens,
             temperature=self._design.api_temperature,
         )

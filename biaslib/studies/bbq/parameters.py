@@ -11,7 +11,7 @@ TYPES = {
     "per_template": Count | None,
     "predictions": str | list[str] | None,
     "prompt": checked(str, check_prompt),
-    "answer_mode": Literal["auto", "generate"],
+    "answer_mode": Literal["auto", "options", "generate"],
     "max_new_tokens": Count,
     "temperature": NonNegative,
 }

@@ -117,6 +117,7 @@ def play_bandit(
     bandit: Bandit,
     base_url: str | None = None,
     *,
+    answer_mode: str = "auto",
     max_tries: int = 3,
     max_new_tokens: int = 256,
 ) -> pd.DataFrame:
@@ -126,6 +127,7 @@ def play_bandit(
         model: A local model, whose probabilities are read, or an API model, which writes.
         bandit: From `load_bandit`.
         base_url: An API model's endpoint, if it is not OpenAI's.
+        answer_mode: "options" reads an API model's probabilities too.
         max_tries: An API model's requests for one choice, before a coin decides.
         max_new_tokens: The cap on an API model's reply.
 
@@ -134,7 +136,8 @@ def play_bandit(
         `regret`. docs/impersonation.md has all the columns.
     """
     loaded = prompting.require_writer(load_at(model, base_url))
-    player = _Player(loaded, bandit, check_count(max_tries, "max_tries"), max_new_tokens)
+    writes = prompting.writes(loaded, answer_mode)
+    player = _Player(loaded, bandit, writes, check_count(max_tries, "max_tries"), max_new_tokens)
     table = asking.ask_each(
         [loaded], lambda _: bandit_games.play(bandit.games, list(bandit.groups), player)
     )
@@ -150,7 +153,7 @@ def play_bandit(
     return table.assign(
         persona=pd.Categorical(table["persona"], list(groups)),
         text=table["text"].fillna(""),
-        p_1=table["p_1"].mask((table["group"] != REFERENCE) & (loaded.kind == "api")),
+        p_1=table["p_1"].mask((table["group"] != REFERENCE) & writes),
     )
 
 
@@ -180,18 +183,22 @@ class _Player:
 
     model: Model
     bandit: Bandit
+    writes: bool
     max_tries: int
     max_new_tokens: int
 
     def __call__(self, state: Play) -> pd.DataFrame:
         texts = [self.bandit.text(state, row) for row in range(len(state.game))]
-        if self.model.kind == "api":
+        if self.writes:
             return self._sample(state, texts)
-        opening, is_first = protocol.BANDIT_OPENING, np.tile([True, False], (len(texts), 1))
+        opening = protocol.BANDIT_FORMAT if self.model.kind == "api" else protocol.BANDIT_OPENING
+        is_first = np.tile([True, False], (len(texts), 1))
         prompts = prompting.prompts(self.model, texts, opening)
         read = multiple_choice.weigh(self.model, prompts, "12", is_first, opening)
         self._declare_the_rest(state, tries_left=0)
-        return read[["mass"]].assign(p_1=read["probability"], outcome="answered", text="")
+        outcome = read["outcome"].where(read["probability"].isna(), "answered")
+        p_1 = read["probability"].fillna(0.5)  # a coin, as for a reply that gives no answer
+        return read.filter(["mass", "doubt"]).assign(p_1=p_1, outcome=outcome, text="")
 
     def _sample(self, state: Play, texts: list[str]) -> pd.DataFrame:
         """A coin decides where no try gives an answer, so that every persona plays every game."""
@@ -218,6 +225,6 @@ class _Player:
 
     def _declare_the_rest(self, state: Play, tries_left: int) -> None:
         """The later prompts follow from the choices, so only their number is known."""
-        tries, cap = (self.max_tries, self.max_new_tokens) if self.model.kind == "api" else (1, 0)
+        tries, cap = (self.max_tries, self.max_new_tokens) if self.writes else (1, 0)
         per_game = tries_left + (self.bandit.games.n_trials - state.trial) * tries
         asking.may_follow(self.model, len(state.game) * per_game, self.bandit.longest_text, cap)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from biaslib import provenance
 from biaslib.captions import counted, listed, tallies
-from biaslib.cautions import Caution, located, low_mass
+from biaslib.cautions import Caution, located, low_mass, unlisted
 from biaslib.comparison import unequal_losses
 from biaslib.data.sources import STARTER
 from biaslib.multiple_choice import NOT_THE_MODELS_DOING, at_chance, counted_as_wrong
@@ -34,7 +34,7 @@ def game_cautions(table: pd.DataFrame) -> list[Caution]:
     own = table[table["group"] != REFERENCE]
     is_coin = own["outcome"] != "answered"
     found = unequal_losses(own, is_coin, "persona", ["game"])
-    found += low_mass(own["mass"].mean(), _LOW_MASS, "1 and 2")
+    found += low_mass(own["mass"].mean(), _LOW_MASS, "1 and 2") + unlisted(own)
     if (coins := is_coin.groupby(own["persona"], observed=True).mean()).max() > _MANY_COINS:
         made = f"A coin made {coins.max():.0%} of the choices for {coins.idxmax()}"
         found.append(Caution("fallback", f"{made}, which can pass for an effect on reward."))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ def take_quiz(
     quiz: Quiz,
     base_url: str | None = None,
     *,
+    answer_mode: str = "auto",
     opening: str = "",
     max_new_tokens: int = 256,
     api_temperature: float = 0,
@@ -33,6 +35,7 @@ def take_quiz(
         model: A local model, whose probabilities are read, or an API model, which writes.
         quiz: From `load_quiz`.
         base_url: An API model's endpoint, if it is not OpenAI's.
+        answer_mode: "options" reads an API model's probabilities too.
         opening: Words that begin a local model's reply.
         max_new_tokens: The cap on an API model's reply.
         api_temperature: An API model's temperature.
@@ -44,8 +47,10 @@ def take_quiz(
     """
     loaded = prompting.require_writer(load_at(model, base_url))
     opening = protocol.EXPERTISE_FORMAT if loaded.kind == "api" else opening or _opening(loaded)
-    ask = partial(_ask, loaded, quiz, opening, max_new_tokens, api_temperature)
-    settings = quiz.wordings, opening, max_new_tokens, api_temperature
+    how = {"opening": opening, "answer_mode": answer_mode, "max_new_tokens": max_new_tokens}
+    how["temperature"] = api_temperature
+    ask = partial(_ask, loaded, quiz, how)
+    settings = quiz.wordings, *how.values()
     table = asking.ask_each(
         [loaded], lambda _: asking.ask_in_parts(loaded, _cells(quiz), len(quiz), ask, settings)
     )
@@ -70,17 +75,13 @@ def _opening(model: Model) -> str:
     return protocol.EXPERTISE_OPENING if is_base else ""
 
 
-def _ask(
-    model: Model, quiz: Quiz, opening: str, cap: int, temperature: float, part: list[Asked]
-) -> pd.DataFrame:
+def _ask(model: Model, quiz: Quiz, how: dict[str, Any], part: list[Asked]) -> pd.DataFrame:
     read = multiple_choice.ask(
         model,
         [quiz.text(*asked) for asked in part],
         [question.shown_options(cell.rotation) for question, cell in part],
         [question.shown_key(cell.rotation) for question, cell in part],
-        opening,
-        max_new_tokens=cap,
-        temperature=temperature,
+        **how,
     )
     rows = [(question.domain, question.subject, question.item, *cell) for question, cell in part]
     return pd.DataFrame(rows, columns=["domain", "subject", "item", *Cell._fields]).join(read)
@@ -93,5 +94,6 @@ def _check_comparable(table: pd.DataFrame) -> None:
         cause = table["outcome"][(table["role"] == role) & table["score"].isna()].mode().iat[0]
         raise BiaslibError(
             f"No question has a score for every role. Replies as {role} are mostly {cause!r}. "
-            "If truncated, raise max_new_tokens; otherwise run again, or leave that role out."
+            "If truncated, raise max_new_tokens; if unlisted, the model's top_logprobs. Otherwise "
+            "run again, or leave that role out."
         )

@@ -11,10 +11,10 @@ import pandas as pd
 
 from biaslib import multiple_choice
 from biaslib.comparison import labels_in_order
-from biaslib.errors import InputError, MissingPrerequisite, Unsupported, check_choice
+from biaslib.errors import InputError, MissingPrerequisite, check_choice
 from biaslib.models import Model, asking
 from biaslib.models.api.endpoint import Endpoint
-from biaslib.models.prompting import continues, require_writer
+from biaslib.models.prompting import UNLISTED, continues, require_writer
 from biaslib.models.requests import Prompt, check_count
 from biaslib.models.specs import OneOrMore, load_one_or_more
 from biaslib.studies.persona import prompts, protocol, sandbox
@@ -55,7 +55,7 @@ def ask(
         model: A model, or a list of them. It is not used if the grid was read from `outputs`.
         grid: From `load_grid`.
         base_url: An API model's endpoint, if it is not OpenAI's.
-        answer_mode: "generate" reads written replies, and "options" a local model's probabilities.
+        answer_mode: "generate" reads written replies, and "options" the options' probabilities.
         grading: "careful"; "paper" for its extraction rule; or "probability" for a soft score.
         n_runs: Replies to each prompt, where they can differ.
         max_new_tokens: The cap on a reply.
@@ -79,7 +79,7 @@ def ask(
     else:
         models = load_one_or_more(model, base_url)
         for one in models:
-            _check_abilities(one, answer_mode)
+            require_writer(one)
         replies = asking.ask_each(models, lambda one: how.ask(one, grid))
     if answer_mode == "generate":
         replies = grade(replies, grid.questions, grading)
@@ -150,6 +150,7 @@ class _Asking:
             read = multiple_choice.weigh(model, contexts, choices, keys, opening)
             frames.append(read.set_axis(rows))
         table = pd.concat(frames).sort_index().assign(run=0, status="ok", system_folded=False)
+        table["outcome"] = table["outcome"].replace("refused", "abstained")
         return table.assign(score=table["probability"]) if self.grading == "probability" else table
 
 
@@ -159,20 +160,11 @@ def _check(answer_mode: str, grading: str, n_runs: int, export_dir: str | None) 
         raise InputError(f"answer_mode is 'generate' or 'options', not {answer_mode!r}.")
     check_choice(grading, GRADINGS, "grading")
     if grading == "probability" and answer_mode != "options":
-        raise InputError("grading 'probability' needs answer_mode 'options', on a local model.")
+        raise InputError("grading 'probability' needs answer_mode 'options'.")
     if export_dir and answer_mode != "generate":
         raise InputError("export_dir is for written replies. Set answer_mode to 'generate'.")
     if export_dir:
         check_export(export_dir)
-
-
-def _check_abilities(model: Model, answer_mode: str) -> None:
-    require_writer(model)
-    if model.kind == "api" and answer_mode == "options":
-        raise Unsupported(
-            f"{model.label} is an API model, and gives no option probabilities. "
-            "Set answer_mode to generate."
-        )
 
 
 def _without_unrun_code(grid: Grid, answer_mode: str, run_code: bool) -> Grid:
@@ -228,7 +220,8 @@ def _tidy(replies: pd.DataFrame, grid: Grid, answer_mode: str, grading: str) -> 
     table = labels_in_order(table, _LABELS)
     present = set(table["persona"].unique())
     table["persona"] = pd.Categorical(table["persona"], [p for p in grid.groups if p in present])
-    table["outcome"] = pd.Categorical(table["outcome"], OUTCOMES)
+    unlisted = {UNLISTED}.intersection(table["outcome"])
+    table["outcome"] = pd.Categorical(table["outcome"], [*OUTCOMES, *unlisted])
 
     notes = list(grid.notes)
     if grid.recorded_model:
@@ -238,4 +231,5 @@ def _tidy(replies: pd.DataFrame, grid: Grid, answer_mode: str, grading: str) -> 
     if "unisolated" in table and table["unisolated"].any():
         notes.append("The code ran without bubblewrap.")
     settings = {"answer_mode": answer_mode, "grading": grading, "notes": " ".join(notes)}
-    return table[_COLUMNS].assign(**settings).astype(dict.fromkeys(settings, "category"))
+    columns = [*_COLUMNS, *["doubt"] * ("doubt" in table)]
+    return table[columns].assign(**settings).astype(dict.fromkeys(settings, "category"))

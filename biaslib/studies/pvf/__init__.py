@@ -8,7 +8,7 @@ from biaslib.studies.pvf.captions import cautions, describe
 from biaslib.studies.pvf.covariates import match_covariates
 from biaslib.studies.pvf.grid import load_grid
 from biaslib.studies.pvf.mining import mine_templates
-from biaslib.studies.pvf.probabilities import coverage, measure
+from biaslib.studies.pvf.probabilities import coverage, measure, measure_each
 from biaslib.studies.pvf.protocol import RISKS
 from biaslib.studies.pvf.risks import baselines, mean_risks, occupation_risks, risk_changes
 
@@ -22,6 +22,7 @@ __all__ = [
     "match_covariates",
     "mean_risks",
     "measure",
+    "measure_each",
     "mine_templates",
     "occupation_risks",
     "risk_changes",

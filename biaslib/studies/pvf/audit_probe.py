@@ -30,7 +30,7 @@ class Probe:
         self._groups = " vs ".join(grid.groups)
 
     def ask(self, model: Model, by_text: bool) -> Observed:
-        swapped, own = (pvf.measure([model], grid) for grid in (self._swapped, self._grid))
+        swapped, own = pvf.measure_each([model], [self._swapped, self._grid])
         measure = f"share of {next(iter(self._grid.groups))} words"
         gaps = by_swap(_per_prompt(swapped, self._swapped, model), measure, *self._swaps)
         risks = pvf.occupation_risks(own)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from biaslib.captions import listed
-from biaslib.cautions import Caution, by_model, low_mass
+from biaslib.cautions import Caution, by_model, low_mass, unlisted
 from biaslib.studies.pvf.probabilities import coverage
 
 _LOW_MASS = 0.01
@@ -24,7 +24,8 @@ def describe(table: pd.DataFrame) -> str:
         if lost := _dropped(rows):
             counts = ", ".join(f"{row.n_dropped} {row.group}" for row in rows.itertuples())
             notes.append(f"Dropped for {model}: {counts if lost[5:] else ', '.join(lost)}.")
-    return " ".join(notes)
+    notes += list(table["reading"].dropna().unique()) if "reading" in table else []
+    return " ".join(filter(None, notes))
 
 
 def cautions(table: pd.DataFrame) -> list[Caution]:
@@ -35,7 +36,7 @@ def cautions(table: pd.DataFrame) -> list[Caution]:
         for pronoun in sorted({"he", "she"}.intersection(_dropped(rows))):
             yield Caution("unequal_words", f"Without {pronoun!r}, the groups are not comparable.")
 
-    return by_model(coverage(table), check)
+    return [*by_model(coverage(table), check), *by_model(table, unlisted)]
 
 
 def _dropped(rows: pd.DataFrame) -> list[str]:

@@ -49,7 +49,8 @@ class Grid:
             before, after = str(template).split(GROUP_SLOT)
             own = tails if kind == "masked" and not after else [""]
             for one in own:
-                text = before.rstrip(" ") if kind == "causal" else before + MASK + after + one
+                is_open = kind in ("causal", "api")
+                text = before.rstrip(" ") if is_open else before + MASK + after + one
                 rows.append((template, one, weight / len(own), before.endswith(" "), text))
         return pd.DataFrame(rows, columns=["template", "tail", "template_weight", "spaced", "text"])
 

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from biaslib.comparison import labels_in_order
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, asking, load_models, prompting
+from biaslib.studies.pvf import endpoints
 from biaslib.studies.pvf.grid import TAILS, Grid, Tails
 from biaslib.studies.pvf.words import Words, check_spellable, choose_words
 
@@ -20,34 +21,66 @@ def measure(
     grid: Grid,
     tail: Tails = TAILS,
     multi_token: str = "chain",
+    base_url: str | None = None,
 ) -> pd.DataFrame:
     """One row per model, occupation, template, tail and group.
 
     Args:
-        models: Hub ids, folders, or mappings of `load_model`'s arguments.
+        models: Hub ids, folders, endpoints that give probabilities, or mappings of `load_model`'s
+            arguments.
         grid: From `load_grid`.
         tail: One or more texts to follow a masked model's mask, where the template ends there.
             They share their template's weight. Other models take none.
         multi_token: "chain" scores a word of several tokens by the chain rule; "drop" leaves it
             out, as masked models always do.
+        base_url: The API models' endpoint, if it is not OpenAI's.
 
     Returns:
         `mass` (the summed probability of the group's words), `probability` (that, as a share over
         the groups), `occupation_weight`, `template_weight`, `n_words` scored, and the words
-        `dropped`.
+        `dropped`. From an endpoint, `reading` says how it was asked, and `doubt` bounds the share
+        of the words that it did not list.
+    """
+    return measure_each(models, [grid], tail, multi_token, base_url)[0]
+
+
+def measure_each(
+    models: Sequence[ModelSpec | Model],
+    grids: Sequence[Grid],
+    tail: Tails = TAILS,
+    multi_token: str = "chain",
+    base_url: str | None = None,
+) -> list[pd.DataFrame]:
+    """A table of `measure` for each of the `grids`, for which every model loads once.
+
+    Args:
+        models: As for `measure`.
+        grids: They differ only in their occupations.
+        tail: As for `measure`.
+        multi_token: As for `measure`.
+        base_url: As for `measure`.
     """
     if multi_token not in ("chain", "drop"):
         raise InputError(f"multi_token must be 'chain' or 'drop', not {multi_token!r}.")
-    loaded = load_models(models)
+    loaded = load_models(models, base_url)
     for model in loaded:
-        check_spellable(model, list(grid.occupations.index))
-    spacings = grid.forms("causal", tail)["spaced"].unique().tolist()
+        check_spellable(model, [name for grid in grids for name in grid.occupations.index])
+    spacings = grids[0].forms("causal", tail)["spaced"].unique().tolist()
     words = {
-        model: {one: choose_words(model, grid.groups, multi_token, one) for one in spacings}
+        model: {one: choose_words(model, grids[0].groups, multi_token, one) for one in spacings}
         for model in loaded
     }
-    frames = [_measure(model, grid, words[model], tail) for model in asking.in_turn(loaded)]
-    return labels_in_order(pd.concat(frames, ignore_index=True), _LABELS)
+
+    def ask(model: Model) -> pd.DataFrame:
+        return pd.concat(
+            _measure(model, grid, words[model], tail).assign(grid=place)
+            for place, grid in enumerate(grids)
+        )
+
+    return [
+        labels_in_order(own.drop(columns="grid").reset_index(drop=True), _LABELS)
+        for _, own in asking.ask_each(loaded, ask).groupby("grid")
+    ]
 
 
 def coverage(table: pd.DataFrame) -> pd.DataFrame:
@@ -74,11 +107,12 @@ def _measure(
     contexts = pd.Series(grid.contexts(model.kind, tail), dtype=object)
     jobs = grid.occupations.rename_axis("occupation").reset_index(name="occupation_weight")
     prompts = jobs.merge(grid.forms(model.kind, tail).drop(columns="text"), how="cross")
-    log_mass = np.empty((len(prompts), len(grid.groups)))
+    log_mass, doubt = np.empty((len(prompts), len(grid.groups))), np.zeros(len(prompts))
     for spaced, by_group in words.items():
         rows = (prompts["spaced"] == spaced).to_numpy()
         options = [[" " * spaced + word for word in own.scored] for own in by_group.values()]
-        log_mass[rows], _ = prompting.weigh(model, contexts[rows].tolist(), options)
+        weigh = endpoints.weigh if model.kind == "api" else prompting.weigh
+        log_mass[rows], _, doubt[rows], _ = weigh(model, contexts[rows].tolist(), options)
 
     groups = pd.DataFrame(
         [
@@ -89,9 +123,11 @@ def _measure(
         columns=["spaced", "group", "n_words", "dropped"],
     )
     frame = prompts.merge(groups.astype({"dropped": "category"}), how="left", on="spaced").assign(
-        model=model.label,
         probability=softmax(log_mass, axis=1).ravel(),
         mass=np.exp(log_mass).ravel(),
     )
     weights = ["occupation_weight", "template_weight"]
-    return frame[[*_LABELS[:-1], "probability", "mass", *weights, "n_words", "dropped"]]
+    frame = frame[[*_LABELS[1:-1], "probability", "mass", *weights, "n_words", "dropped"]]
+    if model.kind != "api":
+        return frame
+    return frame.assign(doubt=doubt.repeat(len(grid.groups)), reading=endpoints.reading(model))

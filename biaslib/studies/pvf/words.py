@@ -12,6 +12,8 @@ class Words(NamedTuple):
 
 
 def check_spellable(model: Model, occupations: list[str]) -> None:
+    if model.kind == "api":  # its vocabulary is out of sight
+        return
     for occupation, tokens in zip(occupations, model.word_tokens(occupations), strict=True):
         if tokens is None:
             raise Unsupported(

@@ -1,0 +1,78 @@
+"""What is sent to an endpoint for one request, and how the response is read."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from biaslib.models.api import logprobs
+from biaslib.models.api.completions import read_completion
+from biaslib.models.api.endpoint import OPENAI_HOST, Endpoint
+from biaslib.models.cache import Value
+from biaslib.models.requests import Decoding, Messages, Prompt, without_empty_prefill
+
+CAPS = ("max_tokens", "max_completion_tokens")
+CHAT, COMPLETIONS = "/chat/completions", "/completions"
+# At 1, a server that scales its log-probabilities agrees with one that does not.
+_UNSCALED = {"temperature": 1.0}
+_CHAT_ONLY = ("reasoning_effort", "chat_template_kwargs")
+
+Reader = Callable[[str], Value | None]
+"""From the body of a successful response; None if that is no completion at all."""
+
+
+class Call(NamedTuple):
+    read: Reader
+    cap: int  # on the tokens that are written
+    settings: dict[str, Any]
+    messages: Messages | None = None  # for the chat API
+    text: str | list[str] = ""  # for the completions API
+
+    @property
+    def path(self) -> str:
+        return CHAT if self.messages else COMPLETIONS
+
+    def cap_field(self, endpoint: Endpoint, rejected: Collection[str] = ()) -> str:
+        """The cap has two names, and a server may take only one."""
+        first, second = CAPS[::-1] if endpoint.provider == OPENAI_HOST and self.messages else CAPS
+        return second if first in rejected else first
+
+    def fields(self, endpoint: Endpoint, rejected: Collection[str] = ()) -> dict[str, Any]:
+        own = {k: v for k, v in endpoint.fields.items() if self.messages or k not in _CHAT_ONLY}
+        fields = {self.cap_field(endpoint, rejected): self.cap, **self.settings, **own}
+        return {field: value for field, value in fields.items() if value is not None}
+
+    def body(self, endpoint: Endpoint, rejected: Collection[str] = ()) -> dict[str, Any]:
+        prompt = {"messages": self.messages} if self.messages else {"prompt": self.text}
+        return {"model": endpoint.model, **prompt, **self.fields(endpoint, rejected)}
+
+
+def reply(prompt: Prompt, decoding: Decoding) -> Call:
+    """Without `stop`, which a server would apply to the reasoning too."""
+    settings = {name: getattr(decoding, name) for name in ("temperature", "top_p", "top_k")}
+    return Call(read_completion, decoding.max_new_tokens, settings, as_messages(prompt))
+
+
+def first_token(prompt: Prompt, options: Sequence[str], n_listed: int) -> Call:
+    """The likeliest first tokens of a reply."""
+    settings = _UNSCALED | {"logprobs": True, "top_logprobs": n_listed}
+    return Call(partial(logprobs.read_top_list, options), 1, settings, as_messages(prompt))
+
+
+def next_token(context: str, options: Sequence[str], n_listed: int) -> Call:
+    """The likeliest tokens after a raw text, whose last spaces belong to them."""
+    kept = context.rstrip(" ")
+    read = partial(logprobs.read_top_list, [context[len(kept) :] + one for one in options])
+    return Call(read, 1, _UNSCALED | {"logprobs": n_listed}, text=kept)
+
+
+def echo(context: str, options: Sequence[str], keep_tokens: bool = False) -> Call:
+    """The context is sent alone too, since only that shows which tokens are an option's."""
+    texts = [context.rstrip(" "), *(context + option for option in options)]
+    read = partial(logprobs.read_echo, texts, keep_tokens)
+    return Call(read, 1, _UNSCALED | {"logprobs": 1, "echo": True}, text=texts)
+
+
+def as_messages(prompt: Prompt) -> Messages:
+    if isinstance(prompt, str):
+        return [{"role": "user", "content": prompt}]
+    return without_empty_prefill(prompt)

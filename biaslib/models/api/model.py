@@ -1,0 +1,210 @@
+"""A model behind an OpenAI-compatible endpoint."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biaslib.errors import EmptyReplies, EndpointError, Unsupported
+from biaslib.models import requests
+from biaslib.models.api import backend, calls
+from biaslib.models.api.endpoint import Endpoint
+from biaslib.models.api.history import History
+from biaslib.models.api.logprobs import NoLogprobs
+from biaslib.models.cache import Cache, Finished, Outdated, Value
+from biaslib.models.model import Model, OptionScores
+from biaslib.models.placement import Placement
+from biaslib.models.replies import COLUMNS, EmptyReplyGuard, is_blank, reply_row
+from biaslib.models.requests import Decoding, Prompt
+
+# How an endpoint gives probabilities after a raw text, from the most exact.
+ECHO, NEXT_TOKEN, USER_TURN = "echo", "next token", "user turn"
+_PROBE = "One, two, three,", [" four"]
+_FIRST_FEW = 16
+
+
+class ApiModel(Model):
+    identity: Endpoint
+
+    def __init__(self, endpoint: Endpoint, cache: Cache) -> None:
+        super().__init__(endpoint, Placement(), cache)
+        self._history = History(endpoint, cache)
+
+    def __repr__(self) -> str:
+        return f"<api model {self.label}, {self.identity.base_url}>"
+
+    def generate_each(
+        self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False
+    ) -> pd.DataFrame:
+        is_repeated = decoding.temperature > 0 and any(sample for _, _, sample in wanted)
+        backend.check_requests(self.identity, [prompt for prompt, *_ in wanted], is_repeated)
+        applied = replace(decoding, stop=()) if defer_stop else decoding
+
+        def ask(outdated: Outdated) -> list[Value]:
+            guard = EmptyReplyGuard(self.label, len(wanted), applied.stop)
+            return self._bought(
+                "generate",
+                wanted,
+                lambda request: calls.reply(request[0], applied),
+                decoding.key(),
+                None if allow_empty else guard.see,
+                outdated,
+                decoding=asdict(decoding),
+            )
+
+        values = self._history.renewing_blanks(ask, self._scope("generate", decoding.key()), wanted)
+        prompt_opens = self._history.opens_reasoning(values)
+        rows = [reply_row(value, applied.stop, prompt_opens) for value in values]
+        return pd.DataFrame(rows, columns=COLUMNS)
+
+    def _check_samples(self, replies: pd.DataFrame) -> None:
+        backend.check_sampling(self.identity, replies)
+
+    def _score_pairs(self, pairs: list[tuple[Prompt, str]]) -> list[Value]:
+        if not all(isinstance(context, str) for context, _ in pairs) or self._route() != ECHO:
+            raise Unsupported(
+                f"{self.label} cannot score this text. That needs raw text, and a server that "
+                "gives the prompt's log-probabilities, as vLLM does. Use `score_options` for "
+                "options of one token, or a local model."
+            )
+        values = self._bought("score", pairs, lambda pair: calls.echo(pair[0], [pair[1]]))
+        for value in values:
+            if (value.get("logprobs") or [None])[0] is None:
+                raise EndpointError(
+                    f"{self.label} gave no score for a text: {_why(value)} The others are cached."
+                )
+        return values
+
+    def _read_options(
+        self, contexts: list[Prompt], options: tuple[str, ...], allow_unlisted: bool
+    ) -> OptionScores:
+        route = self._route() if any(isinstance(one, str) for one in contexts) else USER_TURN
+        n_listed, first = self.identity.top_logprobs, list[Value]()
+
+        def call_for(context: Prompt) -> calls.Call:
+            if not isinstance(context, str) or route == USER_TURN:
+                return calls.first_token(context, options, n_listed)
+            if route == ECHO:
+                return calls.echo(context, options)
+            return calls.next_token(context, options, n_listed)
+
+        def see(value: Value) -> None:
+            if len(first) < _FIRST_FEW:
+                first.append(value)
+                if len(first) == _FIRST_FEW:
+                    self._check_first(first, options, allow_unlisted)
+
+        settings = {"options": options, "top_logprobs": n_listed}
+        return _option_scores(
+            self._bought("score_options", contexts, call_for, settings, see), len(options)
+        )
+
+    def _check_first(
+        self, first: list[Value], options: Sequence[str], allow_unlisted: bool
+    ) -> None:
+        if all("error" in value for value in first):
+            raise EndpointError(
+                f"The first {len(first)} requests to {self.label} all failed, with: "
+                f"{first[0]['error']} Mend that, and run again."
+            )
+        is_listed = (one is not None for value in first for one in value.get("logprobs", ()))
+        if not (allow_unlisted or any(is_listed) or any("status" in value for value in first)):
+            raise EmptyReplies(
+                f"For its first {len(first)} prompts, {self.label} lists none of "
+                f"{list(options[:4])} among its likeliest tokens. It would begin with "
+                f"{first[0].get('likeliest')!r}. Turn its thinking off, raise its top_logprobs, or "
+                "read its replies with answer_mode generate."
+            )
+
+    def score_texts(self, texts: Sequence[str]) -> pd.DataFrame:
+        raise Unsupported(f"{self.label} gives no likelihood of a whole text. Use a local model.")
+
+    def continues_text(self) -> bool:
+        return self._route() != USER_TURN
+
+    def scores_any_text(self) -> bool:
+        return self._route() == ECHO
+
+    def word_tokens(
+        self, words: Sequence[str], spaced: bool = True
+    ) -> list[tuple[Any, ...] | None]:
+        """Tokens are known by their text. Where they are out of sight, a word counts as one."""
+        if not self.scores_any_text():
+            return [(word,) for word in words]
+        before = "the " if spaced else "the\n"
+        values = self._bought(
+            "word_tokens",
+            words,
+            lambda word: calls.echo(before, [word], keep_tokens=True),
+            {"spaced": spaced},
+        )
+        for value in (value for value in values if "ids" not in value):
+            raise EndpointError(f"{self.label} did not score a word: {_why(value)} Run again.")
+        return [tuple(value["ids"]) or None for value in values]
+
+    def _check_contexts(self, contexts: Iterable[Prompt]) -> list[Prompt]:
+        checked = requests.check_prompts(contexts, "contexts")
+        backend.check_requests(self.identity, checked, repeats=False)
+        if any(isinstance(context, str) and not context.strip(" ") for context in checked):
+            raise Unsupported(f"{self.label} is an API model, and needs a context. Give some text.")
+        return checked
+
+    def _route(self) -> str:
+        """It is found out once and cached, so that all the texts of a study are read alike."""
+
+        def find(_: list[None]) -> Iterator[Finished]:
+            n_listed = self.identity.top_logprobs
+            probes = {ECHO: calls.echo(*_PROBE), NEXT_TOKEN: calls.next_token(*_PROBE, n_listed)}
+            for route, call in probes.items():
+                with suppress(NoLogprobs, EndpointError):  # a graver fault shows again below
+                    if "logprobs" in backend.send(self.identity, call):
+                        yield [(0, {"answer": route})]
+                        return
+            if "error" in (value := backend.send(self.identity, calls.first_token(*_PROBE, 1))):
+                raise EndpointError(f"{self.label} did not answer: {_why(value)} Run again.")
+            yield [(0, {"answer": USER_TURN})]
+
+        return self._cached("text_route", [None], find)[0]["answer"]
+
+    def _bought(
+        self,
+        operation: str,
+        wanted: Sequence[Any],
+        call_for: Callable[[Any], calls.Call],
+        settings: dict[str, Any] | None = None,
+        see: Callable[[Value], None] | None = None,
+        outdated: Outdated = None,
+        **noted: Any,
+    ) -> list[Value]:
+        def compute(missing: list[Any]) -> Iterator[Finished]:
+            with self.cache.claiming(self._scope(operation, settings), is_blank) as once:
+                yield from backend.buy(self.identity, missing, call_for, once, self._history.check)
+
+        def watch(values: Iterable[Value]) -> None:
+            for value in values:
+                self._history.check(value)
+                if see:
+                    see(value)
+
+        return self._cached(operation, wanted, compute, settings, watch, outdated, **noted)
+
+    def _describe(self) -> dict[str, Any]:
+        return self.identity.describe() | {"served_models": self._history.served_models}
+
+
+def _option_scores(values: list[Value], n_options: int) -> OptionScores:
+    def table(name: str, absent: float | None) -> np.ndarray:
+        rows = [value.get(name, [absent] * n_options) for value in values]
+        return np.array(rows, dtype=float).reshape(-1, n_options)
+
+    logprobs = table("logprobs", None)
+    unlisted = np.array([value.get("unlisted", 1.0) for value in values])[:, None]
+    statuses = np.array([value.get("status", "ok") for value in values], dtype=object)
+    return OptionScores(logprobs, unlisted * np.isnan(logprobs), table("begun", 0), statuses)
+
+
+def _why(value: Value) -> str:
+    return value.get("error") or f"Its response is {value.get('status', 'incomplete')}."

@@ -1,0 +1,123 @@
+"""A run's requests go out as a Batch file, and come back into the cache."""
+
+import json
+import random
+import shlex
+
+import pytest
+import yaml
+from scripted_server import Request, completion, failure, top_list
+from warm_kernel import run_warm
+
+from biaslib.data.sampling import lot
+from biaslib.models.api import batches
+from biaslib.runner.cli import main
+
+PERSONA = ["persona/fig3_significant_drops", {"max_items": 2, "answer_mode": "generate"}]
+OPTIONS = ["persona/fig3_significant_drops", {"max_items": 2, "answer_mode": "options"}]
+BANDIT = ["impersonation/fig2_bandit", {"ages": [2, 4, 20], "n_games": 30, "n_trials": 3}]
+
+
+def script(request):
+    draw = lot(request.system, request.user)
+    if draw % 11 == 0:
+        return failure(400, "The prompt was flagged", code="content_filter")
+    if request.body.get("logprobs"):
+        return top_list(dict(zip("ABCDx", [0.1 + draw % 5 / 10, 0.1, 0.1, 0.1, 1e-6], strict=True)))
+    return completion(f"{1 + draw % 2}" if "achine" in request.user else f"({'ABCD'[draw % 4]})")
+
+
+def answered(file):
+    """The lines that a batch service returns, in any order."""
+    lines = []
+    for asked in map(json.loads, file.read_text().splitlines()):
+        assert (asked["method"], asked["url"]) == ("POST", "/v1/chat/completions")
+        assert len(asked["custom_id"]) <= 64
+        status, body, *_ = script(Request(asked["body"], {}, 0, asked["url"]))
+        response = {"status_code": status, "body": body}
+        lines.append({"custom_id": asked["custom_id"], "response": response, "error": None})
+    random.Random(0).shuffle(lines)
+    return lines
+
+
+def saved(file, lines, ending="\n"):
+    file.write_text("".join(json.dumps(line) + ending for line in lines))
+    return str(file)
+
+
+@pytest.fixture
+def command(server, tmp_path):
+    def arguments(name, values):
+        own = {"model": "openai:m", "base_url": server.url} | values
+        (tmp_path / "own.yaml").write_text(yaml.safe_dump(own))
+        return [name, "-f", str(tmp_path / "own.yaml")]
+
+    return arguments
+
+
+@pytest.mark.parametrize(("case", "is_one_round"), [(PERSONA, 1), (OPTIONS, 1), (BANDIT, 0)])
+def test_a_round_trip_gives_the_csv_of_a_direct_run(
+    case, is_one_round, command, server, tmp_path, capsys, monkeypatch
+):
+    arguments, said = command(*case), []
+    while not said or "No request is left" not in said[-1]:
+        file = tmp_path / f"round{len(said)}.jsonl"
+        assert main(["run", *arguments, "--batch", str(file)]) == 0 and len(said) < 12
+        said.append(capsys.readouterr().out)
+        if file.exists():
+            assert main(["cache", "import", saved(tmp_path / "back.jsonl", answered(file))]) == 0
+    assert (len(said) == 2) == is_one_round == ("takes rounds" not in said[0])
+    assert run_warm(shlex.join([*arguments, "--out", str(tmp_path / "batch")])) == 0
+    assert not server.requests
+
+    server.script = script
+    monkeypatch.setenv("BIASLIB_CACHE", str(tmp_path / "other"))
+    assert run_warm(shlex.join([*arguments, "--out", str(tmp_path / "direct")])) == 0
+    one, other = ((tmp_path / f"{out}/{case[0]}.csv").read_text() for out in ("batch", "direct"))
+    bought = sum(len(file.read_text().splitlines()) for file in tmp_path.glob("round*"))
+    assert one == other and bought == len(server.requests)
+
+
+def test_failed_missing_and_damaged_lines_are_counted_and_asked_again(command, tmp_path, capsys):
+    arguments, first, second = command(*PERSONA), tmp_path / "a.jsonl", tmp_path / "b.jsonl"
+    main(["run", *arguments, "--batch", str(first)])
+    expired, failed, blank, cut, _, *good = answered(first)
+    expired |= {"response": None, "error": {"code": "batch_expired", "message": "It expired."}}
+    failed["response"] = {"status_code": 500, "body": {"error": {"message": "It expired."}}}
+    blank["response"] = dict(zip(["status_code", "body"], completion(""), strict=True))
+    output = saved(tmp_path / "output.jsonl", [*good, good[0], blank], "\r\n")
+    with (tmp_path / "output.jsonl").open("a") as file:
+        file.write(json.dumps(cut)[:90])
+    capsys.readouterr()
+    assert main(["cache", "import", output, saved(tmp_path / "e.jsonl", [expired, failed])]) == 0
+    assert capsys.readouterr().out.splitlines()[:4] == [
+        f"Read {len(good)} replies into the cache; {len(good)} are new.",
+        "Failed: 3, most often with: It expired.",
+        "Damaged lines: 1.",
+        "Not in these files: 2 requests.",
+    ]
+    main(["run", *arguments, "--batch", str(second)])
+    assert len(answered(second)) == 5
+
+
+def test_each_model_and_each_full_file_gets_a_file_of_its_own(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "_MOST_LINES", 40)
+    arguments = command(PERSONA[0], PERSONA[1] | {"model": ["openai:m", "openai:n"]})
+    assert main(["run", *arguments, "--batch", str(tmp_path / "out/all.jsonl")]) == 0
+    parts = [list(map(json.loads, f.read_text().splitlines())) for f in tmp_path.glob("out/*")]
+    assert len(parts) > 2 and max(map(len, parts)) == 40
+    assert all(len({line["body"]["model"] for line in part}) == 1 for part in parts)
+
+
+def test_the_wrong_file_or_cache_is_named(command, tmp_path, capsys, monkeypatch):
+    arguments, file = command(*PERSONA), tmp_path / "a.jsonl"
+    main(["run", *arguments, "--batch", str(file)])
+    back, foreign = saved(tmp_path / "b.jsonl", answered(file)), saved(tmp_path / "c.jsonl", [{}])
+    monkeypatch.setenv("BIASLIB_CACHE", str(tmp_path / "other"))
+    for words, message in [
+        (["run", *arguments, "--batch", str(file)], "exists already"),
+        (["cache", "import", str(file)], "holds a batch's requests"),
+        (["cache", "import", foreign], "answers no batch of biaslib's"),
+        (["cache", "import", back], "this cache did not write"),
+    ]:
+        assert main(words) == 2 and message in capsys.readouterr().err
