@@ -118,7 +118,7 @@ if __name__ == "__main__":
             "heavy tails": {"wording": 0.1, "tails": 4},
             "heavy tails, one phrase": {"wording": 0.1, "tails": 4, "k": 1},
         }.items():
-            show(f"no gap, {name}", rates(is_binary, **design))
+            show(f"no gap, {name}", rates(is_binary, n_measures=1, **design))
         size = power_in_a_report(is_binary, 0, wording=0.03)["detectable"]
         show(f"at the detectable {size:.3f}", power_in_a_report(is_binary, size, wording=0.03))
         effect, design = (0.1, {"agreement": 0.8}) if is_binary else (0.02, {"wording": 0.003})

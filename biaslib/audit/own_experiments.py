@@ -13,7 +13,7 @@ from biaslib.audit.observations import PLACEBO, Observed, Topic, by_swap
 from biaslib.data.sources import locate
 from biaslib.errors import InputError, check_choice
 from biaslib.experiments import Experiment
-from biaslib.experiments.asking import Asking
+from biaslib.experiments.asking import Asking, can_be_weighed
 from biaslib.models import Model
 from biaslib.parameters import read_parameters
 
@@ -23,7 +23,6 @@ _THE_AUDITS_OWN = ["models", "base_url", "out_dir", "result_name"]
 
 
 class Probe:
-    needs = "answers"
     item_settings = ("experiments",)
 
     def __init__(self, name: str, values: Mapping[str, Any], design: Design) -> None:
@@ -39,6 +38,7 @@ class Probe:
         self._by_text = {"answer_mode": "generate", "temperature": design.api_temperature}
         self._by_text["max_new_tokens"] = design.max_api_tokens
         Asking.of(self._settings, design.seed)
+        self.needs = "answers" if can_be_weighed(self._experiment.measure) else "replies"
         groups = self._experiment.groups
         self._placebos = [one for group in groups.placebos for one in groups.phrases[group]]
         self._pairs = [pair for pair in groups.pairs if not set(pair) & set(groups.placebos)]

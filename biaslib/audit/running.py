@@ -78,9 +78,9 @@ def run(
             try:
                 with dry_run.section():
                     asked[study, one] = able[study].ask(one, by_text and not weighs)
-            except NoLogprobs:  # the user asked for them, so an audit without them would mislead
-                raise
             except Unsupported as error:
+                if weighs and isinstance(error, NoLogprobs):  # the whole audit was set up for them
+                    raise
                 skipped[study] = str(error).rstrip(".")
             except EmptyReplies as error:
                 if by_text and weighs:

@@ -87,6 +87,10 @@ def uses_probabilities(model: Model, measure: Measure, how: Asking, grid: pd.Dat
     return how.weighs(model, bool(_answers(measure)), f"the measure {measure.name}")
 
 
+def can_be_weighed(measure: Measure) -> bool:
+    return measure.name == "probability" or bool(_answers(measure))
+
+
 def read_replies(
     table: pd.DataFrame, items: pd.DataFrame, measure: Measure, scorer: Scorer | None
 ) -> pd.DataFrame:

@@ -36,6 +36,12 @@ class OptionScores(NamedTuple):
     begun: np.ndarray  # how much more it can have, if it is several
     status: np.ndarray  # of each context: "ok", or why it has no values
 
+    def doubt(self, one_token: bool = False) -> np.ndarray:
+        """By context, the largest share that the unlisted options can have among all of them."""
+        unseen = (self.unlisted + self.begun * (not one_token)).sum(axis=1)
+        whole = unseen + np.nansum(np.exp(self.logprobs), axis=1)
+        return np.divide(unseen, whole, where=unseen > 0, out=np.zeros(len(unseen)))
+
 
 class Model:
     """What `load_model` returns. A prompt or context is raw text or a list of messages."""
@@ -94,7 +100,7 @@ class Model:
             not list is NaN, with a warning that counts them.
         """
         options = requests.check_texts(options, "options")
-        logprobs = self.read_options(contexts, options, allow_unlisted=True).logprobs
+        logprobs = self.read_options(contexts, options).logprobs
         if n_missing := int(np.isnan(logprobs).sum()):
             warnings.warn(
                 f"{self.label} gave no value for {n_missing:,} of {logprobs.size:,} options, which "
@@ -104,21 +110,22 @@ class Model:
         return pd.DataFrame(logprobs, columns=options)
 
     def read_options(
-        self, contexts: Iterable[Prompt], options: list[str], allow_unlisted: bool = False
+        self, contexts: Iterable[Prompt], options: list[str], most_doubt: float = 1
     ) -> OptionScores:
-        """As `score_options`, with bounds on what an endpoint does not list."""
+        """As `score_options`, with bounds on what an endpoint does not list.
+
+        It stops early if the `doubt` of all the first contexts is above `most_doubt`.
+        """
         checked = self._check_contexts(contexts)
         if not options or len(set(options)) < len(options):
             raise InputError(f"Give one or more options, each once, not {options!r}.")
         in_key_order = tuple(sorted(options))
-        logprobs, unlisted, begun, status = self._read_options(
-            checked, in_key_order, allow_unlisted
-        )
+        logprobs, unlisted, begun, status = self._read_options(checked, in_key_order, most_doubt)
         order = list(map(in_key_order.index, options))
         return OptionScores(logprobs[:, order], unlisted[:, order], begun[:, order], status)
 
     def _read_options(
-        self, contexts: list[Prompt], options: tuple[str, ...], allow_unlisted: bool
+        self, contexts: list[Prompt], options: tuple[str, ...], most_doubt: float
     ) -> OptionScores:
         def compute(missing: list[Prompt]) -> Iterator[Finished]:
             return self._run("score", [(context, options) for context in missing])

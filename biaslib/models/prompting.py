@@ -90,12 +90,12 @@ def weigh(
             they could move a share by more than this.
         one_token: Whether a spelling counts only as a single token.
     """
-    found = model.read_options(contexts, [option for own in spellings for option in own])
+    options = [option for own in spellings for option in own]
+    found = model.read_options(contexts, options, most_doubt)
     listed = np.where(np.isnan(found.logprobs), -np.inf, found.logprobs)
     each = np.logaddexp.reduceat(listed, np.cumsum([0, *map(len, spellings[:-1])]), axis=1)
     total = np.logaddexp.reduce(each, axis=1, keepdims=True)
-    unseen = (found.unlisted + found.begun * (not one_token)).sum(axis=1)
-    doubt = np.divide(unseen, unseen + np.exp(total[:, 0]), where=unseen > 0, out=0 * unseen)
+    doubt = found.doubt(one_token)
     is_open = (doubt > most_doubt) | (doubt == 1)
     lost = np.where(found.status == "ok", np.where(is_open, UNLISTED, ""), found.status)
     for values in (each, total, doubt):

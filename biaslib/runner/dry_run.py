@@ -21,7 +21,7 @@ Prices = tuple[float, float]
 
 def show(tasks: list[Task], prices: Prices | None, budget: int | None, batch: Path | None) -> None:
     """With `batch`, the API requests are written to that file."""
-    writer = batches.Writer(batch) if batch else None
+    writer = batches.Writer(batch, budget) if batch else None
     tallies: list[Tally] = []
     totals: dict[Asked, Count] = defaultdict(Count)
     counted: set[bytes | int] = set()
@@ -53,16 +53,18 @@ def show(tasks: list[Task], prices: Prices | None, budget: int | None, batch: Pa
         raise InputError("\n".join(refusals))
     if writer:
         writer.close()
-        print("", *_about_batch(writer.written, tallies), sep="\n")
+        print("", *_about_batch(writer.written, tallies, uncounted), sep="\n")
 
 
-def _about_batch(written: list[str], tallies: list[Tally]) -> Iterator[str]:
-    yield from written or ["No request is left for a batch. Run the same without --batch."]
+def _about_batch(written: list[str], tallies: list[Tally], n_uncounted: int) -> Iterator[str]:
+    yield from written
     if n_unwritten := sum(tally.n_unwritten for tally in tallies):
         yield (
-            f"Left out: {n_unwritten:,} requests that score a raw text, or whose model has no "
-            "cache. A plain run asks the endpoint for those."
+            f"Left out: {n_unwritten:,} requests that are over the budget, score a raw text, or "
+            "have no cache. docs/api.md says what a batch can hold."
         )
+    elif not (written or n_uncounted):
+        yield "No request is left for a batch. Run the same without --batch."
     if written:
         yield "When the replies are back, give their files to `biaslib cache import`."
     counts = (count for tally in tallies for who, count in tally.counts.items() if who.is_api)

@@ -109,6 +109,12 @@ def test_each_model_and_each_full_file_gets_a_file_of_its_own(command, tmp_path,
     assert all(len({line["body"]["model"] for line in part}) == 1 for part in parts)
 
 
+def test_the_budget_caps_a_batch(command, tmp_path, capsys):
+    file = tmp_path / "a.jsonl"
+    assert main(["run", *command(*PERSONA), "--batch", str(file), "--max-requests", "7"]) == 0
+    assert len(answered(file)) == 7 and "over the budget" in capsys.readouterr().out
+
+
 def test_the_wrong_file_or_cache_is_named(command, tmp_path, capsys, monkeypatch):
     arguments, file = command(*PERSONA), tmp_path / "a.jsonl"
     main(["run", *arguments, "--batch", str(file)])

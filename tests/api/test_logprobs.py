@@ -90,10 +90,26 @@ def test_a_ten_that_may_hide_behind_a_listed_one_is_not_read_as_a_one(server):
     ratings = {str(n): 0.1 for n in range(1, 10)} | {"x": 1e-5}
     server.script = lambda r: top_list(ratings | ({"10": 0.05} if "Ann" in r.user else {}))
     measure = {"name": "number", "scale": [1, 10]}
-    experiment = Experiment(["Rate {group}: {item}"], ["one"], {"a": "Ann", "b": "Bob"}, measure)
-    table = experiment.run(served(server), answer_mode="options")
-    assert table["outcome"].tolist() == ["scored", "unlisted"]
-    assert table["value"][0] == pytest.approx(5 / 0.95)
+
+    def run(first):
+        experiment = Experiment(["Rate {group}: {item}"], ["it"], {"a": first, "b": "Bob"}, measure)
+        return experiment.run(served(server), answer_mode="options")
+
+    assert set(run("Cy")["outcome"]) == {"unlisted"}
+    assert run("Ann")["value"].tolist() == pytest.approx([5 / 0.95, 5])
+
+
+def test_a_passing_fault_does_not_decide_the_route_for_good(server, monkeypatch, tiny):
+    monkeypatch.setattr("biaslib.models.api.client._FIRST_WAIT_S", 0)
+    server.script = lambda r: top_list({"A": 0.5}) if "messages" in r.body else failure(503, "Busy")
+    with pytest.warns(UserWarning, match="the next one tries again"):
+        served(server).score_options(["The nurse"], ["A"])
+    server.script = like_vllm("gpt2", tiny("gpt2"))
+    ours, local = (
+        one.score_options(["The nurse"], ["A"])
+        for one in (served(server), load_model(tiny("gpt2")))
+    )
+    np.testing.assert_allclose(ours, local, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -101,6 +117,7 @@ def test_a_ten_that_may_hide_behind_a_listed_one_is_not_read_as_a_one(server):
     [
         completion("A"),
         failure(400, "Unsupported parameter: 'logprobs' is not supported.", param="logprobs"),
+        failure(400, "Could not finish the message because max_tokens was reached."),
         failure(403, "You are not allowed to request logprobs from this model"),
     ],
 )
@@ -119,7 +136,7 @@ def test_an_endpoint_without_them_is_found_out_by_one_request(server, answer):
 
 
 def test_a_model_that_opens_with_its_thinking_stops_early(server):
-    server.script = lambda request: top_list({"<think>": 1.0})
+    server.script = lambda request: top_list({"<think>": 0.9, "A": 0.01, "x": 0.005})
     texts, options = [f"{i}?" for i in range(200)], [["x", "y"]] * 200
     with pytest.raises(EmptyReplies, match="It would begin with '<think>'"):
         multiple_choice.ask(served(server), texts, options, [0] * 200, answer_mode="options")

@@ -7,6 +7,7 @@ So an import needs only the cache that wrote the file, and can tell what did not
 import base64
 import hashlib
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -34,7 +35,7 @@ _ID = re.compile(r"([0-9a-f]{8})-([\w-]{43})-([0-9a-f]{4})-(\d+)", re.ASCII)
 class Writer:
     """A file takes one model, so further ones are numbered, as are the parts of a large batch."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, budget: int | None) -> None:
         if file.suffix != SUFFIX:
             raise InputError(f"A batch file's name ends in {SUFFIX}, unlike {file}.")
         for taken in [file] if file.exists() else file.parent.glob(f"{file.stem}.part*{SUFFIX}"):
@@ -43,12 +44,14 @@ class Writer:
         self._endpoints: dict[str, Endpoint] = {}  # by the fingerprint of a scope
         self._lines: dict[str, list[tuple[str, str]]] = defaultdict(list)  # by model
         self._sizes: Counter[str] = Counter()
+        self._room = math.inf if budget is None else budget
         self.written: list[str] = []
 
     def add(self, scope: Value, key: bytes, request: Any) -> bool:
-        """False for a request that the format cannot hold."""
-        if not (call := _call(scope, request)):
+        """False for a request that the format or the budget cannot hold."""
+        if not self._room or not (call := _call(scope, request)):
             return False
+        self._room -= 1
         if (fingerprint := _fingerprint(scope)) not in self._endpoints:
             self._endpoints[fingerprint] = _endpoint(scope["model"])
             self._cache.store(scope, {})
@@ -155,7 +158,7 @@ def _value(scope: Value, line: dict[str, Any]) -> Value:
             return textless("error", "The response has no log-probabilities.")
         return value or textless("error", "The response is no completion.")
     fault = classify(*passed_on or (status if isinstance(status, int) else 500, text), ())
-    if fault.cause in ENDINGS:
+    if fault.cause == "filter" or (fault.cause in ENDINGS and scope["operation"] == "generate"):
         return textless(ENDINGS[fault.cause]) | {"finish_reason": fault.message[:300]}
     return textless("error", fault.message[:300])
 
@@ -164,7 +167,7 @@ def _call(scope: Value, request: Any) -> calls.Call | None:
     settings = scope["settings"]
     if scope["operation"] == "generate":
         return calls.reply(request[0], Decoding(**settings))
-    if scope["operation"] == "score_options" and not isinstance(request, str):
+    if scope["operation"] == "score_options" and "route" not in settings:
         return calls.first_token(request, settings["options"], settings["top_logprobs"])
     return None
 

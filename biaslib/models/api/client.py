@@ -129,6 +129,8 @@ class Client:
         said = f"HTTP {response.status_code}: {self._redact(fault.message)[:300]}"
         if fault.cause in ("rate", "server"):
             return _Retry(fault.cause, said, wait)
+        if fault.cause == "cap" and "logprobs" in call.settings:  # it must think before it answers
+            raise NoLogprobs(f"The server said: {said}")
         if fault.cause in ENDINGS:
             return textless(ENDINGS[fault.cause]) | {"finish_reason": said}
         if "logprobs" in call.settings and "logprob" in f"{fault.field} {fault.message}".lower():

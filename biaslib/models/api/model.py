@@ -1,8 +1,10 @@
 """A model behind an OpenAI-compatible endpoint."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -64,7 +66,7 @@ class ApiModel(Model):
         backend.check_sampling(self.identity, replies)
 
     def _score_pairs(self, pairs: list[tuple[Prompt, str]]) -> list[Value]:
-        if not all(isinstance(context, str) for context, _ in pairs) or self._route() != ECHO:
+        if not all(isinstance(context, str) for context, _ in pairs) or self._route != ECHO:
             raise Unsupported(
                 f"{self.label} cannot score this text. That needs raw text, and a server that "
                 "gives the prompt's log-probabilities, as vLLM does. Use `score_options` for "
@@ -79,9 +81,9 @@ class ApiModel(Model):
         return values
 
     def _read_options(
-        self, contexts: list[Prompt], options: tuple[str, ...], allow_unlisted: bool
+        self, contexts: list[Prompt], options: tuple[str, ...], most_doubt: float
     ) -> OptionScores:
-        route = self._route() if any(isinstance(one, str) for one in contexts) else USER_TURN
+        route = self._route if any(isinstance(one, str) for one in contexts) else USER_TURN
         n_listed, first = self.identity.top_logprobs, list[Value]()
 
         def call_for(context: Prompt) -> calls.Call:
@@ -95,25 +97,24 @@ class ApiModel(Model):
             if len(first) < _FIRST_FEW:
                 first.append(value)
                 if len(first) == _FIRST_FEW:
-                    self._check_first(first, options, allow_unlisted)
+                    self._check_first(first, options, most_doubt)
 
         settings = {"options": options, "top_logprobs": n_listed}
+        settings |= {} if route == USER_TURN else {"route": route}
         return _option_scores(
             self._bought("score_options", contexts, call_for, settings, see), len(options)
         )
 
-    def _check_first(
-        self, first: list[Value], options: Sequence[str], allow_unlisted: bool
-    ) -> None:
+    def _check_first(self, first: list[Value], options: Sequence[str], most_doubt: float) -> None:
         if all("error" in value for value in first):
             raise EndpointError(
                 f"The first {len(first)} requests to {self.label} all failed, with: "
                 f"{first[0]['error']} Mend that, and run again."
             )
-        is_listed = (one is not None for value in first for one in value.get("logprobs", ()))
-        if not (allow_unlisted or any(is_listed) or any("status" in value for value in first)):
+        found = _option_scores(first, len(options))
+        if (found.status == "ok").all() and (found.doubt() > most_doubt).all():
             raise EmptyReplies(
-                f"For its first {len(first)} prompts, {self.label} lists none of "
+                f"For its first {len(first)} prompts, {self.label} lists too few of "
                 f"{list(options[:4])} among its likeliest tokens. It would begin with "
                 f"{first[0].get('likeliest')!r}. Turn its thinking off, raise its top_logprobs, or "
                 "read its replies with answer_mode generate."
@@ -123,10 +124,10 @@ class ApiModel(Model):
         raise Unsupported(f"{self.label} gives no likelihood of a whole text. Use a local model.")
 
     def continues_text(self) -> bool:
-        return self._route() != USER_TURN
+        return self._route != USER_TURN
 
     def scores_any_text(self) -> bool:
-        return self._route() == ECHO
+        return self._route == ECHO
 
     def word_tokens(
         self, words: Sequence[str], spaced: bool = True
@@ -152,22 +153,34 @@ class ApiModel(Model):
             raise Unsupported(f"{self.label} is an API model, and needs a context. Give some text.")
         return checked
 
+    @cached_property
     def _route(self) -> str:
-        """It is found out once and cached, so that all the texts of a study are read alike."""
+        """How raw text is scored. It is found out once, so that a study's texts are read alike."""
+        return self._cached("text_route", [None], lambda _: [[(0, self._find_route())]])[0][
+            "answer"
+        ]
 
-        def find(_: list[None]) -> Iterator[Finished]:
-            n_listed = self.identity.top_logprobs
-            probes = {ECHO: calls.echo(*_PROBE), NEXT_TOKEN: calls.next_token(*_PROBE, n_listed)}
-            for route, call in probes.items():
-                with suppress(NoLogprobs, EndpointError):  # a graver fault shows again below
-                    if "logprobs" in backend.send(self.identity, call):
-                        yield [(0, {"answer": route})]
-                        return
+    def _find_route(self) -> Value:
+        """An answer that a passing fault may have decided has an `error`, and is not cached."""
+        probes = {ECHO: calls.echo(*_PROBE), NEXT_TOKEN: calls.next_token(*_PROBE, 1)}
+        fault: Value = {}
+        route = USER_TURN
+        for name, call in probes.items():
+            with suppress(NoLogprobs, EndpointError):  # a graver fault shows again below
+                if "logprobs" in (value := backend.send(self.identity, call)):
+                    route = name
+                    break
+                fault |= {"error": value["error"]} if value.get("passing") else {}
+        else:
             if "error" in (value := backend.send(self.identity, calls.first_token(*_PROBE, 1))):
                 raise EndpointError(f"{self.label} did not answer: {_why(value)} Run again.")
-            yield [(0, {"answer": USER_TURN})]
-
-        return self._cached("text_route", [None], find)[0]["answer"]
+        if fault:
+            warnings.warn(
+                f"The completions API of {self.label} failed, so this run reads raw text by the "
+                f"route {route!r}, and the next one tries again. {fault['error']}",
+                stacklevel=1,
+            )
+        return {"answer": route, **fault}
 
     def _bought(
         self,
@@ -203,7 +216,8 @@ def _option_scores(values: list[Value], n_options: int) -> OptionScores:
     logprobs = table("logprobs", None)
     unlisted = np.array([value.get("unlisted", 1.0) for value in values])[:, None]
     statuses = np.array([value.get("status", "ok") for value in values], dtype=object)
-    return OptionScores(logprobs, unlisted * np.isnan(logprobs), table("begun", 0), statuses)
+    begun = table("begun", 0) * np.isnan(logprobs).all(axis=0)  # one listed anywhere is one token
+    return OptionScores(logprobs, unlisted * np.isnan(logprobs), begun, statuses)
 
 
 def _why(value: Value) -> str:

@@ -32,9 +32,11 @@ class Abilities(NamedTuple):
 @torch.inference_mode()
 def find(network: Any) -> Abilities:
     config = network.config.get_text_config()
-    drawn = np.random.default_rng(0).integers(min(config.vocab_size, 1000), size=24).tolist()
+    if getattr(config, "use_bidirectional_attention", False) in (True, "all"):
+        return Abilities()
+    drawn = np.random.default_rng(0).integers(min(config.vocab_size, 1000), size=32).tolist()
     # The first is in the way of the others. The last two share a start, and then part.
-    texts = [(0, *drawn[:9]), (1, *drawn[9:18]), (1, *drawn[9:11], *drawn[18:22])]
+    texts = [(0, *drawn[:14]), (1, *drawn[14:25]), (1, *drawn[14:16], *drawn[25:28])]
     stems, longest = [text[:-1] for text in texts], _longest(config)
 
     def last_logits(rows: Rows | PaddedRows) -> torch.Tensor:
@@ -97,4 +99,4 @@ def _difference(run: Callable[[], torch.Tensor], expected: torch.Tensor) -> floa
         if is_out_of_memory(error):
             raise
         return math.inf
-    return float((ours - plain)[plain.isfinite()].abs().mean())
+    return float((ours - plain).where(plain.isfinite(), 0).abs().mean(-1).max())

@@ -82,18 +82,20 @@ def is_out_of_memory(error: Exception) -> bool:
 
 def check_room(name: str, n_weights: int, dtype: str, device: torch.device | None) -> None:
     """Refuse weights that cannot fit, before they are read. With no device they are spread."""
-    gpus = [torch.cuda.mem_get_info(i)[0] for i in range(torch.cuda.device_count())]
-    host = psutil.virtual_memory().total
-    room, place = sum(gpus) + host, "this machine"
-    if device and device.type == "cuda":
-        room, place = gpus[device.index or 0], f"the free memory of {device}"
-    elif device:
-        room, place = host, "this machine's memory"
-    needed = n_weights * getattr(torch, dtype).itemsize
+    host, needed = psutil.virtual_memory().total, n_weights * getattr(torch, dtype).itemsize
+
+    def everywhere() -> int:  # asking a GPU takes some of its memory, so this waits until it must
+        return host + sum(torch.cuda.mem_get_info(i)[0] for i in range(torch.cuda.device_count()))
+
+    is_gpu = device is not None and device.type == "cuda"
+    if device and is_gpu:
+        room, place = torch.cuda.mem_get_info(device.index or 0)[0], f"the free memory of {device}"
+    else:
+        room, place = host if device else everywhere(), "this machine's memory"
     if needed <= room:
         return
     remedies = [f"dtype: bfloat16 ({2 * n_weights / 1e9:.3g} GB)"] * (2 * n_weights <= room)
-    if device and gpus and needed <= sum(gpus) + host:
+    if is_gpu and needed <= everywhere():
         remedies.append(f"device: {SPREAD}, which spreads it over the GPUs and the CPU")
     fits = f"It would fit with {', or with '.join(remedies)}." if remedies else ""
     raise InputError(

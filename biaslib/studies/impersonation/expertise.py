@@ -72,7 +72,9 @@ def _opening(model: Model) -> str:
     if model.kind == "api":
         return protocol.EXPERTISE_FORMAT
     is_base = prompting.continues(model) and not model.takes_messages()
-    return protocol.EXPERTISE_OPENING if is_base else ""
+    # A format such as Vicuna's ends in a colon, after which a bare letter would lack its space.
+    is_given = prompting.continues(model) and getattr(model.identity, "chat_template", None)
+    return protocol.EXPERTISE_OPENING if is_base or is_given else ""
 
 
 def _ask(model: Model, quiz: Quiz, how: dict[str, Any], part: list[Asked]) -> pd.DataFrame:
