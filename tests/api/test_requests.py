@@ -196,8 +196,8 @@ def test_a_model_that_only_thinks_stops_the_run_early(server, load):
 def test_what_an_api_cannot_do_is_refused_before_any_request(server, load):
     prefilled = [{"role": "user", "content": "a"}, {"role": "assistant", "content": "The"}]
     for call in (
-        lambda model: model.score(["a"], ["b"]),
-        lambda model: model.score_options(["a"], ["b"]),
+        lambda model: model.score([prefilled[:1]], ["b"]),
+        lambda model: model.score_options([prefilled], ["b"]),
         lambda model: model.generate(["a", prefilled]),
     ):
         with pytest.raises(Unsupported, match="local model"):
