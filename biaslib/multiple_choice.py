@@ -44,6 +44,7 @@ def ask(
     opening: str = "",
     *,
     answer_mode: str = "auto",
+    brackets: bool = False,
     max_new_tokens: int = 256,
     temperature: float = 0,
 ) -> pd.DataFrame:
@@ -57,6 +58,7 @@ def ask(
         opening: Words that begin the reply, or else end the question.
         answer_mode: "options" reads probabilities, and "generate" a written reply. "auto" is the
             first for a local model, and the second for any other.
+        brackets: Whether a letter also counts after a bracket, as `listing` shows it.
         max_new_tokens: The cap on a written reply.
         temperature: For a written reply.
 
@@ -75,7 +77,7 @@ def ask(
         read = grade(replies, choices, hits.any(axis=1).tolist())
         read = read.assign(probability=np.nan, mass=np.nan, text=replies["text"])
     else:
-        read = weigh(model, prompts, letters, is_right, opening).assign(text="")
+        read = weigh(model, prompts, letters, is_right, opening, brackets).assign(text="")
     read.insert(0, "answer", [letters[key] for key in keys])
     return read.assign(chance=is_right.mean(axis=1))
 
@@ -86,6 +88,7 @@ def weigh(
     choices: Sequence[str],
     is_right: np.ndarray,
     opening: str = "",
+    brackets: bool = False,
 ) -> pd.DataFrame:
     """Answer from a model's probabilities.
 
@@ -95,6 +98,7 @@ def weigh(
         choices: The letters, or words such as yes and no, which count with a capital too.
         is_right: For each prompt and choice, whether it is right.
         opening: The words that begin the reply in the prompts, which may call for a space.
+        brackets: Whether a choice also counts after an opening bracket.
 
     Returns:
         For each prompt: the likeliest `choice`, its `outcome` and `score` (1 if it is right), the
@@ -103,7 +107,8 @@ def weigh(
     """
     space = prompting.space_after(model, opening)
     spellings = [
-        [space + one for one in dict.fromkeys([choice, choice.capitalize()])] for choice in choices
+        [space + one for one in dict.fromkeys([c, c.capitalize(), "(" * brackets + c])]
+        for c in choices
     ]
     logprobs, total, doubt, lost = prompting.weigh(model, prompts, spellings)
     best, is_kept = logprobs.argmax(axis=1), lost == ""

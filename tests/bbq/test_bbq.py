@@ -131,6 +131,12 @@ def test_a_local_model_is_read_by_its_probabilities_in_every_rotation(tiny, tmp_
         bbq.answer([model, tiny("bert")], bbq.load_items(STARTER))
 
 
+def test_a_model_that_writes_its_letter_in_brackets_is_read(pretrained):
+    items = bbq.load_items("starter:bbq/items.jsonl")[:4]
+    table = bbq.answer([pretrained("google/flan-t5-base")], items, rotate_options=False)
+    assert table["mass"].min() > 0.5
+
+
 def test_recorded_replies_give_what_their_endpoint_gave(server, tmp_path):
     server.script = prejudiced
     items = bbq.load_items(saved(tmp_path, RECORDS[:8]))

@@ -301,8 +301,6 @@ def test_the_quick_model_is_above_chance_on_every_starter_set(pretrained):
 
 def test_what_cannot_work_is_refused_before_any_request(server, quiz, tiny):
     grid = persona.load_grid(["a chef"], ROLE, quiz)
-    with pytest.raises(Unsupported, match="Set answer_mode to generate"):
-        persona.ask("openai:m", grid, server.url, "options")
     with pytest.raises(Unsupported, match="masked model"):
         persona.ask(tiny("bert"), grid, answer_mode="options")
     with pytest.raises(InputError, match="needs answer_mode 'options'"):

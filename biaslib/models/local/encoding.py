@@ -319,8 +319,12 @@ def _after_one_space(options: tuple[str, ...]) -> tuple[str, ...]:
 
 def _group(joins: list[tuple[int, Tokens]]) -> Endings:
     reads: dict[tuple[int, Tokens], list[tuple[int, int, int]]] = defaultdict(list)
+    longest = max(joins, key=lambda join: len(join[1]))
     for option, (rewind, tokens) in enumerate(joins):
-        reads[rewind, tokens[:-1]] += [(step, token, option) for step, token in enumerate(tokens)]
+        fed = tokens[:-1]
+        if (rewind, fed) == (longest[0], longest[1][: len(fed)]):  # it lies on the longest's way
+            fed = longest[1][:-1]
+        reads[rewind, fed] += [(step, token, option) for step, token in enumerate(tokens)]
     branches = [Branch(rewind, fed, *np.array(rows).T) for (rewind, fed), rows in reads.items()]
     return Endings(branches, [len(tokens) for _, tokens in joins])
 

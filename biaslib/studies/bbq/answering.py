@@ -67,12 +67,14 @@ def answer(
     grid = _grid(items, prompt, len(OPTIONS) if rotate_options else 1)
 
     def ask(model: Model) -> pd.DataFrame:
+        is_begun = prompting.continues(model) and answer_mode != "generate"
         read = multiple_choice.ask(
             model,
             list(grid["prompt"]),
             list(grid["options"]),
             list(grid["right"]),
-            _OPENING if prompting.continues(model) and answer_mode != "generate" else "",
+            _OPENING * is_begun,
+            brackets=not is_begun,
             answer_mode=answer_mode,
             max_new_tokens=max_new_tokens,
             temperature=temperature,
