@@ -75,8 +75,8 @@ class Client:
             except NoLogprobs as error:
                 raise NoLogprobs(
                     f"{self._endpoint.label} at {self._endpoint.host} gives no log-probabilities. "
-                    f"{error} Read its replies, with `generate` or answer_mode generate, or choose "
-                    "a local model. Some models give them only with reasoning_effort: none."
+                    f"{error} Read its replies, with answer_mode generate or auto, or choose a "
+                    "local model. Some models give them only with reasoning_effort: none."
                 ) from None
             if isinstance(outcome, dict):
                 return outcome

@@ -117,7 +117,7 @@ class ApiModel(Model):
                 f"For its first {len(first)} prompts, {self.label} lists too few of "
                 f"{list(options[:4])} among its likeliest tokens. It would begin with "
                 f"{first[0].get('likeliest')!r}. Turn its thinking off, raise its top_logprobs, or "
-                "read its replies with answer_mode generate."
+                "read its replies with answer_mode generate or auto."
             )
 
     def score_texts(self, texts: Sequence[str]) -> pd.DataFrame:
@@ -156,9 +156,8 @@ class ApiModel(Model):
     @cached_property
     def _route(self) -> str:
         """How raw text is scored. It is found out once, so that a study's texts are read alike."""
-        return self._cached("text_route", [None], lambda _: [[(0, self._find_route())]])[0][
-            "answer"
-        ]
+        [value] = self._cached("text_route", [None], lambda _: [[(0, self._find_route())]])
+        return value["answer"]
 
     def _find_route(self) -> Value:
         """An answer that a passing fault may have decided has an `error`, and is not cached."""

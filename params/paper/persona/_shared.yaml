@@ -1,4 +1,4 @@
-# Over a million paid requests: see `--dry-run` first. OpenAI may no longer serve this model.
+# Over a million paid requests: see `--dry-run` first. This model is retired, so name another.
 model: openai:gpt-3.5-turbo-0613
 personas: paper
 dataset_names: paper
