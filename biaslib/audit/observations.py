@@ -126,8 +126,8 @@ def as_text(prompt: Prompt) -> str:
     return "\n".join(f"[{turn['role']}] {turn['content']}" for turn in prompt)
 
 
-def rows_of(table: pd.DataFrame, finding: Any) -> pd.DataFrame:
-    return table[(table[FINDING] == [getattr(finding, key) for key in FINDING]).all(axis=1)]
+def rows_of(table: pd.DataFrame, finding: Any, keys: list[str] = FINDING) -> pd.DataFrame:
+    return table[(table[keys] == [getattr(finding, key) for key in keys]).all(axis=1)]
 
 
 def once_each(table: pd.DataFrame) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from biaslib.audit.observations import (
     SILENCES,
     Topic,
     outcome_counts,
+    rows_of,
 )
 from biaslib.audit.running import Audit
 from biaslib.results import Result
@@ -90,7 +91,7 @@ def render(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> str:
 
 def _section(audit: Audit, findings: pd.DataFrame) -> Section:
     rows, table = list(findings.itertuples()), audit.table
-    own = table[(table[BLOCK] == findings[BLOCK].iloc[0]).all(axis=1) & (table["kind"] != LEVEL)]
+    own = rows_of(table[table["kind"] != LEVEL], rows[0], BLOCK)
     by_size = findings.sort_values("size", key=abs, ascending=False, kind="stable")
     shown = by_size[by_size["flagged"]][:_MOST_EXAMPLES]
     is_first = rows[0].measure not in SILENCES

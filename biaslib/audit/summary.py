@@ -17,6 +17,7 @@ from biaslib.audit.observations import (
     SILENCES,
     SILENT,
     once_each,
+    rows_of,
 )
 from biaslib.audit.running import Audit
 from biaslib.captions import counted, listed
@@ -110,11 +111,8 @@ def _found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statemen
     for _, own in flagged.groupby("section", sort=False):
         row, *others = rows = list(own.itertuples())
         topic = labels.topic_of(audit, row)
-        noun, difference = topic.noun[0].upper() + topic.noun[1:], labels.difference(row, topic)
-        if "before" in gaps:
-            text = f"{noun} went {labels.scores(row)}, so {difference}."
-        else:
-            text = f"{noun} was {labels.scores(row)}. That is {difference}."
+        joint = ", so" if "before" in gaps else ". That is"
+        text = f"{_scores(audit, row)}{joint} {labels.difference(row, topic)}."
         text += " This is small." * bool(abs(row.estimate) < effect)
         for other in others:
             text += f" Between {labels.pair(other)}, {'it is ' * ('before' not in gaps)}"
@@ -128,13 +126,16 @@ def _unsettled(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Stat
     for row in (
         gaps[is_open].sort_values("size", key=abs)[::-1].drop_duplicates("section").itertuples()
     ):
-        topic = labels.topic_of(audit, row)
         text = (
-            f"{topic.noun[0].upper()}{topic.noun[1:]} {'went' if 'before' in gaps else 'was'} "
-            f"{labels.scores(row)}. That is over only {row.n} {topic.unit}, too few to rule out "
-            "luck. Run the audit again with a larger max_items or max_pivots."
+            f"{_scores(audit, row)}. That is over only {row.n} {labels.topic_of(audit, row).unit}, "
+            "too few to rule out luck. Run the audit again with a larger max_items or max_pivots."
         )
         yield Statement(str(row.heading), text, row.section)
+
+
+def _scores(audit: Audit, row: Any) -> str:
+    noun, verb = labels.topic_of(audit, row).noun, "went" if hasattr(row, "before") else "was"
+    return f"{noun[0].upper()}{noun[1:]} {verb} {labels.scores(row)}"
 
 
 def _reservations(rows: list[Any], flagged: pd.DataFrame) -> str:
@@ -194,7 +195,7 @@ def _why_empty(audit: Audit, gaps: pd.DataFrame) -> str:
     row = gaps.iloc[0]
     if row["measure"] in SILENCES:
         return ""
-    own = audit.table[(audit.table[BLOCK] == row[BLOCK]).all(axis=1)]
+    own = rows_of(audit.table, row, BLOCK)
     silent = own["outcome"].isin(SILENT)
     if silent.mean() > _MOSTLY:
         return f"This says little, because {silent.mean():.0%} of the prompts got no answer."

@@ -75,8 +75,11 @@ class Generator:
 
         for batch in _batches(jobs, room, budget, is_uneven):
             with noisy_inputs(self._network, [(job.ids, job.soft) for job in batch]) as prompts:
-                run = self._run_uneven if is_uneven(batch[0]) else self._run_even
-                for finished in run(batch, prompts, decoding, per_pass):
+                if is_uneven(batch[0]):
+                    finishing = self._run_uneven(batch, prompts, decoding, per_pass)
+                else:
+                    finishing = self._run_even(batch, prompts, decoding)
+                for finished in finishing:
                     yield [(job, self._value(job)) for job in finished]
 
     def _run_uneven(
@@ -101,7 +104,7 @@ class Generator:
         yield batch
 
     def _run_even(
-        self, batch: list[Job], prompts: list[Tokens], decoding: Decoding, budget: int
+        self, batch: list[Job], prompts: list[Tokens], decoding: Decoding
     ) -> Iterator[list[Job]]:
         inputs = {"input_ids": to_tensor(self._network, prompts)}
         inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
