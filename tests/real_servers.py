@@ -4,9 +4,22 @@ import json
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx2
+
+
+@contextmanager
+def running(command, **options):
+    """A server's process. It is killed if it does not stop, as JupyterLab at times does not."""
+    with subprocess.Popen(command, **options) as server:
+        try:
+            yield server
+        finally:
+            server.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                server.wait(20)
+            server.kill()
 
 
 @contextmanager
@@ -16,15 +29,12 @@ def serving(command, log):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = [*command, "--host", "127.0.0.1", "--port", str(port)]
-    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
-        try:
-            deadline = time.monotonic() + 300
-            while not is_up(port):
-                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-                time.sleep(0.3)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.terminate()
+    with log.open("w") as file, running(command, stdout=file, stderr=file) as server:
+        deadline = time.monotonic() + 300
+        while not is_up(port):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.3)
+        yield f"http://127.0.0.1:{port}/v1"
 
 
 def is_up(port):

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ import nbformat
 import pandas as pd
 import pytest
 from rating_items import SHEET, rate, read_back, start
+from real_servers import running
 from toy_project import write_notebook
 
 from biaslib import pages
@@ -54,14 +54,12 @@ def lab(profile, project, tmp_path):
     own = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
     own["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     command = [sys.executable, "-m", "jupyterlab", *options]
-    with subprocess.Popen(command, cwd=project, env=os.environ | own) as server:
-        try:
-            page = profile.new_page()
-            page.goto(address(server, tmp_path / "RUNTIME"))
-            page.locator(".jp-MarkdownViewer").get_by_role("link", name="lesson 1").wait_for()
-            yield page
-        finally:
-            server.terminate()
+    with running(command, cwd=project, env=os.environ | own) as server:
+        page = profile.new_page()
+        page.goto(address(server, tmp_path / "RUNTIME"))
+        page.locator(".jp-MarkdownViewer").get_by_role("link", name="lesson 1").wait_for()
+        yield page
+        page.close()  # an open page may start a kernel while the server stops
 
 
 def address(server, runtime):
