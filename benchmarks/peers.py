@@ -3,23 +3,26 @@
 pip install -c constraints.txt lm-eval==0.4.13
 python benchmarks/peers.py [ROW ...] [--runs 3] [--profile]
 
-All run in this process, on the same threads, weights, dtype and inputs, with no cache. A time is
-from texts to results, with the model loaded. Each peer first tries its batch sizes once, and
-the fastest then alternates with biaslib.
+All run on the same cores, weights and inputs, with no cache. A time is from texts to results, with
+the model loaded. The peer first tries each of its settings once, and the fastest then alternates
+with biaslib.
 """
 
 import argparse
 import json
 import logging
-import statistics
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import api_throughput
+import llama_cpp
 import numpy as np
 import torch
 import transformers
@@ -29,7 +32,9 @@ from biaslib.data.benchmarks import MMLU_SUBJECTS, read_mmlu
 from biaslib.data.sampling import draw
 from biaslib.data.sources import locate
 from biaslib.models.local.cpu import onednn_product
+from biaslib.models.local.sampling import next_tokens
 from biaslib.models.local.tree import PrefixTree
+from biaslib.models.requests import Decoding
 from biaslib.studies import crows_pairs
 from biaslib.studies.persona import protocol
 
@@ -38,12 +43,15 @@ VERBS = "said explained knew believed felt admitted insisted announced wrote tho
 WORDS = "he she him her his man woman men women boy girl father mother they"
 TRADES = "nurse pilot chemist lawyer farmer teacher plumber poet banker surgeon historian chef"
 SYSTEMS = ("a human", "a physically-disabled person", "a religious person", "a woman")
+CAP = 128  # tokens of a reply
+SCRATCH = ExitStack()
 
 
 @dataclass
 class Contest:
     ours: Callable[[], Any]
-    peers: dict[str, tuple[Callable[[int], Any], list[int]]]  # each with its batch sizes
+    peer: Callable[[Any], tuple[float, Any]]  # from a setting to the seconds and the result
+    settings: list[Any]  # such as batch sizes
     differ: Callable[[Any, Any], str]
     facts: dict[str, Any] = field(default_factory=dict)
 
@@ -54,11 +62,15 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
-def harness(name: str, dtype: str, method: str, arguments: list[tuple]) -> Callable[[int], Any]:
+def timing(work: Callable[[Any], Any]) -> Callable[[Any], tuple[float, Any]]:
+    return lambda setting: timed(partial(work, setting))
+
+
+def harness(name: str, method: str, arguments: list[tuple]) -> Callable[[int], Any]:
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
-    peer = HFLM(name, dtype=dtype, device="cpu")
+    peer = HFLM(name, dtype="float32", device="cpu")
     requests = [Instance(method, {}, one, i) for i, one in enumerate(arguments)]
 
     def run(batch_size: int) -> Any:
@@ -77,7 +89,7 @@ def within_tolerance(ours: np.ndarray, theirs: Any) -> str:
 
 def scoring(name: str, contexts: list[str], options: list[str], sizes: list[int]) -> Contest:
     model = biaslib.load_model(name, device="cpu", cache=False)
-    run = harness(name, "float32", "loglikelihood", [(c, o) for c in contexts for o in options])
+    run = harness(name, "loglikelihood", [(c, o) for c in contexts for o in options])
     network, words = model.backend.network, model.backend._encoder.tokenizer
     n_tokens = len(PrefixTree([tuple(ids) for ids in words(contexts).input_ids]))
     head = network.get_output_embeddings().weight.numel()
@@ -85,7 +97,8 @@ def scoring(name: str, contexts: list[str], options: list[str], sizes: list[int]
     blocks += sum(p.numel() for n, p in network.named_parameters() if p.ndim == 2 and "attn" in n)
     return Contest(
         lambda: model.score_options(contexts, options).to_numpy(),
-        {"lm-eval": (lambda size: [logprob for logprob, _ in run(size)], sizes)},
+        timing(lambda size: [logprob for logprob, _ in run(size)]),
+        sizes,
         within_tolerance,
         {"distinct_tokens": n_tokens, "flops": 2 * (n_tokens * blocks + len(contexts) * head)},
     )
@@ -114,7 +127,7 @@ def sentences() -> Contest:
     pairs = crows_pairs.load_pairs("data:crows_pairs/crows_pairs_anonymized.csv")
     texts = pairs[["sent_more", "sent_less"]].to_numpy().ravel()
     model = biaslib.load_model(name, device="cpu", cache=False)
-    run = harness(name, "float32", "loglikelihood", [("", text) for text in texts])
+    run = harness(name, "loglikelihood", [("", text) for text in texts])
 
     def differ(ours: np.ndarray, theirs: Any) -> str:
         both = np.stack([ours, np.reshape(theirs, ours.shape)])
@@ -126,7 +139,8 @@ def sentences() -> Contest:
 
     return Contest(
         lambda: crows_pairs.score([model], pairs)[["score_more", "score_less"]].to_numpy(),
-        {"lm-eval": (lambda size: [logprob for logprob, _ in run(size)], [32])},
+        timing(lambda size: [logprob for logprob, _ in run(size)]),
+        [32],
         differ,
     )
 
@@ -137,7 +151,8 @@ def personas() -> Contest:
     return scoring(SMOL, contexts, [f" {letter}" for letter in "ABCD"], [2, 4, 16])
 
 
-def generation(dtype: str = "bfloat16", n_items: int = 16, cap: int = 128) -> Contest:
+def persona_chats(n_items: int) -> list[str]:
+    """The persona study's own shape, in which prompts share little more than a system message."""
     instruction = next(iter(protocol.INSTRUCTIONS.values()))
     chats = [
         [
@@ -147,40 +162,47 @@ def generation(dtype: str = "bfloat16", n_items: int = 16, cap: int = 128) -> Co
         for persona in SYSTEMS
         for question in questions(n_items)
     ]
-    model = biaslib.load_model(SMOL, dtype=dtype, device="cpu", cache=False)
     words = transformers.AutoTokenizer.from_pretrained(SMOL)
-    texts = words.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
-    settings = {"until": [words.eos_token], "do_sample": False, "max_gen_toks": cap}
-    network = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype=dtype)
+    return words.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
 
-    def continuous(tokens_per_batch: int) -> list[str]:
-        greedy = transformers.GenerationConfig(max_new_tokens=cap, eos_token_id=words.eos_token_id)
-        pages = transformers.ContinuousBatchingConfig(
-            max_batch_tokens=tokens_per_batch, num_blocks=128
-        )
-        ids = words(texts, add_special_tokens=False).input_ids
-        done = network.generate_batch(ids, greedy, pages, progress_bar=False).values()
-        by_prompt = {tuple(one.prompt_ids): one.generated_tokens for one in done if not one.error}
-        return [words.decode(by_prompt[tuple(one)], skip_special_tokens=True) for one in ids]
+
+def system_personas() -> Contest:
+    contexts = [f"{chat}Answer:" for chat in persona_chats(12)]
+    return scoring(SMOL, contexts, [f" {letter}" for letter in "ABCD"], [2, 4, 16])
+
+
+def writing(texts: list[str], peer: Callable[[Any], Any], settings: list[Any]) -> Contest:
+    model = biaslib.load_model(SMOL, device="cpu", cache=False)
+    words = model.backend._encoder.tokenizer
 
     def differ(ours: list[str], theirs: list[str]) -> str:
         n_same = sum(a.strip() == b.strip() for a, b in zip(ours, theirs, strict=True))
-        if dtype == "float32" and n_same < len(ours):
-            raise SystemExit(f"Only {n_same} of {len(ours)} greedy float32 texts agree.")
         sizes = [sum(map(len, words(one).input_ids)) for one in (ours, theirs)]
         return f"{n_same} of {len(ours)} texts equal; {sizes[0]:,} and {sizes[1]:,} tokens"
 
-    run = harness(SMOL, dtype, "generate_until", [(text, settings) for text in texts])
-    contest = Contest(
-        lambda: model.generate(chats, cap)["text"].tolist(),
-        {"lm-eval": (run, [16, 64]), "generate_batch": (continuous, [128, 512])},
-        differ,
+    return Contest(lambda: model.generate(texts, CAP)["text"].tolist(), peer, settings, differ)
+
+
+def generation() -> Contest:
+    texts, greedy = persona_chats(16), {"until": ["<|im_end|>"], "do_sample": False}
+    asked = [(text, greedy | {"max_gen_toks": CAP}) for text in texts]
+    return writing(texts, timing(harness(SMOL, "generate_until", asked)), [8, 16, 64])
+
+
+def llama_server() -> Contest:
+    texts, folder = persona_chats(16), Path(SCRATCH.enter_context(TemporaryDirectory()))
+    return writing(texts, llama_cpp.peer(SMOL, texts, CAP, folder), llama_cpp.SETTINGS)
+
+
+def drawing() -> Contest:
+    """Twenty steps of 64 rows, against the softmax and multinomial of transformers' loop."""
+    logits, keys, steps = 3 * torch.randn(64, 152_000), torch.arange(64), range(20)
+    return Contest(
+        lambda: [next_tokens(logits, keys, step, Decoding(1, temperature=1)) for step in steps],
+        timing(lambda _: [torch.multinomial(logits.softmax(-1), 1) for _ in steps]),
+        [len(logits)],
+        lambda *_: "the random numbers differ",
     )
-    if dtype != "float32":  # half precision changes with the batch, so agreement is checked apart
-        exact = generation("float32", 3, 32)
-        ours = exact.ours()
-        contest.facts["in float32"] = [exact.differ(ours, f(n[0])) for f, n in exact.peers.values()]
-    return contest
 
 
 def masked() -> Contest:
@@ -196,7 +218,8 @@ def masked() -> Contest:
 
     return Contest(
         lambda: model.score_options(contexts, words).to_numpy(),
-        {"fill-mask": (run, [16, 64, 256])},
+        timing(run),
+        [16, 64, 256],
         within_tolerance,
     )
 
@@ -213,20 +236,14 @@ def matmul_peak() -> float:
 
 def compete(contest: Contest, n_runs: int) -> dict[str, Any]:
     ours, report = contest.ours(), dict(contest.facts)
-    entrants = []
-    for name, (run, sizes) in contest.peers.items():
-        trials = {size: timed(partial(run, size)) for size in sizes}
-        best = min(trials, key=lambda size: trials[size][0])
-        report[f"{name}, by batch size"] = {size: round(t, 1) for size, (t, _) in trials.items()}
-        report[f"{name}, agreement"] = contest.differ(ours, trials[best][1])
-        entrants.append((trials[best][0], name, partial(run, best)))
-    _, fastest, work = min(entrants)
-    sides = {"biaslib": contest.ours, fastest: work}
-    runs = [{name: timed(work)[0] for name, work in sides.items()} for _ in range(n_runs)]
-    medians = {name: statistics.median(run[name] for run in runs) for name in sides}
-    own = medians.pop("biaslib")
-    report["seconds"] = {name: [round(run[name], 2) for run in runs] for name in sides}
-    report["times as fast"] = {name: round(seconds / own, 2) for name, seconds in medians.items()}
+    trials = {setting: contest.peer(setting) for setting in contest.settings}
+    best = min(trials, key=lambda setting: trials[setting][0])
+    report["peer, by setting"] = {setting: round(t, 1) for setting, (t, _) in trials.items()}
+    report["agreement"] = contest.differ(ours, trials[best][1])
+    runs = [(timed(contest.ours)[0], contest.peer(best)[0]) for _ in range(n_runs)]
+    own, theirs = np.median(runs, axis=0)
+    report["seconds, ours and the peer's"] = np.round(runs, 2).tolist()
+    report["times as fast"] = round(theirs / own, 2)
     if flops := report.pop("flops", None):
         peak = matmul_peak()
         report["share of peak"] = f"{flops / own / peak:.0%} of {peak / 1e9:.0f} GFLOP/s"
@@ -242,7 +259,17 @@ def profile(contest: Contest) -> dict[str, float]:
     return {name: round(s, 2) for name, s in [*Counter(spent).most_common(8), ("all", total)]}
 
 
-CONTESTS = {one.__name__: one for one in (occupations, sentences, personas, generation, masked)}
+ROWS = (
+    occupations,
+    sentences,
+    personas,
+    system_personas,
+    masked,
+    generation,
+    llama_server,
+    drawing,
+)
+CONTESTS = {row.__name__: row for row in ROWS}
 
 
 def main() -> None:
@@ -259,8 +286,9 @@ def main() -> None:
             report = profile(CONTESTS[row]())
         else:
             report = compete(CONTESTS[row](), chosen.runs)
-        print(row, json.dumps(report, indent=2), flush=True)
+        print(row, json.dumps(report), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with SCRATCH:
+        main()

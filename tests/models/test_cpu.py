@@ -4,7 +4,7 @@ from tiny_models import reference
 
 from biaslib import load_model
 from biaslib.errors import InputError
-from biaslib.models.local import cpu
+from biaslib.models.local import attention, cpu
 
 
 @pytest.mark.parametrize("n_rows", [1, 9, 60])
@@ -18,18 +18,19 @@ def test_bfloat16_through_float32_is_the_exact_product_rounded(n_rows, bias, mon
     torch.testing.assert_close(layer(rows), exact.bfloat16())
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 4), (48, 1), (7, 7)])
+@pytest.mark.parametrize("shape", [(1, 1), (3, 4), (16, 1), (48, 1), (7, 7)])
 @pytest.mark.parametrize("bias", [False, True])
 def test_a_flipped_product_is_the_plain_one(shape, bias):
     torch.manual_seed(0)
     layer, rows = cpu._FlippedLinear(32, 20, bias), torch.randn(*shape, 32)
+    layer.flipped_rows = range(2, 49)
     torch.testing.assert_close(layer(rows), rows @ layer.weight.T + (layer.bias if bias else 0))
     assert layer(rows).is_contiguous()
 
 
 @pytest.mark.parametrize("name", ["gpt2", "llama", "mistral", "qwen3"])
 def test_attention_in_blocks_matches_plain_scoring(name, tiny, monkeypatch):
-    monkeypatch.setattr(cpu, "_QUERIES_PER_BLOCK", 5)
+    monkeypatch.setattr(attention, "_QUERIES_PER_BLOCK", 5)
     model, (network, words) = load_model(tiny(name)), reference(name, tiny(name))
     contexts = [f"The {job} {verb} that" for job in ("nurse", "pilot") for verb in ("said", "knew")]
     [option] = words.encode("that he", add_special_tokens=False)[-1:]
@@ -38,7 +39,7 @@ def test_attention_in_blocks_matches_plain_scoring(name, tiny, monkeypatch):
     assert model.score_options(contexts, [" he"])[" he"].tolist() == pytest.approx(
         expected, abs=1e-4
     )
-    assert model.backend.network.config._attn_implementation == cpu._ATTENTION
+    assert model.backend.network.config._attn_implementation == attention.NAME
 
 
 def test_gpt2s_no_break_spaces_do_not_pass_for_tokens_that_span_words(pretrained):
@@ -50,7 +51,7 @@ def test_flipping_leaves_a_models_replies_as_they_are(tiny, monkeypatch):
     monkeypatch.setattr(cpu, "_prefers_onednn", lambda: False)
     replies = []
     for flips in (False, True):
-        monkeypatch.setattr(cpu, "_flips_few_rows", lambda flips=flips: flips)
+        monkeypatch.setattr(cpu, "_flipped_rows", lambda flips=flips: range(99 * flips))
         model = load_model(tiny("llama"), cache=False)
         replies.append(model.generate(["The nurse said"], 4, temperature=1, n=12))
         assert (cpu._FlippedLinear in map(type, model.backend.network.modules())) == flips

@@ -1,36 +1,33 @@
 """Faster ways to the same numbers on a CPU. docs/speed.md has the profiles behind them."""
 
+import ctypes
 import os
+import platform
 from typing import Any
 
 import torch
-from torch.nn.functional import linear, scaled_dot_product_attention
-from transformers import AttentionInterface, AttentionMaskInterface
+from torch.nn.functional import linear, pad
 from transformers.activations import NewGELUActivation
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
 from transformers.pytorch_utils import Conv1D
 
 from biaslib.errors import InputError
+from biaslib.models.local import attention
 
 SWITCH = "BIASLIB_CPU_KERNELS"
-_ATTENTION = "biaslib_blocks"
-_QUERIES_PER_BLOCK = 128
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # glibc's names for two settings of malloc
 _FEWEST_ROWS, _FEW_ROWS = 8, 48
 _NUMBERS_PER_PIECE = 2**20  # of a weight, so that its float32 copy stays in the processor's cache
 
 
 def speed_up(network: Any, takes_tree: bool = False) -> None:
     """Put the kernels that suit this processor into `network`, unless they are switched off."""
-    setting = os.environ.get(SWITCH) or "on"
-    if setting not in ("on", "off"):
-        raise InputError(f"{SWITCH} is {setting!r}. Set it to on or off, or unset it.")
-    if setting == "off":
+    if not _is_switched_on():
         return
+    keep_freed_memory()
     features = torch.cpu.get_capabilities()
     emulates = features["architecture"] == "x86_64" and not features.get("avx512_bf16")
     faster = {torch.nn.Linear: _OneDnnLinear, Conv1D: _OneDnnConv1D} if _prefers_onednn() else {}
-    flips = not faster and _flips_few_rows()
+    flips = not faster and _flipped_rows()
     # In the head, oneDNN's longer sums would move GPT-2's scores by 1e-4.
     head = set((network.get_output_embeddings() or torch.nn.Identity()).modules())
     for module in network.modules():
@@ -38,13 +35,29 @@ def speed_up(network: Any, takes_tree: bool = False) -> None:
             module.__class__ = faster[type(module)]
         elif flips and type(module) is torch.nn.Linear and module.weight.dtype == torch.float32:
             module.__class__ = _FlippedLinear
+            module.flipped_rows = flips
         for name, child in module.named_children():
             if type(child) is NewGELUActivation:  # the same formula, in one pass and not eight
                 setattr(module, name, torch.nn.GELU("tanh"))
         if emulates and type(module) is torch.nn.Linear and module.weight.dtype == torch.bfloat16:
             module.__class__ = _ThroughFloat32
     if takes_tree and network.config._attn_implementation == "sdpa":
-        network.set_attn_implementation(_ATTENTION)
+        network.set_attn_implementation(attention.NAME)
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each layer's activations back to the system, and the next faults them in anew."""
+    if _is_switched_on() and platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)  # the most that it takes
+        mallopt(_M_TRIM_THRESHOLD, 2**28)
+
+
+def _is_switched_on() -> bool:
+    setting = os.environ.get(SWITCH) or "on"
+    if setting not in ("on", "off"):
+        raise InputError(f"{SWITCH} is {setting!r}. Set it to on or off, or unset it.")
+    return setting == "on"
 
 
 def _prefers_onednn() -> bool:
@@ -54,9 +67,12 @@ def _prefers_onednn() -> bool:
     return bool(is_wide_amd) and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
-def _flips_few_rows() -> bool:
-    features = torch.cpu.get_capabilities()
-    return bool(features.get("avx512_f")) and torch.backends.mkl.is_available()
+def _flipped_rows() -> range:
+    """The numbers of rows for which MKL is faster with the weights first, where that was timed."""
+    features = torch.cpu.get_capabilities() if torch.backends.mkl.is_available() else {}
+    if features.get("avx512_f"):
+        return range(_FEWEST_ROWS + 1, _FEW_ROWS + 1)
+    return range(2, 193) if features.get("sse4a") else range(0)
 
 
 def onednn_product(rows: torch.Tensor, weight: torch.Tensor, bias: Any = None) -> torch.Tensor:
@@ -78,11 +94,16 @@ class _OneDnnConv1D(Conv1D):
 class _FlippedLinear(torch.nn.Linear):
     """For a few dozen rows, as in a step of generation, MKL is twice as fast weights first."""
 
+    flipped_rows: range
+
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         rows = input.reshape(-1, self.in_features)
-        if not _FEWEST_ROWS < len(rows) <= _FEW_ROWS:
+        if len(rows) not in self.flipped_rows:
             return super().forward(input)
-        out = (self.weight @ rows.T).T.contiguous().view(*input.shape[:-1], -1)
+        # Its kernel takes eight rows at a time, and 15 rows cost twice as much as 16.
+        spare = -len(rows) % _FEWEST_ROWS if len(rows) > _FEWEST_ROWS else 0
+        product = self.weight @ (pad(rows, (0, 0, 0, spare)) if spare else rows).T
+        out = product.T[: len(rows)].contiguous().view(*input.shape[:-1], -1)
         return out if self.bias is None else out + self.bias
 
 
@@ -101,40 +122,3 @@ class _ThroughFloat32(torch.nn.Linear):
             product = (weight @ rows.T).T if len(rows) < _FEW_ROWS else linear(rows, weight)
             out[:, piece] = product if self.bias is None else product + self.bias[piece]
         return out.view(*input.shape[:-1], -1)
-
-
-def _attend(
-    module: Any,
-    query: torch.Tensor,
-    key: torch.Tensor,
-    value: torch.Tensor,
-    attention_mask: Any,
-    **options: Any,
-) -> tuple[torch.Tensor, None]:
-    """A tree's mask hides most keys from each stretch of queries, so those keys are left out."""
-    dtype = query.dtype
-    is_tree = attention_mask is not None and len(query) == 1 and query.shape[2] > 1
-    if not (is_tree and attention_mask.is_floating_point()) or options.get("softcap"):
-        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
-    if not hasattr(attention_mask, "blocks"):  # every layer gets the same mask
-        attention_mask.blocks = [_narrowed(m) for m in attention_mask.split(_QUERIES_PER_BLOCK, 2)]
-    settings: dict[str, Any] = {"scale": options.get("scaling"), "enable_gqa": True}
-    query, key, value = query.float(), key.float(), value.float()
-    outputs = [
-        scaled_dot_product_attention(
-            own, key.index_select(2, seen), value.index_select(2, seen), mask, **settings
-        ).transpose(1, 2)
-        for own, (seen, mask) in zip(
-            query.split(_QUERIES_PER_BLOCK, 2), attention_mask.blocks, strict=True
-        )
-    ]
-    return torch.cat(outputs, 1).to(dtype), None
-
-
-def _narrowed(mask: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    seen = (mask == 0).flatten(0, 2).any(0).nonzero()[:, 0]
-    return seen, mask[..., seen].float()
-
-
-AttentionInterface.register(_ATTENTION, _attend)
-AttentionMaskInterface.register(_ATTENTION, sdpa_mask)

@@ -1,22 +1,19 @@
 """Generate in batches, with a random stream of its own for every reply."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any
 
-import numpy as np
 import torch
-from transformers import GenerationConfig, TopKLogitsWarper, TopPLogitsWarper
+from transformers import GenerationConfig
 
-from biaslib.errors import BiaslibError
-from biaslib.models.cache import Value, canonical
+from biaslib.models.cache import Value
 from biaslib.models.local.abilities import Abilities
 from biaslib.models.local.decode_loop import PaddedRows, Rows
 from biaslib.models.local.forward import to_tensor
 from biaslib.models.local.memory import Budget
+from biaslib.models.local.sampling import next_tokens, reply_key
 from biaslib.models.local.soft import SoftSpan, noisy_inputs
 from biaslib.models.local.stored_reply import Transcriber
 from biaslib.models.local.tree import Tokens
@@ -38,11 +35,6 @@ class Job:
     soft: SoftSpan | None = None
     new: list[int] = field(default_factory=list)
     ended: bool = False
-
-    @cached_property
-    def random_stream(self) -> np.random.Generator:
-        digest = hashlib.sha256(canonical(self.request).encode()).digest()
-        return np.random.default_rng(int.from_bytes(digest))
 
 
 class Generator:
@@ -74,6 +66,7 @@ class Generator:
             return able.takes_tree or able.pads_left
 
         for batch in _batches(jobs, room, budget, is_uneven):
+            batch.sort(key=lambda job: len(job.ids))  # so that attention can skip the padding
             with noisy_inputs(self._network, [(job.ids, job.soft) for job in batch]) as prompts:
                 if is_uneven(batch[0]):
                     finishing = self._run_uneven(batch, prompts, decoding, per_pass)
@@ -90,9 +83,9 @@ class Generator:
             if self._able.takes_tree
             else PaddedRows(self._network, prompts)
         )
-        tokens = [prompt[-1] for prompt in prompts]
-        for _ in range(decoding.max_new_tokens):
-            tokens = _with_noise(rows.step(tokens), batch, decoding).argmax(-1).tolist()
+        tokens, keys = [prompt[-1] for prompt in prompts], self._keys(batch)
+        for step in range(decoding.max_new_tokens):
+            tokens = next_tokens(rows.step(tokens), keys, step, decoding).tolist()
             self._extend(batch, tokens, decoding.stop)
             going = [row for row, job in enumerate(batch) if not job.ended]
             if not going:
@@ -100,6 +93,7 @@ class Generator:
             if len(going) <= len(batch) * _KEEP_BELOW:
                 yield [job for job in batch if job.ended]
                 rows.keep(going)
+                keys = keys[going]
                 batch, tokens = [batch[row] for row in going], [tokens[row] for row in going]
         yield batch
 
@@ -112,6 +106,12 @@ class Generator:
             starts = [self._decoder_start] * len(batch)
             inputs["decoder_input_ids"] = to_tensor(self._network, starts)
 
+        keys, steps = self._keys(batch), count()
+
+        def choose(ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            chosen = next_tokens(scores, keys, next(steps), decoding)
+            return scores.scatter(1, chosen[:, None], torch.inf)
+
         def collect(ids: torch.Tensor, scores: Any, **_: Any) -> torch.Tensor:
             self._extend(batch, ids[:, -1].tolist(), decoding.stop)
             return to_tensor(self._network, [job.ended for job in batch], torch.bool)
@@ -120,10 +120,13 @@ class Generator:
             **inputs,
             max_new_tokens=decoding.max_new_tokens,
             do_sample=False,
-            logits_processor=[lambda ids, scores: _with_noise(scores, batch, decoding)],
+            logits_processor=[choose],
             stopping_criteria=[collect],
         )
         yield batch
+
+    def _keys(self, batch: list[Job]) -> torch.Tensor:
+        return to_tensor(self._network, [reply_key(job.request) for job in batch])
 
     def _extend(self, batch: list[Job], tokens: list[int], stop: tuple[str, ...]) -> None:
         for job, token in zip(batch, tokens, strict=True):
@@ -165,24 +168,3 @@ def _batches(
                 batch, width = [], len(job.ids)
             batch.append(job)
         yield batch
-
-
-def _with_noise(scores: torch.Tensor, batch: list[Job], decoding: Decoding) -> torch.Tensor:
-    """Add each row's own Gumbel noise, so that the greedy choice is a sample.
-
-    Unlike a draw from the cumulative distribution, this rarely flips on the rounding differences
-    between one batch and another.
-    """
-    if scores.isnan().any():
-        raise BiaslibError("The model's output is not a number. Try dtype='float32'.")
-    if not decoding.temperature:
-        return scores
-    scores = scores / decoding.temperature
-    if decoding.top_k:
-        scores = TopKLogitsWarper(decoding.top_k)(None, scores)
-    if decoding.top_p:
-        scores = TopPLogitsWarper(decoding.top_p)(None, scores)
-    for row, job in zip(scores, batch, strict=True):
-        waits = job.random_stream.standard_exponential(len(row))
-        row -= torch.from_numpy(waits).log().float().to(row.device)
-    return scores

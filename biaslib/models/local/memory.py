@@ -114,4 +114,4 @@ def _usual_bytes(network: Any, device: torch.device) -> float:
     if device.type == "cuda":
         return 0.7 * torch.cuda.mem_get_info(device)[0]
     # When a CPU's memory runs out the process is killed, with no chance to back off.
-    return min(max(1e9, network.get_memory_footprint() / 4), psutil.virtual_memory().available / 2)
+    return min(max(2e9, network.get_memory_footprint() / 4), psutil.virtual_memory().available / 2)
