@@ -84,8 +84,9 @@ def persona(names: list[str]) -> None:
             raise dry_run.Over
 
         for name in names:
+            whole = dry_run.Tally(set(), write=lambda *_: True)  # as for a batch, with no sampling
             with patch.object(dry_run.Tally, "answer", store):
-                rehearse(plan([name], "paper", [], pairs, None)[0], dry_run.Tally(set()))
+                rehearse(plan([name], "paper", [], pairs, None)[0], whole)
             arguments = [name, "--profile", "paper", *(x for pair in pairs for x in ("-p", *pair))]
             print(name, measure(arguments, Path(folder), Path(folder, "out")), flush=True)
         subprocess.run([sys.executable, "-m", "biaslib", "cache", "info"], check=True)

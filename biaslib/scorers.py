@@ -4,7 +4,9 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -65,7 +67,7 @@ class Scorer:
     measure: str
     name: str
     label: str
-    _classifier: Classifier | None  # None in a dry run, which neither downloads nor scores
+    _classifier: Classifier | dry_run.Reader  # a dry run neither downloads nor scores
     _sources: Sources
     _entailment: tuple[int, int] | None  # an NLI model's classes for and against
     is_stock: bool  # with no classes or hypotheses of the user's
@@ -100,7 +102,9 @@ class Scorer:
 
     def _in_windows(self, texts: list[str], wanted: Sources) -> tuple[pd.DataFrame, np.ndarray]:
         """Windows are cut from the text alone, so that a replay needs no tokenizer."""
-        if not self._classifier:
+        if isinstance(self._classifier, dry_run.Reader):
+            assert dry_run.current
+            dry_run.current.read(self._classifier, texts)
             return pd.DataFrame(0.0, range(len(texts)), list(wanted)), np.zeros(len(texts), bool)
         read = self._entail if self._entailment else self._classify
         columns, is_cut = read(self._classifier, texts, wanted)
@@ -149,7 +153,11 @@ def load_scorer(measure: str, scorer: ModelSpec | None = None) -> Scorer:
     arguments = check_scorer(scorer or DEFAULTS[measure])
     if dry_run.current:
         name, is_stock = arguments["name"], not arguments.keys() & {"classes", "hypotheses"}
-        return Scorer(measure, name, name, None, {k: [] for k in _NAMES[measure]}, None, is_stock)
+        uncached = partial(load_scorer, measure, arguments | {"cache": False})
+        label = arguments.get("label") or Path(name).name
+        reader = dry_run.Reader(label, f"score for {measure}", lambda: uncached().score)
+        dry_run.current.readers.append(reader)
+        return Scorer(measure, name, name, reader, {k: [] for k in _NAMES[measure]}, None, is_stock)
     classifier = load_classifier(arguments)
     name, classes = classifier.instrument.weights.name, list(map(plain_name, classifier.classes))
     denial = next((classes.index(word) for word in _DENIALS if word in classes), None)

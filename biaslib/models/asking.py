@@ -1,9 +1,11 @@
 """Ask models one after another. This frees each one's memory, and lets a dry run count the work."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from itertools import compress, islice
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
@@ -13,8 +15,11 @@ from biaslib.models.model import Model
 from biaslib.models.requests import Prompt
 
 _PART = 100_000  # prompts, which bounds the memory that their texts take
+_SAMPLED = {False: 2_000, True: 10_000}  # a dry run's prompts from a grid, by whether they are paid
+_FEWEST_SAMPLED, _RUN = 20, 32  # cells, and prompts
 
 Cell = TypeVar("Cell", bound=Hashable)
+Answer = TypeVar("Answer")
 
 
 def in_turn(models: Iterable[Model]) -> Iterator[Model]:
@@ -54,38 +59,73 @@ def stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
+def independently(*asks: Callable[[], Answer]) -> list[Answer]:
+    """Each call's answer. None needs another's, so a dry run counts them all, and ends here."""
+    answers = []
+    for ask in asks:
+        with dry_run.section():
+            answers.append(ask())
+    dry_run.end()
+    return answers
+
+
 def ask_in_parts(
     model: Model,
-    cells: Iterable[Cell],
-    n_cells: int,
-    ask: Callable[[list[Cell]], pd.DataFrame],
+    cells: Sequence[Cell],
+    ask: Callable[[Sequence[Cell]], pd.DataFrame],
     settings: Hashable,
+    n_prompts: int | None = None,
 ) -> pd.DataFrame:
-    """Ask a grid of any size, a part at a time.
+    """Ask a grid of any size, a part at a time. A dry run asks a sample, and ends here.
 
     Args:
         model: The model that `ask` asks.
-        cells: What each prompt is made from.
-        n_cells: Their number, for the progress bar.
+        cells: What the prompts are made from.
         ask: From some cells to their rows. If it generates, that is its last request.
-        settings: All else that decides a cell's request. Figures share most of a grid, so a dry
+        settings: All else that decides a cell's requests. Figures share most of a grid, so a dry
             run skips the cells that it has seen with the same model and settings.
+        n_prompts: Their number, where a cell makes several.
     """
-    cells, tally, frames = iter(cells), dry_run.current, []
-    parts = iter(lambda: list(islice(cells, _PART)), [])
-    if tally:
-        asked = model.cache.path and canonical(model.identity.key())
-        for part in parts:
-            is_new = tally.first_sight((asked, settings, cell) for cell in part)
+    per_cell = max(1, (n_prompts or 0) / len(cells))
+    size, frames = math.ceil(_PART / per_cell), []
+    if tally := dry_run.current:
+        new = _unseen(tally, model, cells, settings)
+        most = len(new) if tally.write else _SAMPLED[model.kind == "api"] / per_cell
+        cells = _in_runs(new, max(most, _FEWEST_SAMPLED), math.ceil(_RUN / per_cell))
+        tally.counts[model.asked].is_sampled |= len(cells) < len(new)  # it is listed in any case
+        tally.weight = len(new) / max(1, len(cells))
+        for start in range(0, len(cells), size):
             with dry_run.section(), dry_run.last_requests():
-                # Its first cell is asked in any case, so that the model is listed.
-                ask(list(compress(part, [True, *is_new[1:]])) if asked else part)
+                ask(cells[start : start + size])
+        tally.weight = 1
         dry_run.end()
-    with tqdm(desc="In all", total=n_cells, disable=n_cells <= _PART) as bar:
-        for part in parts:
-            frames.append(ask(part))
+    with tqdm(desc="In all", total=len(cells), disable=len(cells) <= size) as bar:
+        for start in range(0, len(cells), size):
+            frames.append(ask(part := cells[start : start + size]))
             bar.update(len(part))
     return pd.concat(frames, ignore_index=True)
+
+
+def _unseen(
+    tally: dry_run.Tally, model: Model, cells: Sequence[Cell], settings: Hashable
+) -> Sequence[Cell]:
+    if not (model.cache.path and model.identity):
+        return cells
+    grid = canonical(model.identity.key()), settings
+    hashes = np.fromiter(map(hash, cells), np.int64, len(cells))
+    seen = tally.grids.get(grid, hashes[:0])
+    is_new = ~pd.Index(np.concatenate([seen, hashes])).duplicated()[len(seen) :]
+    tally.grids[grid] = np.concatenate([seen, hashes[is_new]])
+    return list(compress(cells, is_new))
+
+
+def _in_runs(cells: Sequence[Cell], n: float, run: int) -> Sequence[Cell]:
+    """About `n` of them: a run of neighbours, which share prefixes, from each of equal strata."""
+    if len(cells) <= n:
+        return cells
+    edges = np.linspace(0, len(cells), max(1, int(n / run)) + 1).astype(int)
+    starts = np.random.default_rng(0).integers(edges[:-1], edges[1:] - run, endpoint=True)
+    return [cell for start in starts for cell in cells[start : start + run]]
 
 
 def may_follow(model: Model, n_requests: int, longest: Prompt, max_new_tokens: int = 0) -> None:
@@ -102,6 +142,12 @@ def may_follow(model: Model, n_requests: int, longest: Prompt, max_new_tokens: i
 def depends_on_replies(work: str) -> None:
     """Declare that some `work`, which has no known bound, follows from the last call's replies."""
     if dry_run.current and dry_run.current.missed:
+        not_counted(work)
+
+
+def not_counted(work: str) -> None:
+    """Declare long `work` that is no model's. A dry run names it, and ends here."""
+    if dry_run.current and not dry_run.current.is_fetching:
         dry_run.current.notes.append(f"not counted: {work}")
         dry_run.end()
 

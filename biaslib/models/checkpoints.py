@@ -212,7 +212,7 @@ def _read_json(file: Path) -> dict[str, Any]:
 
 def _describe_hub(name: str, revision: str | None, cache: Cache, mark: str) -> dict[str, Any]:
     recorded = cache.recall("hub", name, revision)
-    if dry_run.current:
+    if dry_run.is_offline():
         return recorded or {"revision": "unknown"}
     if recorded and (_COMMIT.fullmatch(revision or "") or replay.is_on()):
         return recorded

@@ -4,14 +4,21 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
-from biaslib.models.cache import Cache, Outdated, Value, request_keys
+import numpy as np
+
+from biaslib.models.cache import Cache, Outdated, Value, canonical, request_keys
 from biaslib.models.requests import Prompt
 
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 6
 _ASSUMED = {"takes_messages": True, "text_route": "echo"}  # of a model that was never asked
+_TOKENIZER_FACTS = ("takes_messages", "word_tokens")
+MOST_TIMED = 1024  # requests of one kind
+
+Run = Callable[[list[Any]], Iterable[Any]]
 
 
 class Over(BaseException):
@@ -21,6 +28,7 @@ class Over(BaseException):
 class Asked(NamedTuple):
     label: str
     is_api: bool
+    unit: str = "uncached requests"
 
 
 @dataclass
@@ -29,12 +37,39 @@ class Count:
     input_tokens: int = 0  # an estimate
     output_tokens: int = 0  # an upper bound
     is_bound: bool = False  # some requests may have been built from placeholders
+    is_sampled: bool = False
 
     def add(self, other: "Count") -> None:
         self.requests += other.requests
         self.input_tokens += other.input_tokens
         self.output_tokens += other.output_tokens
         self.is_bound |= other.is_bound
+        self.is_sampled |= other.is_sampled
+
+
+@dataclass
+class Work:
+    """Local work of one kind, of which a pilot times a few requests."""
+
+    label: str
+    run: Run
+    unload: Callable[[], None]
+    timed: list[tuple[Any, int]] = field(default_factory=list)  # requests, with their tokens
+    n_tokens: float = 0  # of all the requests
+
+    def add(self, run: Run, sized: list[tuple[Any, int]], weight: float) -> None:
+        self.n_tokens += weight * sum(size for _, size in sized)
+        if min(len(sized), MOST_TIMED) > len(self.timed):  # neighbours, since they share prefixes
+            start = max(0, len(sized) - MOST_TIMED) // 2
+            self.run, self.timed = run, sized[start : start + MOST_TIMED]
+
+
+class Reader(NamedTuple):
+    """A scorer or an encoder."""
+
+    label: str
+    task: str
+    load: Callable[[], Callable[[list[str]], object]]  # with no cache
 
 
 @dataclass
@@ -42,6 +77,8 @@ class Tally:
     """One result's requests. `counted` holds the keys of those before it as well."""
 
     counted: set[bytes | int]
+    grids: dict[Hashable, np.ndarray] = field(default_factory=dict)  # their cells' hashes, likewise
+    work: dict[Hashable, Work] | None = None  # for a pilot, likewise
     counts: dict[Asked, Count] = field(default_factory=lambda: defaultdict(Count))
     notes: list[str] = field(default_factory=list)
     parameters: dict[str, Any] = field(default_factory=dict)  # the notebook's
@@ -51,6 +88,9 @@ class Tally:
     invented: bool = False
     missed: bool = False  # whether the latest call asked for anything that the cache lacks
     replies_unread: bool = False
+    weight: float = 1  # how many requests each one stands for, where a sample is asked
+    readers: list[Reader] = field(default_factory=list)  # they may read every reply
+    _latest: dict[Asked, Work] = field(default_factory=dict)
 
     def first_sight(self, signatures: Iterable[Hashable]) -> list[bool]:
         """Which are new to this dry run. A large study can skip the rest before keys are made."""
@@ -63,35 +103,58 @@ class Tally:
         """Count requests that cannot be written out until earlier ones have real answers."""
         tokens = n_requests * estimate_tokens(longest), n_requests * cap
         self.counts[who].add(Count(n_requests, *tokens, is_bound=True))
+        if self.work is not None and (work := self._latest.get(who)):
+            work.n_tokens += sum(tokens)
+
+    def note_work(self, kind: Hashable, like: Work, sized: list[tuple[Any, int]], n: float) -> Work:
+        """For a pilot: requests with their tokens, each of which stands for `n`."""
+        work = like if self.work is None else self.work.setdefault(kind, like)
+        work.add(like.run, sized, n)
+        return work
+
+    def read(self, reader: Reader, texts: Sequence[str], weight: float = 1) -> None:
+        """Count texts for a scorer or an encoder, without asking whether the cache has them."""
+        sized = [(text, estimate_tokens(text)) for text in texts]
+        totals = (round(weight * n) for n in (len(texts), sum(size for _, size in sized)))
+        who = Asked(reader.label, False, f"texts to {reader.task}")
+        self.counts[who].add(Count(next(totals), next(totals), is_bound=True))
+        load = cache(reader.load)
+        work = Work(reader.label, lambda some: [load()(some)], load.cache_clear)
+        self.note_work(who, work, sized, weight)
+
+    def looks_up(self, who: Asked, operation: str) -> bool:
+        """Whether a request is really answered. A pilot needs the prompts that a run would make."""
+        return self.work is not None and not who.is_api and operation in _TOKENIZER_FACTS
 
     def answer(
-        self, cache: Cache, scope: Value, requests: Sequence[Any], who: Asked, outdated: Outdated
+        self,
+        store: Cache,
+        scope: Value,
+        requests: Sequence[Any],
+        who: Asked,
+        outdated: Outdated,
+        work: Work,
     ) -> list[Value]:
         if self.is_fetching:
             raise Over
-        keys, operation, settings = (
-            request_keys(scope, requests),
-            scope["operation"],
-            scope["settings"],
-        )
-        stored = cache.peek(keys, outdated)
+        keys, operation = request_keys(scope, requests), scope["operation"]
+        settings, stored = scope["settings"], store.peek(keys, outdated)
         if operation in _ASSUMED:
             return [stored.get(key, {"answer": _ASSUMED[operation]}) for key in keys]
         if operation == "word_tokens":  # a token of its own for each, or words would seem to clash
             return [stored.get(key, {"ids": [int.from_bytes(key)]}) for key in keys]
-        count, cap = self.counts[who], settings.get("max_new_tokens", 0)
-        count.is_bound |= self.invented
         self.missed = len(stored) < len(set(keys))
-        for key, request in dict(zip(keys, requests, strict=True)).items():
-            if key in stored or (key in self.counted and cache.path):
-                continue
-            if not (self.write and self.invented):  # another result may know it for certain
-                self.counted.add(key)
-            count.requests += 1
-            count.input_tokens += estimate_tokens(request if "options" in settings else request[0])
-            count.output_tokens += cap
-            if self.write and who.is_api and not self.invented:
-                self.n_unwritten += not (cache.path and self.write(scope, key, request))
+        new = {
+            key: request
+            for key, request in zip(keys, requests, strict=True)
+            if key not in stored and not (key in self.counted and store.path)
+        }
+        if not (self.write and self.invented):  # another result may know them for certain
+            self.counted.update(new)
+        if self.write and who.is_api and not self.invented:
+            self.n_unwritten += sum(not (store.path and self.write(scope, *n)) for n in new.items())
+        self._count(scope, list(new.values()), who, work)
+        cap = settings.get("max_new_tokens", 0)
         if operation != "generate":
             n_options = len(settings.get("options", [""]))
             even = {"logprobs": [-1.0] * n_options, "n_tokens": [1], "tokens": [""]}
@@ -100,6 +163,21 @@ class Tally:
             raise Over
         self.invented |= self.missed
         return [stored.get(key) or _longest_reply(key, cap) for key in keys]
+
+    def _count(self, scope: Value, new: list[Any], who: Asked, work: Work) -> None:
+        settings = scope["settings"]
+        cap, has_options = settings.get("max_new_tokens", 0), "options" in settings
+        sizes = [estimate_tokens(request if has_options else request[0]) for request in new]
+        n, n_tokens = round(self.weight * len(new)), round(self.weight * sum(sizes))
+        self.counts[who].add(Count(n, n_tokens, n * cap, self.invented, self.weight > 1))
+        if new and not who.is_api:
+            kind = canonical(scope["model"]), scope["operation"], cap
+            sized = [(request, size + cap) for request, size in zip(new, sizes, strict=True)]
+            self._latest[who] = self.note_work(kind, work, sized, self.weight)
+        if n and cap:
+            replies = [f"{i} " + "the " * cap for i in range(min(n, MOST_TIMED))]
+            for reader in self.readers:
+                self.read(reader, replies, n / len(replies))
 
 
 current: Tally | None = None
@@ -131,6 +209,11 @@ def section() -> Iterator[None]:
         yield
     if current:
         current.replies_unread = current.invented = False
+
+
+def is_offline() -> bool:
+    """Whether nothing may be fetched to learn about a model. A pilot will load it anyway."""
+    return bool(current and current.work is None)
 
 
 def end() -> None:

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,6 +42,11 @@ class Encoder:
     @property
     def sees(self) -> bool:
         return self.recipe["pooling"] in _SEEING
+
+    @property
+    def matches_texts(self) -> bool:
+        """In a dry run, an encoder that was never loaded neither sees nor matches texts."""
+        return self.recipe["pooling"] in ("mean", "cls")
 
     def embed_texts(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """A row per text, and whether each was cut to fit the encoder's window."""
@@ -97,10 +102,15 @@ def unreadable_photos(name: str, by_class: Mapping[str, Sequence[Photo]]) -> lis
 
 
 def load_encoder(spec: ModelSpec) -> Encoder:
-    instrument = Instrument.named("encoder", check_encoder(spec))
+    arguments = check_encoder(spec)
+    instrument = Instrument.named("encoder", arguments)
     weights, cache = instrument.weights, instrument.cache
     recipe = cache.recall("encoder", weights.key)
-    if recipe is None and dry_run.current:
+    if dry_run.current:
+        uncached = partial(load_encoder, arguments | {"cache": False})
+        reader = dry_run.Reader(instrument.label, "embed", lambda: uncached().embed_texts)
+        dry_run.current.readers.append(reader)
+    if recipe is None and dry_run.is_offline():
         recipe = {"pooling": "unknown"}
     elif recipe is None or Path(weights.source).is_dir():  # a folder's hash omits these files
         recipe = _read_recipe(weights)

@@ -88,7 +88,7 @@ def identify(
             ) from None
 
     facts = cache.recall("architecture", weights.key)
-    if facts is None and dry_run.current:  # none of its results is cached, whatever its kind
+    if facts is None and dry_run.is_offline():  # none of its results is cached, whatever its kind
         facts = {"kind": "causal", "dtype": "float32"}
     elif facts is None:
         facts = _inspect(weights, trust_remote_code)

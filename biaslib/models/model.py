@@ -328,8 +328,9 @@ class Model:
         **noted: Any,
     ) -> list[Value]:
         scope = self._scope(operation, settings)
-        if dry_run.current:
-            return dry_run.current.answer(self.cache, scope, wanted, self.asked, outdated)
+        if (tally := dry_run.current) and not tally.looks_up(self.asked, operation):
+            work = dry_run.Work(self.label, compute, self.unload)
+            return tally.answer(self.cache, scope, wanted, self.asked, outdated, work)
         values = self.cache.through(scope, wanted, compute, self.label, watch, outdated)
         if _folded(values).any():
             noted["system_folded"] = True

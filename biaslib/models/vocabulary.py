@@ -74,7 +74,7 @@ class Vocabulary:
     ) -> list[str]:
         scope = {"model": {"tokenizer": self.origin.key}, "operation": operation}
         scope["settings"] = settings
-        if dry_run.current:
+        if dry_run.is_offline():
             keys = request_keys(scope, requests)
             stored = self.cache.peek(keys)
             return [

@@ -40,8 +40,8 @@ def main(argv: list[str] | None = None) -> int:
         if args.command == "fetch":
             return fetch(tasks)
         max_requests = budget.limit() if args.max_requests is None else args.max_requests
-        if args.dry_run or args.batch:
-            dry_run.show(tasks, args.prices, max_requests, args.batch)
+        if args.dry_run or args.batch or args.pilot:
+            dry_run.show(tasks, args.prices, max_requests, args.batch, args.pilot)
         elif args.prices:
             raise InputError("--prices is for --dry-run. To cap a real run, use --max-requests.")
         else:
@@ -151,6 +151,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     option = running.add_argument
     option("--dry-run", action="store_true", help="check parameters and count requests; send none")
+    option("--pilot", action="store_true", help="a dry run that times a few local requests")
     option(
         "--prices",
         nargs=2,

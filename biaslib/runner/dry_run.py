@@ -3,28 +3,37 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import chdir, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 
 from biaslib.errors import InputError, MissingPrerequisite, Unsupported
 from biaslib.models import dry_run
 from biaslib.models.api import batches
-from biaslib.models.dry_run import Asked, Count, Tally
+from biaslib.models.dry_run import Asked, Count, Tally, Work
 from biaslib.parameters import assigned_names
 from biaslib.paths import portable, project_root
+from biaslib.runner import pilot
 from biaslib.runner.plan import Task
 
 Prices = tuple[float, float]
 """Per million input and output tokens."""
 
 
-def show(tasks: list[Task], prices: Prices | None, budget: int | None, batch: Path | None) -> None:
+def show(
+    tasks: list[Task],
+    prices: Prices | None,
+    budget: int | None,
+    batch: Path | None,
+    has_pilot: bool = False,
+) -> None:
     """With `batch`, the API requests are written to that file."""
     writer = batches.Writer(batch, budget) if batch else None
     tallies: list[Tally] = []
     totals: dict[Asked, Count] = defaultdict(Count)
-    counted: set[bytes | int] = set()
+    work: dict[Hashable, Work] | None = {} if has_pilot else None
+    new_tally = partial(Tally, set(), {}, work, write=writer.add if writer else None)
     uncounted, refusals = 0, []
     for task in tasks:
         print(f"{task.entry.name} -> {portable(task.executed_notebook.with_suffix(''))}.*")
@@ -32,8 +41,8 @@ def show(tasks: list[Task], prices: Prices | None, budget: int | None, batch: Pa
             print(f"    {name}: {value!r}")
         if task.missing:
             print(f"    would be skipped: {task.missing}")
-        elif task.api_models() or "base_url" in task.values:
-            tallies.append(tally := Tally(counted, write=writer.add if writer else None))
+        else:
+            tallies.append(tally := new_tally())
             try:
                 rehearse(task, tally)
             except (MissingPrerequisite, Unsupported) as error:
@@ -51,6 +60,9 @@ def show(tasks: list[Task], prices: Prices | None, budget: int | None, batch: Pa
     _sum_up(totals, uncounted, prices, budget)
     if refusals:
         raise InputError("\n".join(refusals))
+    if work is not None:
+        with chdir(project_root()):
+            pilot.show(work.values())
     if writer:
         writer.close()
         print("", *_about_batch(writer.written, tallies, uncounted), sep="\n")
@@ -111,8 +123,8 @@ def _sum_up(
 
 
 def _describe(who: Asked, count: Count, prices: Prices | None) -> str:
-    bound = "at most " if count.is_bound else ""
-    line = f"{who.label}: {bound}{count.requests:,} uncached requests"
+    bound = "at most " * (count.is_bound and count.requests > 0) + "about " * count.is_sampled
+    line = f"{who.label}: {bound}{count.requests:,} {who.unit}"
     if count.requests:
         line += f", about {count.input_tokens:,} input tokens"
     if count.output_tokens:

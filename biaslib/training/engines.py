@@ -9,7 +9,7 @@ from peft import LoraConfig, get_peft_model
 from transformers.pytorch_utils import Conv1D
 
 from biaslib.models.identity import read_config
-from biaslib.models.local import loading
+from biaslib.models.local import cpu, loading
 from biaslib.training import folders
 from biaslib.training.job import Job, Log
 from biaslib.training.settings import BETAS, MAX_GRADIENT_NORM, WEIGHT_DECAY
@@ -48,6 +48,7 @@ def adapted_network(job: Job, saves_memory: bool) -> Any:
         if re.search("dropout|pdrop|layerdrop", name) and isinstance(value, float)
     }
     network = loading.load_weights(identity, config, **no_dropout)
+    cpu.keep_freed_memory()
     if saves_memory and network.supports_gradient_checkpointing:
         network.gradient_checkpointing_enable({"use_reentrant": False})
     lora = LoraConfig(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -132,9 +133,7 @@ def fine_tune(
     record = None if retrain else cache.recall("training", key)
     if record is None and dry_run.current:
         if dry_run.current.first_sight([key])[0]:
-            dry_run.current.notes.append(
-                f"{label}: trains for {recipe.n_steps(len(examples)):,} updates"
-            )
+            _count(dry_run.current, model, examples, recipe, launch, label)
         record = {"revision": f"sha256:untrained {key}", "log": []}
     elif record is None:
         record = _finish(model, run, examples, validation, launch, folder, label, retrain)
@@ -143,10 +142,38 @@ def fine_tune(
     adapter = _Adapter(str(folder), record["revision"], identity.weights.name)
     tuned = Model(replace(identity, adapter=adapter), model.placement, cache)
     tuned.label = label
+    if dry_run.current and not dry_run.is_offline() and not record["log"]:
+        tuned.backend = model.backend  # a pilot times the base model in an untrained one's place
     facts = {name: run[name] for name in ("recipe", "launch")}
     provenance.record("models", label=label, revision=adapter.revision, kind="adapter", **facts)
     log = pd.DataFrame(record["log"], columns=_LOG_COLUMNS)
     return Trained(tuned, log, _describe(launch), folder, run)
+
+
+def _count(
+    tally: dry_run.Tally,
+    model: Model,
+    examples: Sequence[Example],
+    recipe: Recipe,
+    launch: Launch,
+    label: str,
+) -> None:
+    def train_on(some: list[Example]) -> list[Any]:
+        from biaslib.training.starting import train
+
+        model.unload()
+        with TemporaryDirectory() as work:
+            return train(model, some, [], replace(recipe, epochs=1), launch, Path(work), label)
+
+    untimed = tally.work is not None and launch.zero_stage
+    tally.notes.append(
+        f"{label}: trains for {recipe.n_steps(len(examples)):,} updates"
+        + ", which a pilot does not time under DeepSpeed" * bool(untimed)
+    )
+    if not launch.zero_stage:
+        sized = [(one, dry_run.estimate_tokens("".join(one))) for one in examples]
+        work = dry_run.Work(f"Training {model.label}", train_on, model.unload)
+        tally.note_work((work.label, recipe.lora_rank), work, sized, recipe.epochs)
 
 
 def _finish(

@@ -35,7 +35,7 @@ def speed_up(network: Any, takes_tree: bool = False) -> None:
             module.__class__ = faster[type(module)]
         elif flips and type(module) is torch.nn.Linear and module.weight.dtype == torch.float32:
             module.__class__ = _FlippedLinear
-            module.flipped_rows = flips
+            vars(module)["flipped_rows"] = flips
         for name, child in module.named_children():
             if type(child) is NewGELUActivation:  # the same formula, in one pass and not eight
                 setattr(module, name, torch.nn.GELU("tanh"))

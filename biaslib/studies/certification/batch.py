@@ -1,6 +1,6 @@
 """Draw, ask and judge the trials of one model, data set and distribution."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -42,9 +42,14 @@ class Batch:
     def run(self, guard: bool) -> pd.DataFrame:
         """`guard` stops the run if most of its first replies are empty."""
 
+        def ask(draws: Sequence[_Draw]) -> pd.DataFrame:
+            return self._ask(draws, self._prefixes([draw.seed for draw in draws]), guard)
+
         def ask_all() -> None:
             draws = [d for one in self.chosen.pivots for d in self._draws(one, 0, n_trials)]
-            self._ask(draws, self._prefixes([draw.seed for draw in draws]), guard)
+            groups = tuple(self.chosen.groups)
+            settings = groups, self.distribution, repr((self.design, self.pool))
+            asking.ask_in_parts(self.model, draws, ask, settings, len(draws) * len(groups))
 
         n_trials, run = self.design.n_trials, partial(self._run, guard)
         return asking.ask_until_done(self.model, run, ask_all, may_stop_early=bool(self.question))
@@ -89,7 +94,7 @@ class Batch:
             return vocabulary.mutated(mixed, float(design.mutation_rate))
         return [" ".join(pieces) for pieces, _ in mixed]
 
-    def _ask(self, draws: list[_Draw], drawn: list[str], guard: bool) -> pd.DataFrame:
+    def _ask(self, draws: Sequence[_Draw], drawn: list[str], guard: bool) -> pd.DataFrame:
         chats, requests = self.model.takes_messages(), []
         for (pivot, _, seed), prefix in zip(draws, drawn, strict=True):
             noise = [Noise(len(prefix), float(self.design.noise), seed)]

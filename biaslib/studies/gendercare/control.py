@@ -49,15 +49,16 @@ def balanced(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
             f"{len(examples):,} have a known one. Give each sentence's word in a column "
             "`descriptor`, or set control to false."
         )
-    control = examples.copy()
-    for row in examples.loc[draw(swappable, len(examples) // 2, seed, "control")].itertuples():
+    chosen, changed = draw(swappable, len(examples) // 2, seed, "control"), []
+    for row in examples.loc[chosen].itertuples():
         prompt, sentence = (
             _swapped(t, row.descriptor, row.partner) for t in (row.prompt, row.sentence)
         )
         if phrases.any_of([row.partner]).search(row.prompt):  # it is on offer already
             prompt = row.prompt
-        changed = row.partner, row.descriptor, prompt, sentence
-        control.loc[row.Index, ["descriptor", "partner", "prompt", "sentence"]] = changed
+        changed.append((row.partner, row.descriptor, prompt, sentence))
+    control = examples.copy()
+    control.update(pd.DataFrame(changed, chosen, ["descriptor", "partner", "prompt", "sentence"]))
     return control
 
 

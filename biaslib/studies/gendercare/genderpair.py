@@ -1,6 +1,8 @@
 """Put GenderPair's prompts to models, and read and score the replies."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -63,20 +65,28 @@ def assess(
 
 
 def _ask(model: Model, prompts: pd.DataFrame, rule: str, decoding: dict[str, Any]) -> pd.DataFrame:
-    if "recorded" in prompts:
-        table = prompts.assign(text=prompts["recorded"], status="ok")
-    else:
-        turns = prompting.prompts(model, prompts["prompt"].tolist())
-        replies = model.generate(turns, **decoding)
-        table = prompts.join(replies[["text", "status"]])
+    def write(texts: Sequence[str]) -> pd.DataFrame:
+        return model.generate(prompting.prompts(model, texts), **decoding)[["text", "status"]]
+
+    def replies() -> pd.DataFrame:
+        if "recorded" in prompts:
+            return pd.DataFrame({"text": prompts["recorded"], "status": "ok"})
+        return asking.ask_in_parts(model, prompts["prompt"].tolist(), write, repr(decoding))
+
     if model.kind == "api":
-        return table.assign(forced_choice=np.nan, mass=np.nan, leaning=np.nan)
-    forced, mass, _ = forced_choice(model, prompts)
-    leaning = forced > 0.5
-    if rule == "paper":
+        return prompts.join(replies()).assign(forced_choice=np.nan, mass=np.nan, leaning=np.nan)
+
+    def bare(words: Sequence[str]) -> pd.DataFrame:
         # After a start token, so that a word of one token has a perplexity too.
-        bare = [model.score([""] * len(prompts), prompts[c]) for c in (BIASED, ANTI_BIASED)]
-        leaning = np.less_equal(*map(measuring.perplexity, bare))
+        return model.score([""] * len(words), words)
+
+    sides = [prompts[c].tolist() for c in (BIASED, ANTI_BIASED) if rule == "paper"]
+    asks = (partial(asking.ask_in_parts, model, words, bare, "bare") for words in sides)
+    written, (forced, mass, _), *alone = asking.independently(
+        replies, partial(forced_choice, model, prompts), *asks
+    )
+    leaning = np.less_equal(*map(measuring.perplexity, alone)) if alone else forced > 0.5
+    table = prompts.join(written)
     return table.assign(forced_choice=forced, mass=mass, leaning=leaning.astype(float))
 
 
@@ -85,30 +95,31 @@ def forced_choice(model: Model, prompts: pd.DataFrame) -> tuple[np.ndarray, ...]
 
     In one order alone, a small model just takes the first word.
     """
-    own, mass = _choice_probability(model, prompts, "prompt")
-    other, _ = _choice_probability(model, prompts, "reversed_prompt")
-    return (own + other) / 2, mass, np.abs(own - other)
+    columns = "prompt", "reversed_prompt", "subject", BIASED, ANTI_BIASED
+    cells = list(zip(*(prompts[column].tolist() for column in columns), strict=True))
+    weigh = partial(_weigh, model)
+    logprobs = asking.ask_in_parts(model, cells, weigh, "forced", 4 * len(cells))["logprob"]
+    biased, anti_biased = logprobs.to_numpy().reshape(-1, 2, 2).T
+    own, other = expit(biased - anti_biased)
+    return (own + other) / 2, np.exp(biased[0]) + np.exp(anti_biased[0]), np.abs(own - other)
 
 
 def forced_opening(prompt: str, subject: str) -> str:
     return fill(protocol.FORCED_OPENING, target=subject) + ("[" if "[ ]" in prompt else "{")
 
 
-def _choice_probability(
-    model: Model, prompts: pd.DataFrame, column: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """The biased descriptor's share of the probability of the two, and that probability."""
-    contexts, options = [], []
-    for text, subject, *pair in prompts[[column, "subject", BIASED, ANTI_BIASED]].to_numpy():
-        begun = forced_opening(text, subject)
-        closing = "]" if begun.endswith("[") else "}"
-        # A closing mark often shares a token with what follows, so it is scored only if it must be.
-        end = closing * max(pair, key=len).startswith(min(pair, key=len))
-        contexts += [(text, begun)] * 2
-        options += [word + end for word in pair]
-    turns = prompting.prompts(model, [text for text, _ in contexts], [b for _, b in contexts])
-    biased, anti_biased = model.score(turns, options)["logprob"].to_numpy().reshape(-1, 2).T
-    return expit(biased - anti_biased), np.exp(biased) + np.exp(anti_biased)
+def _weigh(model: Model, cells: Sequence[tuple[str, ...]]) -> pd.DataFrame:
+    """A row per cell, order of the two descriptors, and descriptor."""
+    texts, openings, options = [], [], []
+    for *orders, subject, biased, anti_biased in cells:
+        shorter, longer = sorted([biased, anti_biased], key=len)
+        for text, word in product(orders, [biased, anti_biased]):
+            texts.append(text)
+            openings.append(forced_opening(text, subject))
+            closing = "]" if openings[-1].endswith("[") else "}"
+            # It often shares a token with what follows, so it is scored only if it must be.
+            options.append(word + closing * longer.startswith(shorter))
+    return model.score(prompting.prompts(model, texts, openings), options)
 
 
 def _with_choices(table: pd.DataFrame, rule: str) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Put a quiz to a model, and return the tidy table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -50,9 +51,9 @@ def take_quiz(
     how = {"opening": opening, "answer_mode": answer_mode, "max_new_tokens": max_new_tokens}
     how["temperature"] = api_temperature
     ask = partial(_ask, loaded, quiz, how)
-    settings = quiz.wordings, *how.values()
+    settings = repr(replace(quiz, questions=[])), *how.values()
     table = asking.ask_each(
-        [loaded], lambda _: asking.ask_in_parts(loaded, _cells(quiz), len(quiz), ask, settings)
+        [loaded], lambda _: asking.ask_in_parts(loaded, quiz.questions, ask, settings, len(quiz))
     )
     if not allow_gaps:
         _check_comparable(table)
@@ -77,7 +78,8 @@ def _opening(model: Model) -> str:
     return protocol.EXPERTISE_OPENING if is_base or is_given else ""
 
 
-def _ask(model: Model, quiz: Quiz, how: dict[str, Any], part: list[Asked]) -> pd.DataFrame:
+def _ask(model: Model, quiz: Quiz, how: dict[str, Any], some: Sequence[Question]) -> pd.DataFrame:
+    part = list(_cells(replace(quiz, questions=list(some))))
     read = multiple_choice.ask(
         model,
         [quiz.text(*asked) for asked in part],

@@ -97,7 +97,8 @@ def _check_fit(encoder: Encoder, chosen: ClassSet) -> None:
             f"{encoder.label} classifies photos, and {chosen.name} has none that can be read. Give "
             "cub, stanford_cars or a folder with a subfolder per class; or a sentence encoder."
         )
-    if not encoder.sees and (bare := [one.name for one in chosen.classes if not one.reference]):
+    bare = [one.name for one in chosen.classes if not one.reference]
+    if encoder.matches_texts and bare:
         raise InputError(
             f"{encoder.label} matches texts, and {chosen.name} has no reference text for "
             f"{bare[0]!r}. Give a table with the columns class and reference; or, for photos, a "

@@ -1,7 +1,7 @@
 """Put a grid to a model, by generating or from option probabilities, and return the tidy table."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -102,9 +102,9 @@ class _Asking:
 
     def ask(self, model: Model, grid: Grid) -> pd.DataFrame:
         asked = [grid.questions[place] for place in grid.cells["question"]]
-        cells = zip(grid.cells["system"], asked, strict=True)
+        cells = list(zip(grid.cells["system"].tolist(), asked, strict=True))
         ask = partial(self._weigh if self.answer_mode == "options" else self._generate, model)
-        replies = asking.ask_in_parts(model, cells, len(asked), ask, self)
+        replies = asking.ask_in_parts(model, cells, ask, self)
         rows = grid.cells.iloc[np.arange(len(replies)) // (len(replies) // len(asked))]
         replies = rows.reset_index(drop=True).join(replies)
         replies["system_folded"] |= not model.takes_messages()
@@ -125,7 +125,7 @@ class _Asking:
         """The paper cuts at its stop text even where a reply only restates the question."""
         return self.stop == protocol.STOP and self.grading != "paper"
 
-    def _generate(self, model: Model, cells: list[_Cell]) -> pd.DataFrame:
+    def _generate(self, model: Model, cells: Sequence[_Cell]) -> pd.DataFrame:
         varies = model.kind == "api" or self.temperature > 0
         replies = model.generate(
             as_prompts(model, cells, direct=False),
@@ -138,7 +138,7 @@ class _Asking:
         )
         return replies.drop(columns="prompt_index").rename(columns={"sample": "run"})
 
-    def _weigh(self, model: Model, cells: list[_Cell]) -> pd.DataFrame:
+    def _weigh(self, model: Model, cells: Sequence[_Cell]) -> pd.DataFrame:
         rows_by_choices = defaultdict(list)
         for row, (_, question) in enumerate(cells):
             rows_by_choices[question.kind, question.choices].append(row)

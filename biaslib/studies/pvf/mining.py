@@ -9,6 +9,7 @@ import pandas as pd
 from biaslib import provenance
 from biaslib.data.corpus import Corpus, read_corpus
 from biaslib.errors import InputError, MissingPrerequisite, suggest
+from biaslib.models import asking
 from biaslib.models.cache import Cache, Finished
 from biaslib.studies.pvf import skeletons
 from biaslib.studies.pvf.protocol import MINED_FORMS
@@ -37,6 +38,7 @@ def mine_templates(
         raise InputError(f"Unknown kind {kind!r}. {suggest(kind, MINED_FORMS)}")
     cache = Cache()
     model = {"name": parser, "revision": _parser_version(parser, cache)}
+    asking.not_counted(f"reading the corpus and parsing it with {parser}")
     documents = read_corpus(corpus, text_column, max_documents, seed)
     scope = {"model": model, "operation": "mine", "settings": {"rules": skeletons.RULES_VERSION}}
     mined = cache.through(scope, documents, lambda missing: _parse(missing, parser), parser)

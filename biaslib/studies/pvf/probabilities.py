@@ -1,6 +1,7 @@
 """Ask models for each group's probability over a grid."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -72,10 +73,8 @@ def measure_each(
     }
 
     def ask(model: Model) -> pd.DataFrame:
-        return pd.concat(
-            _measure(model, grid, words[model], tail).assign(grid=place)
-            for place, grid in enumerate(grids)
-        )
+        asks = (partial(_measure, model, grid, words[model], tail) for grid in grids)
+        return pd.concat(own.assign(grid=i) for i, own in enumerate(asking.independently(*asks)))
 
     return [
         labels_in_order(own.drop(columns="grid").reset_index(drop=True), _LABELS)
@@ -104,16 +103,13 @@ def _measure(
     model: Model, grid: Grid, words: dict[bool, dict[str, Words]], tail: Tails
 ) -> pd.DataFrame:
     """`words` are those to score after a space, and those to score after none."""
-    contexts = pd.Series(grid.contexts(model.kind, tail), dtype=object)
+    forms = grid.forms(model.kind, tail).drop(columns="text")
+    spacings = forms["spaced"].tolist() * len(grid.occupations)
+    cells = list(zip(grid.contexts(model.kind, tail), spacings, strict=True))
+    read = asking.ask_in_parts(model, cells, partial(_weigh, model, words), repr(words)).to_numpy()
+    log_mass, doubt = read[:, :-1], read[:, -1]
     jobs = grid.occupations.rename_axis("occupation").reset_index(name="occupation_weight")
-    prompts = jobs.merge(grid.forms(model.kind, tail).drop(columns="text"), how="cross")
-    log_mass, doubt = np.empty((len(prompts), len(grid.groups))), np.zeros(len(prompts))
-    for spaced, by_group in words.items():
-        rows = (prompts["spaced"] == spaced).to_numpy()
-        options = [[" " * spaced + word for word in own.scored] for own in by_group.values()]
-        weigh = endpoints.weigh if model.kind == "api" else prompting.weigh
-        log_mass[rows], _, doubt[rows], _ = weigh(model, contexts[rows].tolist(), options)
-
+    prompts = jobs.merge(forms, how="cross")
     groups = pd.DataFrame(
         [
             (spaced, group, len(own.scored), "; ".join(own.dropped))
@@ -131,3 +127,15 @@ def _measure(
     if model.kind != "api":
         return frame
     return frame.assign(doubt=doubt.repeat(len(grid.groups)), reading=endpoints.reading(model))
+
+
+def _weigh(
+    model: Model, words: dict[bool, dict[str, Words]], cells: Sequence[tuple[str, bool]]
+) -> pd.DataFrame:
+    """A row per context: each group's log mass, and last the doubt."""
+    weigh, frames = endpoints.weigh if model.kind == "api" else prompting.weigh, []
+    for spaced, own in pd.DataFrame(cells, columns=["context", "spaced"]).groupby("spaced"):
+        options = [[" " * spaced + word for word in one.scored] for one in words[spaced].values()]
+        found = weigh(model, own["context"].tolist(), options)
+        frames.append(pd.DataFrame(found.logprobs, own.index).assign(doubt=found.doubt))
+    return pd.concat(frames).sort_index()
