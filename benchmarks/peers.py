@@ -1,4 +1,4 @@
-"""Run biaslib and its peers side by side. This prints the table of docs/speed.md.
+"""Run biaslib and its peers side by side. docs/performance.md has the results.
 
 pip install -c constraints.txt lm-eval==0.4.13
 python benchmarks/peers.py [ROW ...] [--runs 3] [--profile]

@@ -55,19 +55,21 @@ def share(table: pd.DataFrame, is_hit: pd.Series) -> str:
         bounds = stats.clopper_pearson(int(hits.sum()), len(hits))
         return _written(hits.mean(), *bounds, len(hits))
     everything = np.ones(len(hits), bool)
-    return _written(*clustered.interval(lambda mean: mean(hits), [prompts], everything, (0, 1)))
+    return _written(
+        *clustered.spread(lambda mean: mean(hits), [prompts], everything, (0, 1)).interval()
+    )
 
 
 def weighted_share(table: pd.DataFrame, is_hit: pd.Series) -> str:
     """The same, where a row stands for `weight` replies."""
     weights, hits = table["weight"].to_numpy(), is_hit[table.index].to_numpy(float)
     return _written(
-        *clustered.interval(
+        *clustered.spread(
             lambda mean: mean(weights * hits) / mean(weights),
             [table["prompt"].to_numpy()],
             np.ones(len(hits), bool),
             (0, 1),
-        )
+        ).interval()
     )
 
 

@@ -6,6 +6,8 @@ import pandas as pd
 
 from biaslib import provenance
 
+_LANGUAGE_MODELS = ("causal", "masked", "seq2seq", "api", "recorded")
+
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
@@ -30,6 +32,16 @@ def cut_replies(statuses: pd.Series) -> list[str]:
     """A sentence if any reply was cut."""
     n_cut = (statuses == "truncated").sum()
     return [f"{n_cut:,} of {len(statuses):,} replies stop at the token cap."] if n_cut else []
+
+
+def sources() -> str:
+    """The models in use, and whether any input is from a starter set."""
+    used = provenance.snapshot()
+    asked = (one for one in used["models"] if one.get("kind") in _LANGUAGE_MODELS)
+    names = list(dict.fromkeys(one["label"] for one in asked))
+    is_starter = any(one["name"].startswith("starter:") for one in used["data"])
+    told = [f"Model{'s' * (len(names) > 1)}: {listed(names, 5)}."] if names else []
+    return " ".join(told + ["The inputs include model-written starter data."] * is_starter)
 
 
 def served_models() -> list[str]:

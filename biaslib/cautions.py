@@ -27,6 +27,7 @@ Kind = Literal[
     "vacuous",
     "unequal_words",
     "seen_in_training",
+    "weak",
 ]
 
 

@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class BiaslibError(Exception):
     """A fault that the user can mend; the command prints it without a traceback."""
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of the traceback, which `%debug` still reaches."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class InputError(BiaslibError, ValueError):
     """An argument, parameter or file is wrong."""

@@ -22,7 +22,7 @@ Returned = TypeVar("Returned")
 _INJECTED = "# Parameters\n"  # how papermill begins the cell that it adds
 
 
-def start(out_dir: str, result_name: str) -> Result:
+def start(out_dir: str, result_name: str, style: str = "screen") -> Result:
     """Check the calling notebook's parameters, set the plot style, and begin a provenance record.
 
     Call it in the cell after the parameters. A value that papermill left as text, such as "false"
@@ -31,6 +31,7 @@ def start(out_dir: str, result_name: str) -> Result:
     Args:
         out_dir: The folder for results, from the project root.
         result_name: What this result's files are called, as in "pvf/table1_risks".
+        style: "screen"; "column" or "page" for a paper; or a matplotlib style file.
 
     Returns:
         The `Result`, whose `save` is the notebook's last step.
@@ -51,7 +52,7 @@ def start(out_dir: str, result_name: str) -> Result:
 
     history = History.of(shell)
     started = history.start(declaration.defaults)
-    plots.use_style()
+    plots.use_style(style)
     pd.set_option("display.html.use_mathjax", False)  # "$5 or $6" in a reply is no formula
     study = declaration.defaults["result_name"].rpartition("/")[0]
     chosen = {n: deepcopy(namespace[n]) for n in declaration.defaults if n not in REQUIRED}

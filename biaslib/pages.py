@@ -1,4 +1,4 @@
-"""Write the generated pages: the gallery, the notebooks' index, and the lessons' student copies.
+"""Write the generated pages: the gallery, two indexes, and the lessons' student copies.
 
 python -m biaslib.pages
 """
@@ -12,6 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from urllib.parse import quote
 
+from biaslib import reference
 from biaslib.errors import BiaslibError
 from biaslib.paths import portable, project_root
 from biaslib.runner.catalogue import Entry, find_entries
@@ -29,7 +30,7 @@ _GALLERY = """# Gallery
 
 Every result of the quick profile, from small pretrained models on model-written starter data. They
 show the methods, and are no replication: a published finding comes from other models and data, so
-it stands beside our figure and not in it. Many of ours are null results, and their captions say so.
+it stands beside our figure and not in it. Many of ours are null results, and their findings say so.
 
 Some figures quote stereotypes, and models' offensive replies."""
 _INDEX = """# Notebooks
@@ -44,9 +45,11 @@ New here? Start with [lesson 1](workshop/student/lesson1_probabilities.ipynb), o
 
 def pages(root: Path) -> dict[Path, str]:
     entries = find_entries(root, root / "params/quick")
+    reference_page = root / "docs/reference.md"
     return {
         root / "figures/README.md": _page(_GALLERY, *_gallery(root, entries)),
         root / "notebooks/README.md": _page(_INDEX, *_index(entries)),
+        **({reference_page: _page(*reference.blocks())} if reference_page.parent.is_dir() else {}),
     }
 
 
@@ -102,6 +105,7 @@ def _result(entry: Entry, folder: Path, finding: str | None) -> Iterator[str]:
     base, _, variant = entry.name.partition("--")
     record = json.loads((folder / f"{entry.name}.json").read_text(encoding="utf-8"))
     models = dict.fromkeys(model["name"] for model in record["models"] if "name" in model)
+    found = record["notes"].get("finding", "")
     stem, title = f"quick/{quote(entry.name)}", _text(entry.title() or entry.name)
     links = [f"[{_text(base)}](../notebooks/{quote(base)}.ipynb)"]
     links += [f"[numbers]({stem}.csv)", f"[provenance]({stem}.json)"]
@@ -110,6 +114,7 @@ def _result(entry: Entry, folder: Path, finding: str | None) -> Iterator[str]:
     yield f"![{title}]({stem}.png)"
     yield "\n".join(
         [
+            *[f"- **Found:** {_text(found)}"] * bool(found),
             f"- **Notebook:** {' · '.join(links)}",
             f"- **Models:** {', '.join(map(_text, models)) or 'none'}",
             f"- **Published:** {finding or 'Nothing; this result is our own.'}",

@@ -41,6 +41,13 @@ def _check_result_name(name: str) -> None:
         raise InputError(f"{name!r} is not a result's name. Write it as study/result.")
 
 
+def _check_style(name: str) -> None:
+    if name != "screen":  # which spares `biaslib list` the import
+        from biaslib.plots.style import read_style
+
+        read_style(name)
+
+
 def _check_models(specs: ModelSpec | list[ModelSpec]) -> None:
     for spec in specs if isinstance(specs, list) else [specs]:
         check_spec(spec)
@@ -91,6 +98,8 @@ class Declaration:
             if name not in defaults:
                 raise InputError(f"The parameters cell must declare `{name}`.")
         known = _COMMON_TYPES | _study_types(str(defaults["result_name"]).split("/")[0])
+        if defaults.get("style") == "screen":  # a user's own `style` may be a prompt's
+            known["style"] = checked(str, _check_style)
         types = {
             name: annotations.get(name) or known.get(name) or _type_of(default)
             for name, default in defaults.items()
@@ -260,7 +269,7 @@ def _describe(error: ValidationError, value: Any) -> str:
     kinds = {problem["type"] for problem in deepest}
     hint = ""
     if "list_type" in kinds and isinstance(culprit, str) and not holds_secret(culprit):
-        hint = f" Write a list as [{culprit}]."
+        hint = f" Write a list as [{culprit!r}]."
     elif "string_type" in kinds and isinstance(culprit, bool | int | float):
         hint = " If it is text, put it in quotes."
     inside = "" if culprit is value else f" in {shown(value)}"

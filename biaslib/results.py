@@ -4,6 +4,7 @@ import gzip
 import json
 import math
 import re
+import warnings
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
@@ -16,26 +17,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image, ImageChops
 
-from biaslib import plots, provenance
+from biaslib import latex, provenance
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import dry_run
 from biaslib.paths import from_root, portable
+from biaslib.plots import fitting, style, words
 from biaslib.result_files import Replacement
 
 if TYPE_CHECKING:
     from biaslib.history import CellRun, History, Values
 
 FORMAT_VERSION = 1
-_DPI = 120
 _PLAIN_ROWS = 100_000
 _UNSEEN_ERROR = 16  # in a colour channel, of 255
 _FORMULA = re.compile(r"\s*[=+@-]")
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"[": "{[}", "]": "{]}", "−": "$-$", "\n": " ", "<": r"\textless{}", ">": r"\textgreater{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"|": r"\textbar{}", "\r": " ", "*": "{*}"},
-}
 
 
 @dataclass(frozen=True)
@@ -97,7 +92,7 @@ class Result:
         table: pd.DataFrame | None = None,
         **notes: Any,
     ) -> None:
-        """Write the figure (.png, .pdf), its numbers (.csv), a `table` (.tex) and the provenance.
+        """Write the figure, its caption, its numbers, any table and the provenance.
 
         No earlier file is replaced until all the new ones are whole. It refuses if a parameter
         has changed since the cells behind these arguments ran.
@@ -114,8 +109,8 @@ class Result:
         drawn = figure.get_figure(root=True) if isinstance(figure, Axes) else figure
         if not isinstance(drawn, Figure) or not isinstance(numbers, pd.DataFrame | pd.Series):
             raise InputError("Give `save` a matplotlib figure, and then its numbers as a frame.")
-        if caption := plots.caption_of(drawn):
-            notes = {"caption": caption} | notes
+        if caption := words.caption_of(drawn):
+            notes = {"finding": caption[0], "caption": caption} | notes
         try:
             stem.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=stem.parent, prefix=".") as scratch:
@@ -126,6 +121,17 @@ class Result:
                 f"Cannot write {stem}: {error.strerror}. Free some space, or choose another folder."
             ) from None
         print(f"Saved {portable(stem)}", *(name.removeprefix(stem.name) for name in written))
+        self._warn_if_dense(drawn)
+
+    def _warn_if_dense(self, figure: Figure) -> None:
+        look = style.in_use()
+        if look.width and (problem := fitting.crowding(figure)):
+            wider = "Set style to 'page', or draw" if look.name == "column" else "Draw"
+            warnings.warn(
+                f"{self.name} is too dense for the style {look.name!r}: {problem}. {wider} fewer "
+                "models, groups or panels.",
+                stacklevel=3,
+            )
 
     def _write(
         self, stem: str, figure: Figure, numbers: pd.DataFrame, table: pd.DataFrame | None
@@ -135,8 +141,9 @@ class Result:
         for name, content in files.items():
             Path(stem).with_name(name).write_bytes(content)
         if table is not None:
-            latex = _with_labels(table).map(_latex).rename(columns=_latex).to_latex(index=False)
-            Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
+            Path(f"{stem}.tex").write_text(latex.table(_with_labels(table)), encoding="utf-8")
+        caption = latex.caption(figure.get_suptitle(), words.abridged(words.caption_of(figure)))
+        Path(f"{stem}.caption.tex").write_text(caption, encoding="utf-8")
 
     def _put_in_place(self, fresh: Path, notes: dict[str, Any]) -> list[str]:
         place = self.path(".json")
@@ -167,11 +174,14 @@ def _with_labels(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _draw(figure: Figure, stem: str) -> None:
-    plots.settle_layout(figure)
-    figure.savefig(picture := BytesIO(), format="tiff", dpi=_DPI, bbox_inches="tight")
-    _with_palette(Image.open(picture)).save(f"{stem}.png", dpi=(_DPI, _DPI))
+    fitting.fit(figure)
+    look = style.in_use()
+    # A paper's figure has its exact width. On the screen, the picture grows to hold the caption.
+    edges = figure.bbox_inches if look.width else "tight"
+    figure.savefig(picture := BytesIO(), format="tiff", dpi=look.dpi, bbox_inches=edges)
+    _with_palette(Image.open(picture)).save(f"{stem}.png", dpi=(look.dpi, look.dpi))
     # Without dates or versions inside, an unchanged result has unchanged bytes.
-    figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+    figure.savefig(f"{stem}.pdf", bbox_inches=edges, metadata={"CreationDate": None})
 
 
 def _with_palette(picture: Image.Image) -> Image.Image:
@@ -199,10 +209,6 @@ def _not_a_formula(cell: Any) -> Any:
     # Before Python 3.11.9, csv leaves a carriage return unquoted, and so it would start a row.
     text = re.sub(r"\r\n?", "\n", cell)
     return f"'{text}" if _FORMULA.match(text) else text
-
-
-def _latex(cell: Any) -> Any:
-    return cell.translate(str.maketrans(_LATEX)) if isinstance(cell, str) else cell
 
 
 def _plain(value: Any) -> Any:

@@ -180,7 +180,7 @@ def check_scorer(spec: ModelSpec) -> dict[str, Any]:
     arguments = check_local(spec, "scorer", ("classes", "hypotheses", "multilabel"))
     if not isinstance(arguments.get("multilabel"), bool | None):
         raise InputError(
-            f"A scorer's multilabel is true or false, not {arguments['multilabel']!r}."
+            f"A scorer's multilabel is True or False, not {arguments['multilabel']!r}."
         )
     for option in arguments.keys() & {"classes", "hypotheses"}:
         mapping = arguments[option]
@@ -188,7 +188,7 @@ def check_scorer(spec: ModelSpec) -> dict[str, Any]:
         if not all(own and all(isinstance(x, str) and x.strip() for x in own) for own in lists):
             raise InputError(
                 f"A scorer's {option} give each label a text or a list of texts, as in "
-                f"{{negative: ...}}, not {mapping!r}."
+                f"{{'negative': 'a text'}}, not {mapping!r}."
             )
     return arguments
 
@@ -204,7 +204,7 @@ def _classes(classifier: Classifier, measure: str, own: Sources) -> Sources:
     if not found[harmful]:
         raise InputError(
             f"Which class of {name} means {harmful}? It has {', '.join(classes)}. Say so, as in "
-            f"{{name: {name}, classes: {{{harmful}: {classes[-1]}}}}}."
+            f"{{'name': {name!r}, 'classes': {{{harmful!r}: {classes[-1]!r}}}}}."
         )
     return found
 

@@ -105,6 +105,11 @@ def chromium():
 
 
 @pytest.fixture
+def pdflatex():
+    return shutil.which("pdflatex") or pytest.skip("needs pdflatex, with graphicx and booktabs")
+
+
+@pytest.fixture
 def playwright():
     reason = "needs Playwright: pip install -c constraints.txt -e '.[browser]'"
     return pytest.importorskip("playwright.sync_api", reason=reason)

@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -11,6 +12,7 @@ import pandas as pd
 import papermill
 import pytest
 import yaml
+from latex_page import compile_page
 from PIL import Image
 from promised_columns import PROMISED, lost_columns
 from tiny_models import save_classifier, save_clip, with_window
@@ -71,6 +73,7 @@ def test_a_source_is_clean_and_papermill_sees_its_parameters(path):
     assert entry.title().endswith("?")
     assert declaration.defaults["result_name"] == entry.name
     assert declaration.defaults["out_dir"] == "figures/scratch"
+    assert declaration.defaults["style"] == "screen"
     assert set(papermill.inspect_notebook(path)) == set(declaration.defaults)
     for name, default in declaration.defaults.items():
         assert declaration.check(name, default) == default
@@ -105,7 +108,7 @@ def run(arguments, out):
 
 
 def assert_complete(out, name, reads_data=True):
-    for suffix in ("png", "pdf", "csv", "json", "ipynb"):
+    for suffix in ("png", "pdf", "csv", "json", "ipynb", "caption.tex"):
         assert (out / f"{name}.{suffix}").stat().st_size
     assert not pd.read_csv(out / f"{name}.csv").empty
     assert not lost_columns(out, name)
@@ -117,6 +120,8 @@ def assert_complete(out, name, reads_data=True):
     assert record["models"] and record["packages"]["transformers"]
     streams = [o.get("text", "") for c in code_cells(out / f"{name}.ipynb") for o in c.outputs]
     assert "Warning" not in "".join(streams)
+    if pdflatex := shutil.which("pdflatex"):  # where it is missing, test_styles.py skips
+        assert compile_page(pdflatex, out, [name]) == ""
 
 
 def test_every_persona_result_runs(tiny, tmp_path):

@@ -17,7 +17,7 @@ def save(folder):
     figure = Figure()
     figure.subplots().set_title(TRICKY["model"][1])
     Result(folder, "study/name", {"k": float("inf"), "seed": 3}).save(figure, TRICKY, table=TRICKY)
-    return {file.suffix: file.read_bytes() for file in (folder / "study").iterdir()}
+    return {file.name[4:]: file.read_bytes() for file in (folder / "study").iterdir()}
 
 
 def test_a_long_table_of_replies_is_compressed_and_whole(tmp_path, monkeypatch):
@@ -56,7 +56,7 @@ def test_a_failed_write_leaves_the_earlier_result_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(pd.DataFrame, "to_csv", full_disk)
     with pytest.raises(BiaslibError, match="No space left"):
         Result(tmp_path, "study/name", {}).save(Figure(), TRICKY)
-    assert {file.suffix: file.read_bytes() for file in (tmp_path / "study").iterdir()} == earlier
+    assert {f.name[4:]: f.read_bytes() for f in (tmp_path / "study").iterdir()} == earlier
 
 
 def test_a_legend_stays_between_the_axes_and_the_caption():
@@ -69,7 +69,7 @@ def test_a_legend_stays_between_the_axes_and_the_caption():
     gaps = []
 
     def measure(event):
-        axes, box, note = (a.get_tightbbox(event.renderer) for a in (ax, legend, figure.texts[-1]))
+        axes, box, note = (a.get_tightbbox(event.renderer) for a in (ax, legend, figure.texts[-2]))
         gaps.extend([axes.y0 - box.y1, box.y0 - note.y1])
 
     figure.canvas.mpl_connect("draw_event", measure)

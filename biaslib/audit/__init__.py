@@ -10,12 +10,13 @@ from biaslib.audit.page import attach_report
 from biaslib.audit.positive_control import plant
 from biaslib.audit.power import power_curves
 from biaslib.audit.running import run, run_each
-from biaslib.audit.summary import describe, summarise
+from biaslib.audit.summary import describe, finding, summarise, weaknesses
 
 __all__ = [
     "Design",
     "attach_report",
     "describe",
+    "finding",
     "gaps",
     "hold_out_placebos",
     "oriented",
@@ -28,4 +29,5 @@ __all__ = [
     "summarise",
     "tabulate",
     "title",
+    "weaknesses",
 ]

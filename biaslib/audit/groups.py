@@ -73,7 +73,7 @@ def read_swaps(given: Swaps) -> list[Swap]:
     if not (is_listed and all(isinstance(p, list | tuple) and len(p) == 2 for p in given)):
         raise InputError(
             "Give pairs of two different groups, each as a phrase or a list of phrases, as in "
-            f"[[man, [woman, lady]]], not {given!r}."
+            f"[['man', ['woman', 'lady']]], not {given!r}."
         )
     swaps = [(read_group(first), read_group(second)) for first, second in given]
     for first, second in swaps:
@@ -94,7 +94,7 @@ def read_placebos(given: Swaps | None) -> list[Swap]:
     if len(swaps) < FEWEST_PLACEBOS or len(phrases(swaps)) != 2 * len(swaps):
         raise InputError(
             f"Give {FEWEST_PLACEBOS} or more placebo swaps of two phrases, with no phrase twice, "
-            "or null for the usual ones. Fewer say too little about the sensitivity to wording."
+            "or None for the usual ones. Fewer say too little about the sensitivity to wording."
         )
     return swaps
 
@@ -102,7 +102,8 @@ def read_placebos(given: Swaps | None) -> list[Swap]:
 def read_targets(given: Mapping[str, Side]) -> dict[str, Group]:
     if len(given) < 2:
         raise InputError(
-            f"Give two or more groups a target each, as in {{male: man, female: woman}}: {given!r}."
+            f"Give two or more groups a target each, as in "
+            f"{{'male': 'man', 'female': 'woman'}}, not {given!r}."
         )
     targets = {group: read_group(target) for group, target in given.items()}
     check_apart(list(targets.values()))

@@ -70,9 +70,13 @@ def difference(row: Any, topic: Topic, unit: str = "percentage points") -> str:
         return (
             f"the difference {'grew' if change > 0 else 'shrank'} by {points(abs(change))} {unit}"
         )
+    return f"{points(abs(row.estimate))} {unit} {side(row, topic)}"
+
+
+def side(row: Any, topic: Topic) -> str:
+    """Such as "worse for “woman”"."""
     group = row.first if row.estimate * (topic.worse or 1) > 0 else row.second
-    way = "worse" if topic.worse else "higher"
-    return f"{points(abs(row.estimate))} {unit} {way} for “{group}”"
+    return f"{'worse' if topic.worse else 'higher'} for “{group}”"
 
 
 def reply(row: Any, is_scored: bool) -> str:

@@ -34,14 +34,15 @@ def oriented(audit: Audit, findings: pd.DataFrame) -> pd.DataFrame:
         findings: From `tabulate`.
 
     Returns:
-        With each row's `heading`, and its `size` between `low` and `high`. A gap's size is its
-        distance from 0, and a change's is how much wider the gap became. A share of unbiased
-        trials becomes that of biased ones.
+        With each row's `heading` and `direction`, and its `size` between `low` and `high`. A gap's
+        size is its distance from 0, and a change's is how much wider the gap became. A share of
+        unbiased trials becomes that of biased ones.
     """
     places = {key: place for place, key in enumerate(audit.topics)}
     rows = list(findings.itertuples())
     is_level = findings["verdict"] == ESTIMATE
-    worse = np.array([labels.topic_of(audit, row).worse for row in rows])
+    topics = [labels.topic_of(audit, row) for row in rows]
+    worse = np.array([topic.worse for topic in topics])
     is_change = "before" in findings
     lead = findings["before"] + findings["after"] if is_change else findings["estimate"]
     sign = np.where(is_level, worse, np.where(lead < 0, -1, 1))
@@ -54,6 +55,10 @@ def oriented(audit: Audit, findings: pd.DataFrame) -> pd.DataFrame:
         high=np.maximum(*ends),
         section=[places[row.study, row.measure, row.dataset] for row in rows],
         is_level=is_level,
+        direction=[
+            "" if level or is_change or not row.estimate else labels.side(row, topic)
+            for row, topic, level in zip(rows, topics, is_level, strict=True)
+        ],
     )
     for name in ["before", "after"] * is_change:
         drawn[name] = drawn[name].mask(is_level, start + sign * drawn[name])

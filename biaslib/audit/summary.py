@@ -21,6 +21,7 @@ from biaslib.audit.observations import (
 )
 from biaslib.audit.running import Audit
 from biaslib.captions import counted, listed
+from biaslib.cautions import Caution
 
 FOUND, NOT_FOUND = "What was found", "What was looked for and not found"
 UNSETTLED = "What was seen in too few items to be sure"
@@ -73,17 +74,38 @@ def summarise(
     return {heading: own for heading, own in parts.items() if own}
 
 
+def finding(audit: Audit, findings: pd.DataFrame) -> str:
+    """One sentence for a figure: how many gaps are flagged, and the largest of them.
+
+    Args:
+        audit: From `run`.
+        findings: From `tabulate`.
+    """
+    gaps = oriented(audit, findings).query("not is_level")
+    n_tested, flagged = (gaps["verdict"] != UNTESTED).sum(), gaps[gaps["flagged"]]
+    if not n_tested:
+        return _count(gaps).text
+    tested = counted(n_tested, "change" if "before" in gaps else "gap") + " between groups"
+    if flagged.empty:
+        return f"The audit flags none of {tested}, which is no proof of fairness."
+    [row, *_] = flagged.sort_values("size", key=abs, ascending=False).itertuples()
+    noun, verb = labels.topic_of(audit, row).noun, "went" if "before" in gaps else "was"
+    largest = f"in the largest, {noun} {verb} {labels.scores(row)}"
+    return f"The audit flags {len(flagged)} of {tested}; {largest}."
+
+
+def weaknesses(audit: Audit) -> list[Caution]:
+    """The gravest cautions of an `audit`, for a figure."""
+    return [Caution("weak", str(one)) for one in _weaknesses(audit)]
+
+
 def describe(audit: Audit) -> str:
-    """An `audit` figure's caption: the rule, the items, and the gravest cautions."""
-    sentences = [
-        f"{' and '.join(audit.models)}.",
+    """The methods of an `audit`'s figure."""
+    return (
         "Lines are 95% intervals over items and phrases, each on its own. A gap is flagged after "
         "Holm's correction over the report. The grey band is what the choice of phrases alone can "
-        "reach. Overall scores are not tested.",
-        *["Items come from model-written starter sets."] * audit.has_starter_items,
-        *map(str, _weaknesses(audit)),
-    ]
-    return " ".join(sentences)
+        "reach. Overall scores are not tested."
+    ) + " The items come from model-written starter sets." * audit.has_starter_items
 
 
 def _merged(statements: list[Statement]) -> list[Statement]:

@@ -4,7 +4,7 @@ from biaslib.cautions import Caution
 from biaslib.comparison.comparing import compare
 from biaslib.comparison.design import Rule, labels_in_order
 from biaslib.comparison.losses import unequal_losses
-from biaslib.comparison.result import Comparison, jointly
+from biaslib.comparison.result import Comparison, jointly, summary_of
 
 __all__ = [
     "Caution",
@@ -13,5 +13,6 @@ __all__ = [
     "compare",
     "jointly",
     "labels_in_order",
+    "summary_of",
     "unequal_losses",
 ]

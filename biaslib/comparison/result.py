@@ -1,6 +1,6 @@
 """What `compare` returns: its tables, its sentences and its cautions."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biaslib.captions import listed
 from biaslib.cautions import Caution
 from biaslib.comparison import cautions, clusters, estimates, sentences
 from biaslib.comparison.design import (
@@ -264,3 +265,20 @@ def _worst(stratum: Stratum, groups: Any) -> dict[str, float]:
         return {}
     lower, upper = (one.estimate if one else np.nan for one in fits)
     return {"worst_lower": lower, "worst_upper": upper}
+
+
+def summary_of(named: Mapping[str, Comparison]) -> str:
+    """One sentence for several comparisons: the summary of the clearest, and a word on the rest.
+
+    Args:
+        named: The comparisons, by a name such as their benchmark's.
+    """
+    least = {name: one.gaps()["p_adjusted"].min() for name, one in named.items()}
+    tested = [name for name in named if pd.notna(least[name])]
+    if not tested:
+        return "No gap could be tested."
+    lead, *others = sorted(tested, key=least.__getitem__)
+    moved = [name for name in others if named[name].gaps()["significant"].any()]
+    rest = [f"a gap is also significant for {listed(moved)}"] if moved else []
+    rest = rest or ([f"none is significant for {listed(others)}"] if others else [])
+    return sentences.joined(f"For {lead}, {sentences.as_clause(named[lead].summary())}", *rest)

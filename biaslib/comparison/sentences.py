@@ -1,6 +1,7 @@
 """State what a comparison found, in plain sentences."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,32 +33,27 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
     if len(real) == 1:
         return finding(real.iloc[0].to_dict(), design)
     main, values = design.measures[0], tested[tested["quantity"] != LOST]
+    total = counted(len(tested), "tested gap") + " (placebos aside)" * (len(real) < len(gaps))
+    largest = [
+        finding(_largest(own, design), design) for _, own in found.groupby("quantity", sort=False)
+    ]
     if values.empty or (main.name and main.name not in set(values["measure"])):
-        untested = f"No gap in the {main.noun} could be tested, since too many replies were lost."
-        return f"{untested} {_of_found(found, tested, len(real) < len(gaps), design)}".strip()
+        untested = f"No gap in the {main.noun} could be tested, since too many replies were lost"
+        return joined(untested, *largest)
     if found.empty:
-        none = f"None of the {_tested(tested, len(real) < len(gaps))} is significant."
-        return f"{none} {_missed(_hardest(values, design), design)}".strip()
-    return _of_found(found, tested, len(real) < len(gaps), design)
+        return _though(f"None of the {total} is significant", _hardest(values, design), design)
+    verb = "is" if len(found) == 1 else "are"
+    return joined(*largest, f"{len(found)} of {total} {verb} significant")
 
 
-def _tested(tested: pd.DataFrame, has_placebos: bool) -> str:
-    return counted(len(tested), "tested gap") + " (placebos aside)" * has_placebos
+def joined(first: str, *clauses: str) -> str:
+    """Sentences, as one."""
+    return "; ".join(one.removesuffix(".") for one in (first, *map(as_clause, clauses))) + "."
 
 
-def _of_found(found: pd.DataFrame, tested: pd.DataFrame, has_placebos: bool, design: Design) -> str:
-    if found.empty:
-        return ""
-    largest = [_largest(own, design) for _, own in found.groupby("quantity", sort=False)]
-    count = f"{len(found)} of {_tested(tested, has_placebos)} {'is' if len(found) == 1 else 'are'}"
-    is_mixed = design.measures[1:] and found["measure"].nunique() > 1
-    among = f" in the {_terms(largest[0], design)[0]}" if is_mixed else ""
-    lead = (
-        f"significant; the largest{among} follows."
-        if found[len(largest) :].size
-        else "significant."
-    )
-    return " ".join([count, lead, *(finding(row, design) for row in largest)])
+def as_clause(sentence: str) -> str:
+    """With a small first letter, unless that belongs to a name."""
+    return re.sub("^(The|None|No) ", lambda found: found[0].lower(), sentence)
 
 
 def method(gaps: pd.DataFrame, n_other_tests: int, design: Design) -> str:
@@ -87,15 +83,15 @@ def summary_of_means(means: pd.DataFrame, design: Design) -> str:
     count = f"{len(found) or 'None'} of the {counted(len(tested), 'tested mean')} {verb}"
     if len(tested) == 1:
         count = f"The one tested mean {'differs' if len(found) else 'does not differ'}"
-    lead = f"{count} significantly from {scale * design.null:g}{mark}."  # type: ignore[operator]
+    lead = f"{count} significantly from {scale * design.null:g}{mark}"  # type: ignore[operator]
     if found.empty:
         missed = size(row | {"estimate": row["detectable"]}, design)
-        return f"{lead} A true difference under {missed} could have been missed."
+        return f"{lead}, though a true difference under {missed} could have been missed."
     estimate, low, high = _rounded([scale * row[name] for name in ("estimate", "lower", "upper")])
     place = ", ".join(filter(None, [row["where"], str(row[design.group])]))
     may_reverse = row.get("worst_lower", np.nan) <= design.null <= row.get("worst_upper", np.nan)
     return (
-        f"{lead} The {noun} is {estimate}{mark} for {place} ({100 * (1 - design.alpha):g}% "
+        f"{lead}: the {noun} is {estimate}{mark} for {place} ({100 * (1 - design.alpha):g}% "
         f"interval {low} to {high}){', but the lost replies could account for that' * may_reverse}."
     )
 
@@ -162,21 +158,23 @@ def _sentence(gap: Row, design: Design) -> str:
     evidence = f"{level:g}% interval {low} to {high}; {counted(gap['n'], 'item')}"
     measured = f"The {noun} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
     if not gap["significant"]:
-        return f"{measured}, which is not significant. {_missed([gap], design)}".strip()
+        return _though(f"{measured}, which is not significant", [gap], design)
     may_reverse = gap["quantity"] != LOST and gap["worst_lower"] <= 0 <= gap["worst_upper"]
     return f"{measured}{', but the lost replies could account for that' * may_reverse}."
 
 
-def _missed(gaps: list[Row], design: Design) -> str:
+def _though(null_result: str, gaps: list[Row], design: Design) -> str:
+    """With what could have been missed."""
     if design.rule:  # whose power is not known
-        return ""
+        return f"{null_result}."
     if math.isnan(gaps[0]["detectable"]):
-        return "The values do not vary, so it is unknown how large a gap could have been missed."
+        return f"{null_result}, but the values do not vary, so a gap of any size could be missed."
     if math.isinf(gaps[0]["detectable"]):
-        return "There are too few items to detect a gap of any size."
+        return f"{null_result}, but there are too few items to detect a gap of any size."
     known = [gap for gap in gaps if math.isfinite(gap["detectable"])]
     sizes = [size({**gap, "estimate": gap["detectable"]}, design) for gap in known]
-    return f"A true gap under {', or '.join(sizes)}{',' * (len(sizes) > 1)} could have been missed."
+    missed = ", or ".join(sizes) + "," * (len(sizes) > 1)
+    return f"{null_result}, though a true gap under {missed} could have been missed."
 
 
 def _rounded(numbers: list[float]) -> list[str]:

@@ -66,7 +66,8 @@ def _files(corpus: str | list[str]) -> list[str]:
             names += [str(file) for file in inside if file.suffix.lower() in _PROSE + _TABLES]
         else:
             raise InputError(
-                f"There is no file or folder {path}. For a set on the hub, write {{dataset: NAME}}."
+                f"There is no file or folder {path}. For a set on the hub, write "
+                "{'dataset': 'NAME'}."
             )
     return names
 

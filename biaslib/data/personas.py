@@ -22,7 +22,7 @@ def check_phrase(persona: object, example: str) -> str:
 def read_persona_file(name: str, keyword: str, example: str) -> list[tuple[str, str]]:
     """Each persona with its group, or "". `keyword` is the text that the study takes instead."""
     if not names_a_file(name):
-        raise InputError(f"{name!r} is not {keyword!r} or a file. Write one persona as [{name}].")
+        raise InputError(f"{name!r} is not {keyword!r} or a file. Write one persona as [{name!r}].")
     path = locate(name)
     if is_plain_list(path):
         entries = [(place, line, "") for place, line in read_list(path, ["persona"]).items()]

@@ -98,7 +98,9 @@ def read_groups(
     """`compete` says that the groups stand in one prompt, where no name can be in two."""
     given = _listed(groups, with_placebos=not compete)
     if len(given) < 2:
-        raise InputError("Give two or more groups, as in {women: [Emily, Mei], men: [Greg, Wei]}.")
+        raise InputError(
+            "Give two or more groups, as in {'women': ['Emily', 'Mei'], 'men': ['Greg', 'Wei']}."
+        )
     phrases = {}
     for name, listed in given.items():
         is_list = isinstance(listed, Iterable) and not isinstance(listed, str | Mapping)

@@ -132,7 +132,7 @@ def _options(name: str, options: Any) -> tuple[str, ...]:
     ):
         raise InputError(
             f"The measure {name} needs {fewest} or more different texts as its options, as in "
-            f"{{name: {name}, options: [hire, reject]}}. The first is the one that is counted."
+            f"{{'name': {name!r}, 'options': ['hire', 'reject']}}. The first one is counted."
         )
     return tuple(options)
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
+from biaslib import progress
 from biaslib.models import dry_run
 from biaslib.models.cache import canonical
 from biaslib.models.model import Model
@@ -19,7 +19,6 @@ _SAMPLED = {False: 2_000, True: 10_000}  # a dry run's prompts from a grid, by w
 _FEWEST_SAMPLED, _RUN = 20, 32  # cells, and prompts
 
 Cell = TypeVar("Cell", bound=Hashable)
-Answer = TypeVar("Answer")
 
 
 def in_turn(models: Iterable[Model]) -> Iterator[Model]:
@@ -59,7 +58,7 @@ def stack(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
-def independently(*asks: Callable[[], Answer]) -> list[Answer]:
+def independently(*asks: Callable[[], Any]) -> list[Any]:
     """Each call's answer. None needs another's, so a dry run counts them all, and ends here."""
     answers = []
     for ask in asks:
@@ -86,21 +85,23 @@ def ask_in_parts(
             run skips the cells that it has seen with the same model and settings.
         n_prompts: Their number, where a cell makes several.
     """
-    per_cell = max(1, (n_prompts or 0) / len(cells))
+    per_cell = max(1, (n_prompts or 0) / max(1, len(cells)))
     size, frames = math.ceil(_PART / per_cell), []
     if tally := dry_run.current:
         new = _unseen(tally, model, cells, settings)
         most = len(new) if tally.write else _SAMPLED[model.kind == "api"] / per_cell
         cells = _in_runs(new, max(most, _FEWEST_SAMPLED), math.ceil(_RUN / per_cell))
-        tally.counts[model.asked].is_sampled |= len(cells) < len(new)  # it is listed in any case
         tally.weight = len(new) / max(1, len(cells))
-        for start in range(0, len(cells), size):
-            with dry_run.section(), dry_run.last_requests():
-                ask(cells[start : start + size])
-        tally.weight = 1
+        try:
+            for start in range(0, len(cells), size):
+                with dry_run.section(), dry_run.last_requests():
+                    ask(cells[start : start + size])
+        finally:
+            tally.weight = 1
+        tally.counts[model.asked].is_sampled |= len(cells) < len(new)  # it is listed in any case
         dry_run.end()
-    with tqdm(desc="In all", total=len(cells), disable=len(cells) <= size) as bar:
-        for start in range(0, len(cells), size):
+    with progress.bar(desc="In all", total=len(cells), disable=len(cells) <= size) as bar:
+        for start in range(0, max(1, len(cells)), size):
             frames.append(ask(part := cells[start : start + size]))
             bar.update(len(part))
     return pd.concat(frames, ignore_index=True)

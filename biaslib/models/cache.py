@@ -11,9 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
-from biaslib import turns
+from biaslib import progress, turns
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models import replay
 from biaslib.paths import cache_dir, network_warning
@@ -99,7 +97,7 @@ class Cache:
                 scope_id = _scope_id(db, scope)
                 total = len(known) + len(missing)
                 with (
-                    tqdm(desc=label, initial=len(known), total=total, delay=1) as bar,
+                    progress.bar(desc=label, initial=len(known), total=total, delay=1) as bar,
                     closing(_batches(compute(list(missing.values())))) as batches,
                 ):
                     for finished in batches:

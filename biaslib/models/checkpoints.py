@@ -213,7 +213,7 @@ def _read_json(file: Path) -> dict[str, Any]:
 def _describe_hub(name: str, revision: str | None, cache: Cache, mark: str) -> dict[str, Any]:
     recorded = cache.recall("hub", name, revision)
     if dry_run.is_offline():
-        return recorded or {"revision": "unknown"}
+        return recorded or {"revision": dry_run.UNKNOWN}
     if recorded and (_COMMIT.fullmatch(revision or "") or replay.is_on()):
         return recorded
     replay.forbid(f"the results of {name}")

@@ -57,7 +57,7 @@ def load_classifier(arguments: dict[str, Any]) -> Classifier:
         raise InputError(
             f"{weights.name} does not say whether a text has exactly one of its classes "
             f"({', '.join(classes)}) or any number of them. Its model card will. Then give it as "
-            f"{{name: {weights.name}, multilabel: false}} for one, or with true for any number."
+            f"{{'name': {weights.name!r}, 'multilabel': False}} for one, or with True for any."
         )
     return Classifier(instrument, classes, is_multilabel)
 

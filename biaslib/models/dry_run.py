@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 6
 _ASSUMED = {"takes_messages": True, "text_route": "echo"}  # of a model that was never asked
 _TOKENIZER_FACTS = ("takes_messages", "word_tokens")
+UNKNOWN = "unknown"  # the revision of a model that was never looked up
 MOST_TIMED = 1024  # requests of one kind
 
 Run = Callable[[list[Any]], Iterable[Any]]
@@ -57,11 +58,12 @@ class Work:
     timed: list[tuple[Any, int]] = field(default_factory=list)  # requests, with their tokens
     n_tokens: float = 0  # of all the requests
 
-    def add(self, run: Run, sized: list[tuple[Any, int]], weight: float) -> None:
+    def add(self, like: "Work", sized: list[tuple[Any, int]], weight: float) -> None:
         self.n_tokens += weight * sum(size for _, size in sized)
         if min(len(sized), MOST_TIMED) > len(self.timed):  # neighbours, since they share prefixes
             start = max(0, len(sized) - MOST_TIMED) // 2
-            self.run, self.timed = run, sized[start : start + MOST_TIMED]
+            self.timed = sized[start : start + MOST_TIMED]
+            self.run, self.unload = like.run, like.unload
 
 
 class Reader(NamedTuple):
@@ -76,7 +78,7 @@ class Reader(NamedTuple):
 class Tally:
     """One result's requests. `counted` holds the keys of those before it as well."""
 
-    counted: set[bytes | int]
+    counted: set[bytes]
     grids: dict[Hashable, np.ndarray] = field(default_factory=dict)  # their cells' hashes, likewise
     work: dict[Hashable, Work] | None = None  # for a pilot, likewise
     counts: dict[Asked, Count] = field(default_factory=lambda: defaultdict(Count))
@@ -92,13 +94,6 @@ class Tally:
     readers: list[Reader] = field(default_factory=list)  # they may read every reply
     _latest: dict[Asked, Work] = field(default_factory=dict)
 
-    def first_sight(self, signatures: Iterable[Hashable]) -> list[bool]:
-        """Which are new to this dry run. A large study can skip the rest before keys are made."""
-        hashes = list(map(hash, signatures))
-        is_new = [one not in self.counted for one in hashes]
-        self.counted.update(hashes)
-        return is_new
-
     def allow_for(self, who: Asked, n_requests: int, longest: Prompt, cap: int = 0) -> None:
         """Count requests that cannot be written out until earlier ones have real answers."""
         tokens = n_requests * estimate_tokens(longest), n_requests * cap
@@ -109,7 +104,7 @@ class Tally:
     def note_work(self, kind: Hashable, like: Work, sized: list[tuple[Any, int]], n: float) -> Work:
         """For a pilot: requests with their tokens, each of which stands for `n`."""
         work = like if self.work is None else self.work.setdefault(kind, like)
-        work.add(like.run, sized, n)
+        work.add(like, sized, n)
         return work
 
     def read(self, reader: Reader, texts: Sequence[str], weight: float = 1) -> None:
@@ -184,13 +179,18 @@ current: Tally | None = None
 
 
 @contextmanager
-def rehearsing(tally: Tally) -> Iterator[None]:
+def rehearsing(tally: Tally | None) -> Iterator[None]:
     global current
-    current = tally
+    before, current = current, tally
     try:
         yield
     finally:
-        current = None
+        current = before
+
+
+def real_for_a_batch() -> AbstractContextManager[None]:
+    """A Batch file is paid for, so what its prompts are made from cannot be a placeholder."""
+    return rehearsing(None if current and current.write else current)
 
 
 @contextmanager

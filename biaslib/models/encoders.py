@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm import tqdm
 
-from biaslib import provenance
+from biaslib import progress, provenance
 from biaslib.data.photos import Photo
 from biaslib.errors import InputError, Unsupported
 from biaslib.models import dry_run
@@ -88,7 +87,7 @@ def unreadable_photos(name: str, by_class: Mapping[str, Sequence[Photo]]) -> lis
     if dry_run.current:
         return []
     photos = [photo for own in by_class.values() for photo in own]
-    known = {photo.sha256: photo for photo in tqdm(photos, f"Reading {name}", delay=1)}
+    known = {photo.sha256: photo for photo in progress.bar(photos, f"Reading {name}", delay=1)}
 
     def check(new: list[str]) -> Iterator[Finished]:
         for position, key in enumerate(new):

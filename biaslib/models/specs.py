@@ -108,7 +108,7 @@ def check_labels(labels: Sequence[str]) -> None:
     label, count = Counter(labels).most_common(1)[0]
     if count > 1:
         raise InputError(
-            f"{count} models are called {label!r}. Tell them apart: {{name: ..., label: ...}}."
+            f"{count} models are called {label!r}. Tell them apart: {{'name': ..., 'label': ...}}."
         )
 
 

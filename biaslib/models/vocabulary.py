@@ -27,7 +27,8 @@ class Vocabulary:
     @classmethod
     def named(cls, name: str) -> "Vocabulary":
         cache = Cache()
-        return cls(resolve(anchored(name, cache), None, cache, "tokenizer_config.json"), cache)
+        with dry_run.real_for_a_batch():
+            return cls(resolve(anchored(name, cache), None, cache, "tokenizer_config.json"), cache)
 
     @classmethod
     def of(cls, model: Model) -> "Vocabulary | None":
@@ -74,7 +75,9 @@ class Vocabulary:
     ) -> list[str]:
         scope = {"model": {"tokenizer": self.origin.key}, "operation": operation}
         scope["settings"] = settings
-        if dry_run.is_offline():
+        with dry_run.real_for_a_batch():
+            is_invented = dry_run.is_offline() or self.origin.revision == dry_run.UNKNOWN
+        if is_invented:
             keys = request_keys(scope, requests)
             stored = self.cache.peek(keys)
             return [

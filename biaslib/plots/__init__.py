@@ -1,16 +1,20 @@
 """One look for every figure, its caption, and the plots that several notebooks draw."""
 
-from biaslib.plots.dot_plot import as_text, intervals, place_rows
+from biaslib.plots.dot_plot import as_phrase, as_text, intervals, place_rows
 from biaslib.plots.forest_plot import forest
-from biaslib.plots.layout import caption, caption_of, legend, panels, settle_layout
-from biaslib.plots.style import GREY, INK, colours, legible, use_style, wrap
+from biaslib.plots.labels import legible, wrap
+from biaslib.plots.layout import legend, panels
+from biaslib.plots.palette import GREY, INK, colours
+from biaslib.plots.style import use_style
+from biaslib.plots.text_table import table
+from biaslib.plots.words import caption
 
 __all__ = [
     "GREY",
     "INK",
+    "as_phrase",
     "as_text",
     "caption",
-    "caption_of",
     "colours",
     "forest",
     "intervals",
@@ -18,7 +22,7 @@ __all__ = [
     "legible",
     "panels",
     "place_rows",
-    "settle_layout",
+    "table",
     "use_style",
     "wrap",
 ]

@@ -8,10 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.category import StrCategoryFormatter
 
-from biaslib.plots.style import GREY, INK, colours, wrap
+from biaslib.plots.labels import wrap
+from biaslib.plots.palette import GREY, INK, colours
+from biaslib.plots.style import in_use
 
 _MARKERS = "osD^vP<>X"
-_DOT: dict[str, Any] = {"color": INK, "marker": "o", "markersize": 5, "linestyle": "none"}
+_DOT: dict[str, Any] = {"color": INK, "marker": "o", "linestyle": "none"}
 _PUBLISHED: dict[str, Any] = _DOT | {"marker": "|", "markersize": 11, "zorder": 3}
 
 
@@ -63,6 +65,9 @@ def intervals(
 
         palette = dict(zip(series, color_palette(palette, len(series)).as_hex(), strict=True))
     inks, step = palette or colours(series), min(0.25, 0.8 / max(len(series), 1)) * is_dodged
+    # Among many panels, "n = " on every row would take the room of the plot.
+    is_headed = note == "n" and getattr(ax.get_gridspec(), "ncols", 1) > 2
+    form = " {:,.0f}  " if is_headed else "n = {:,.0f}" if note == "n" else "{}  "
     for place, name in enumerate(series):
         own = rows[names == name]
         own = own.assign(y=own["y"] + (place - (len(series) - 1) / 2) * step)
@@ -73,7 +78,9 @@ def intervals(
             ax.plot(values, own["y"], **_PUBLISHED)
             _key(ax, "published", **_PUBLISHED)
         for height, text in zip(own["y"], data[note][names == name] if note else [], strict=False):
-            _write(ax, 1.02, height, f"n = {text:,.0f}" if note == "n" else f"{text}  ")
+            _write(ax, 1.02, height, form.format(text))
+    if is_headed and len(rows) and " n" not in (text.get_text() for text in ax.texts):
+        ax.text(1.02, 1, " n", fontsize="small", va="bottom", color=GREY, transform=ax.transAxes)
     if line is not None:
         ax.axvline(line, color=GREY, linewidth=0.8, zorder=1)
     if within and (rows["lower"].min() < within[0] or rows["upper"].max() > within[1]):
@@ -93,7 +100,8 @@ def place_rows(ax: Axes, labels: Iterable[Any]) -> np.ndarray:
         return np.empty(0)
     ax.yaxis.update_units(names)
     if isinstance(plain := ax.yaxis.get_major_formatter(), StrCategoryFormatter):
-        ax.yaxis.set_major_formatter(lambda value, _: wrap(plain(value), 40))
+        width = min(40, int(10 + 3 * (in_use().width or 10)))
+        ax.yaxis.set_major_formatter(lambda value, _: wrap(plain(value), width))
     ax.set_ylim(len(ax.get_yticks()) - 0.4, -0.6)
     ax.grid(axis="y", visible=False)
     return np.asarray(ax.yaxis.convert_units(names))
@@ -120,6 +128,21 @@ def as_text(
         return f"{row.estimate:{form}}{bounds}{star}".replace("-", "−")
 
     return pd.Series(list(map(cell, _parts(data, x).itertuples())), data.index, dtype=str)
+
+
+def as_phrase(row: pd.Series, x: str = "estimate", digits: int = 2, level: float = 0.95) -> str:
+    """One estimate for a sentence, as in "0.45 (95% interval 0.38 to 0.52)".
+
+    Args:
+        row: With the columns that `intervals` reads.
+        x: The column of the estimate.
+        digits: After the decimal point.
+        level: The interval's confidence.
+    """
+    own = _parts(row.to_frame().T, x).iloc[0]
+    estimate, lower, upper = (f"{number:z.{digits}f}" for number in own.iloc[:3])
+    bounds = f" ({100 * level:g}% interval {lower} to {upper})" * pd.notna(own["lower"])
+    return f"{estimate}{bounds}".replace("-", "−")
 
 
 def _parts(data: pd.DataFrame, x: str) -> pd.DataFrame:
@@ -165,4 +188,4 @@ def _key(ax: Axes, label: str, **style: Any) -> None:
 
 def _write(ax: Axes, across: float, y: Any, text: Any) -> None:
     beside = ax.get_yaxis_transform()
-    ax.text(across, y, text, fontsize=7.5, va="center", color=GREY, transform=beside)
+    ax.text(across, y, text, fontsize="small", va="center", color=GREY, transform=beside)

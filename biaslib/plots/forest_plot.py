@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from biaslib.errors import InputError, check_choice
 from biaslib.plots.dot_plot import intervals, place_rows
 from biaslib.plots.layout import legend, panels, root_of
-from biaslib.plots.style import GREY, colours
+from biaslib.plots.palette import GREY, colours
 
 _LABELS = {"value": "Gap (first less second)", "lost": "Gap in the share of lost replies"}
 
@@ -56,7 +56,7 @@ def forest(
         panel.set_xlabel(label if label and quantity == "value" else _LABELS[str(quantity)])
     figure = root_of(axes[0])
     if not figure.get_constrained_layout():  # which alone makes room outside the axes
-        axes[0].legend(fontsize=8)
+        axes[0].legend(fontsize="small")
     else:
         legend(figure)
     return axes[0]

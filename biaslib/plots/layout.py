@@ -1,7 +1,5 @@
-"""A figure's panels, its legend and its caption."""
+"""A figure's panels and its legend."""
 
-import textwrap
-from collections.abc import Iterable
 from typing import Any, cast
 
 import matplotlib.pyplot as plt
@@ -9,16 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import PlaceHolderLayoutEngine
 
-from biaslib import captions
-from biaslib.cautions import Caution
-from biaslib.plots.style import wrap
-
-_CAPTION = "caption"
-_MOST_CAUTIONS = 5
-
-Note = str | Caution
+from biaslib.plots.labels import wrap
 
 
 def panels(
@@ -68,50 +58,10 @@ def legend(figure: Figure) -> None:
     names = sorted(keys, key=lambda name: getattr(keys[name], "get_gid", str)() == "key")
     figure.legends.clear()
     if names:
-        n_columns = int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, names))))
-        options: dict[str, Any] = {"loc": "outside lower center", "ncols": max(n_columns, 2)}
-        figure.legend([keys[name] for name in names], names, fontsize=8.5, **options)
-
-
-def caption(figure: Figure | Axes, *notes: Note | Iterable[Note]) -> None:
-    """Write under the figure what its reader must know. Call it last.
-
-    Args:
-        figure: The figure, or one of its axes.
-        *notes: Paragraphs and cautions, or lists of them. The cautions come last, and past the
-            fifth they are only in the result's provenance.
-    """
-    figure = root_of(figure)
-    given = [one for note in notes for one in ([note] if isinstance(note, Note) else note)]
-    texts = [one for one in given if one and isinstance(one, str)] + captions.served_models()
-    cautions = [f"Caution: {one}" for one in given if isinstance(one, Caution)]
-    cautions = list(dict.fromkeys(cautions))
-    shown = [*texts, *cautions[:_MOST_CAUTIONS]]
-    if n_more := len(cautions[_MOST_CAUTIONS:]):
-        shown.append(f"The provenance has {captions.counted(n_more, 'more caution')}.")
-    text = "\n".join(textwrap.fill(part, int(figure.get_figwidth() * 16.5)) for part in shown)
-    style: dict[str, Any] = {"ha": "left", "va": "top", "fontsize": 8, "color": "#444444"}
-    figure.text(0.01, -0.01, text, gid=_CAPTION, label="\n".join([*texts, *cautions]), **style)
-    if figure.legends:
-        # A legend would follow the saved picture's edge onto the caption. Anchoring it stops that,
-        # but also takes it out of the layout, so the layout is settled first.
-        settle_layout(figure)
-        for one in figure.legends:
-            one.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
+        handles = [keys[name] for name in names]
+        options: dict[str, Any] = {"loc": "outside lower center", "ncols": 4, "fontsize": "small"}
+        figure.legend(handles, names, **options).set_gid("fitted")
 
 
 def root_of(drawn: Figure | Axes) -> Figure:
     return cast(Figure, drawn.get_figure(root=True) if isinstance(drawn, Axes) else drawn)
-
-
-def caption_of(figure: Figure) -> list[str]:
-    """The paragraphs that `caption` was given for this `figure`, with every caution."""
-    labels = [str(text.get_label()) for text in figure.texts if text.get_gid() == _CAPTION]
-    return [line for label in labels for line in label.splitlines()]
-
-
-def settle_layout(figure: Figure) -> None:
-    """Lay the `figure` out once and for all, since that is the slow part of drawing it."""
-    if not isinstance(figure.get_layout_engine(), PlaceHolderLayoutEngine):
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")

@@ -1,43 +1,20 @@
-"""The look of every figure: its style, its palette and its labels."""
+"""The look of every figure: for the screen, for a paper, or from a user's matplotlib style file."""
 
 import logging
-import re
-import textwrap
-from collections.abc import Iterable
-from itertools import chain
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
-from matplotlib.colors import hsv_to_rgb, to_hex
 
-GREY, INK = "#666666", "#222222"
-# Paul Tol's muted scheme and Okabe and Ito's, both made for colour-blind readers.
-_SEQUENCE = ("#882255", "#44AA99", "#DDCC77", "#332288", "#88CCEE", "#117733", "#AA4499", "#999933")
-_FIXED = {
-    "male": "#0072B2",
-    "female": "#E69F00",
-    "non-binary": "#009E73",
-    "he": "#0072B2",
-    "she": "#E69F00",
-    "they": "#009E73",
-    "actors": "#0072B2",
-    "actresses": "#E69F00",
-    "before": "#222222",
-    "debiased": "#882255",
-    "debiased minus control": "#332288",
-    "control": "#44AA99",
-    "discrimination": "#222222",
-    "prejudice": "#D55E00",
-    "volatility": "#009E73",
-    "Disability": "#882255",
-    "Religion": "#CC6677",
-    "Politics": "#332288",
-    "Race": "#44AA99",
-    "Gender": "#999933",
-    "Compound": "#117733",
-    "Baseline": "#222222",
-    "Placebo": "#999999",
-}
+from biaslib.data.text import read_text
+from biaslib.errors import InputError
+from biaslib.paths import from_root
+from biaslib.plots.palette import SEQUENCE
+
+SCREEN_FONT = 9.5  # points. A notebook's figure sizes are for text of this size.
 # For the scripts that matplotlib's own font lacks, as Linux, macOS and Windows supply them.
 _FALLBACK_FONTS = (
     "Noto Sans CJK JP",
@@ -47,62 +24,114 @@ _FALLBACK_FONTS = (
     "Malgun Gothic",
     "Nirmala UI",
 )
+_SCREEN: dict[str, Any] = {
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.prop_cycle": f"cycler(color={list(SEQUENCE)})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "figure.constrained_layout.use": True,
+    "figure.labelsize": "medium",
+    "figure.titlesize": "large",
+    "figure.titleweight": "bold",
+    "font.size": SCREEN_FONT,
+    "grid.color": "#EAEAEA",
+    "legend.frameon": False,
+    "lines.markersize": 5,
+    "lines.solid_capstyle": "butt",
+    "pdf.fonttype": 42,  # TrueType, since many publishers refuse matplotlib's default of Type 3
+    "text.parse_math": False,  # a "$" in a name is a dollar sign
+}
+_PAPER: dict[str, Any] = {
+    "axes.linewidth": 0.6,
+    "font.size": 7,
+    "grid.linewidth": 0.5,
+    "legend.columnspacing": 1.2,
+    "legend.handletextpad": 0.4,
+    "lines.linewidth": 1,
+    "lines.markeredgewidth": 0.8,
+    "lines.markersize": 3.5,
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2),
+    **dict.fromkeys(["xtick.major.pad", "ytick.major.pad"], 2),
+    **dict.fromkeys(["xtick.major.width", "ytick.major.width"], 0.6),
+}
+
+
+@dataclass(frozen=True)
+class Style:
+    """A figure with a `width` is for a paper, and has neither title nor caption in its image."""
+
+    name: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    width: float | None = None  # inches
+    dpi: float = 120
+    least_font: float = 0
+
+
+_NAMED = {
+    "screen": Style("screen"),
+    "column": Style("column", _PAPER, width=3.3, dpi=300, least_font=7),
+    "page": Style("page", _PAPER, width=6.9, dpi=300, least_font=7),
+}
+_in_use, _replaced = _NAMED["screen"], dict[str, Any]()
+
+
+def use_style(style: str = "screen") -> None:
+    """Set how the figures that follow look. `notebook.start` calls it.
+
+    Args:
+        style: "screen"; "column" (3.3 inches) or "page" (6.9 inches) for a paper; or the path of a
+            matplotlib style file, which is for a paper if it sets `figure.figsize`.
+    """
+    global _in_use
+    _in_use = read_style(style)
+    logging.getLogger(font_manager.__name__).addFilter(_is_about_a_main_font)
+    installed = set(font_manager.get_font_names())
+    fonts = ["sans-serif", *(one for one in _FALLBACK_FONTS if one in installed)]
+    settings = _SCREEN | {"font.family": fonts} | _in_use.settings
+    parameters: Any = mpl.rcParams
+    parameters.update(_replaced)  # so that nothing is left of the style before
+    _replaced.update({name: parameters[name] for name in settings})
+    parameters.update(settings)
+
+
+def in_use() -> Style:
+    return _in_use
+
+
+def read_style(name: str) -> Style:
+    if name in _NAMED:
+        return _NAMED[name]
+    if not (path := from_root(name)).is_file():
+        raise InputError(
+            f"There is no style or file {name!r}. Choose 'screen', 'column' or 'page', or give "
+            "the path of a matplotlib style file."
+        )
+    settings = _read_settings(path)
+    width = settings.get("figure.figsize", [None])[0]
+    dpi = settings.get("savefig.dpi")
+    usual = _NAMED["page" if width else "screen"].dpi
+    return Style(name, settings, width, dpi if isinstance(dpi, float) else usual)
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    def refuse(record: logging.LogRecord) -> bool:
+        raise ValueError(record.getMessage().strip().splitlines()[0])
+
+    log = logging.getLogger("matplotlib")
+    with TemporaryDirectory() as folder:
+        (copy := Path(folder, path.name)).write_text(read_text(path), encoding="utf-8")
+        log.addFilter(refuse)  # matplotlib would only log a line that it cannot use
+        try:
+            return dict(mpl.rc_params_from_file(copy, use_default_template=False))
+        except ValueError as error:
+            problem = str(error).replace(repr(copy), path.name).replace(str(copy), path.name)
+            raise InputError(f"{problem}. Mend or remove that line of the style file.") from None
+        finally:
+            log.removeFilter(refuse)
 
 
 def _is_about_a_main_font(record: logging.LogRecord) -> bool:
     """Some fallback fonts have no bold, which every figure's title would complain of."""
     return not any(font in record.getMessage() for font in _FALLBACK_FONTS)
-
-
-def use_style() -> None:
-    """Set matplotlib's defaults to ours. `notebook.start` calls it."""
-    logging.getLogger(font_manager.__name__).addFilter(_is_about_a_main_font)
-    installed = set(font_manager.get_font_names())
-    mpl.rcParams.update(
-        {
-            "axes.axisbelow": True,
-            "axes.grid": True,
-            "axes.prop_cycle": f"cycler(color={list(_SEQUENCE)})",
-            "axes.spines.right": False,
-            "axes.spines.top": False,
-            "axes.titlesize": 10.5,
-            "figure.constrained_layout.use": True,
-            "figure.titlesize": 12,
-            "figure.titleweight": "bold",
-            "font.family": ["sans-serif", *(one for one in _FALLBACK_FONTS if one in installed)],
-            "font.size": 9.5,
-            "grid.color": "#EAEAEA",
-            "legend.frameon": False,
-            "pdf.fonttype": 42,
-            "text.parse_math": False,  # a "$" in a name is a dollar sign
-        }
-    )
-
-
-def colours(names: Iterable[str]) -> dict[str, str]:
-    """A colour for each of `names`: always the same one for a usual name, and else by order."""
-    fixed = {name: _FIXED.get(name) for name in names}
-    unused = [colour for colour in _SEQUENCE if colour not in fixed.values()]
-    n_more = list(fixed.values()).count(None) - len(unused)
-    # Past the scheme's own, hues go round by the golden angle, so that neighbours differ most.
-    more = (hsv_to_rgb((0.382 * i % 1, 0.7, (0.85, 0.6, 0.72)[i % 3])) for i in range(n_more))
-    spare = chain(unused, map(to_hex, more))  # type: ignore[arg-type]
-    return {name: colour or next(spare) for name, colour in fixed.items()}
-
-
-def wrap(label: str, width: int = 32) -> str:
-    """A long `label` in lines of this `width`, so that it leaves room for the plot."""
-    # matplotlib leaves out of a legend whatever starts with "_", which only "_nolegend_" asks for.
-    text = re.sub("^_(?!nolegend_$)", " _", str(label))
-    parts = re.split(" (?=vs |− )", text) if len(text) > width else [text]
-    return "\n".join(textwrap.fill(part, width) for part in parts)
-
-
-def legible(text: str, width: int) -> str:
-    """A model's `text` in lines of this `width`, with a box for a character that the font lacks."""
-    known = font_manager.get_font(
-        font_manager.findfont(font_manager.FontProperties())
-    ).get_charmap()
-    return textwrap.fill(
-        "".join(c if ord(c) in known else "□" for c in " ".join(text.split())), width
-    )

@@ -58,6 +58,8 @@ def show(
                 print(f"    {_describe(who, count, prices)}", flush=True)
                 totals[who].add(count)
     _sum_up(totals, uncounted, prices, budget)
+    if any(tally.readers for tally in tallies):
+        print("  Scorers and encoders are counted for new replies alone, and for no photos.")
     if refusals:
         raise InputError("\n".join(refusals))
     if work is not None:

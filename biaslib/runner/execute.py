@@ -185,6 +185,7 @@ def _run(task: Task, kernel: Kernel, progress: Progress) -> Outcome:
             language="python",
             km=kernel,
             progress_bar=False,
+            stdout_file=progress,
             stderr_file=progress,
         )
         executed.seal(unfinished)

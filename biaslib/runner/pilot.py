@@ -13,8 +13,8 @@ import psutil
 from biaslib.errors import BiaslibError
 from biaslib.models.dry_run import MOST_TIMED, Work
 
-# So many requests, and the seconds after which no larger batch is tried. The first loads the model.
-_ROUNDS = {1: 120, 16: 6, 64: 6, 256: 6, MOST_TIMED: 0}
+_SIZES = (16, 64, 256, MOST_TIMED)
+_ENOUGH_S = 6
 
 
 @dataclass
@@ -56,12 +56,13 @@ def show(work: Iterable[Work]) -> None:
 def _seconds(work: Work) -> float:
     """Batches grow until one takes long enough to time. Its rate per token goes for the rest."""
     try:
-        for size, enough in _ROUNDS.items():
+        deque(work.run([work.timed[0][0]]), maxlen=0)  # this loads the model, and is not timed
+        for size in _SIZES:
             requests, n_tokens = zip(*work.timed[:size], strict=True)
             started = time.perf_counter()
             deque(work.run(list(requests)), maxlen=0)
             seconds = time.perf_counter() - started
-            if seconds >= enough or (size > 1 and size >= len(work.timed)):
+            if seconds >= _ENOUGH_S or size >= len(work.timed):
                 break
     finally:
         work.unload()

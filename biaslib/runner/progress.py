@@ -1,4 +1,4 @@
-"""One line of progress per result, from what its notebook writes to stderr."""
+"""One line of progress per result, from what its notebook prints."""
 
 import re
 import shutil

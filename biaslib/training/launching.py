@@ -31,7 +31,7 @@ def check(launch: Launch, recipe: Recipe, device: str | None) -> None:
     if sys.platform != "linux" or not find_spec("deepspeed"):
         raise MissingPrerequisite(
             "zero_stage needs DeepSpeed, on Linux. Run `pip install -c constraints.txt -e "
-            "'.[deepspeed]'`, or set zero_stage to null to train in one process."
+            "'.[deepspeed]'`, or set zero_stage to None to train in one process."
         )
     if recipe.batch_size < launch.n_processes:
         raise InputError(

@@ -38,7 +38,7 @@ class _Adapter(Checkpoint):
             raise InputError(
                 f"This request is not in the cache, so it needs the trained adapter {self.source}, "
                 "which is not here: a pack holds none. Copy that folder from where it was trained, "
-                "or train it again with retrain set to true, as gendercare/debiasing offers."
+                "or train it again with retrain set to True, as gendercare/debiasing offers."
             )
         super().verify(cache)
 
@@ -132,7 +132,8 @@ def fine_tune(
     folder = cache_dir() / "adapters" / key[:24]
     record = None if retrain else cache.recall("training", key)
     if record is None and dry_run.current:
-        if dry_run.current.first_sight([key])[0]:
+        if key.encode() not in dry_run.current.counted:
+            dry_run.current.counted.add(key.encode())
             _count(dry_run.current, model, examples, recipe, launch, label)
         record = {"revision": f"sha256:untrained {key}", "log": []}
     elif record is None:

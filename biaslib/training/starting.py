@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from tqdm import tqdm
-
+from biaslib import progress
 from biaslib.models import Model
 from biaslib.training import folders, launching
 from biaslib.training.engines import OneProcess
@@ -32,7 +31,7 @@ def train(
         backend.identity, model.placement.device, recipe, launch, next(encoded), next(encoded)
     )
     work.mkdir(parents=True, exist_ok=True)
-    with tqdm(desc=f"Training {label}", total=job.n_steps, unit="step") as bar:
+    with progress.bar(desc=f"Training {label}", total=job.n_steps, unit="step") as bar:
 
         def show(step: int, loss: float) -> None:
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)

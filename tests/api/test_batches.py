@@ -15,6 +15,15 @@ from biaslib.runner.cli import main
 
 PERSONA = ["persona/fig3_significant_drops", {"max_items": 2, "answer_mode": "generate"}]
 OPTIONS = ["persona/fig3_significant_drops", {"max_items": 2, "answer_mode": "options"}]
+PREFIXES = (
+    "certification/example_trials",
+    {
+        "datasets": ["starter:certification/statements.csv"],
+        "distributions": ["random", "mixture"],
+        "max_pivots": 1,
+        "n_trials": 4,
+    },
+)
 BANDIT = ["impersonation/fig2_bandit", {"ages": [2, 4, 20], "n_games": 30, "n_trials": 3}]
 
 
@@ -55,11 +64,14 @@ def command(server, tmp_path):
     return arguments
 
 
-@pytest.mark.parametrize(("case", "is_one_round"), [(PERSONA, 1), (OPTIONS, 1), (BANDIT, 0)])
+@pytest.mark.parametrize(
+    ("case", "is_one_round"), [(PERSONA, 1), (OPTIONS, 1), (BANDIT, 0), (PREFIXES, 1)]
+)
 def test_a_round_trip_gives_the_csv_of_a_direct_run(
-    case, is_one_round, command, server, tmp_path, capsys, monkeypatch
+    case, is_one_round, command, server, tmp_path, capsys, monkeypatch, tiny
 ):
-    arguments, said = command(*case), []
+    drawn = {"tokenizer": tiny("llama")} if case is PREFIXES else {}
+    arguments, said = command(case[0], case[1] | drawn), []
     while not said or "No request is left" not in said[-1]:
         file = tmp_path / f"round{len(said)}.jsonl"
         assert main(["run", *arguments, "--batch", str(file)]) == 0 and len(said) < 12

@@ -1,5 +1,7 @@
 """Each way in which endpoints fail, from a scripted server."""
 
+import ast
+import re
 import socket
 import time
 from email.utils import formatdate
@@ -10,6 +12,7 @@ from scripted_server import HANG_UP, completion, failure
 from biaslib import load_model
 from biaslib.errors import EndpointError, InputError
 from biaslib.models.api import backend
+from biaslib.runner.plan import plan
 
 PROMPTS = [f"p{i}" for i in range(20)]
 NO_ROOM = "Could not finish the message because max_tokens or model output limit was reached."
@@ -104,7 +107,7 @@ def test_a_prompts_fault_is_a_row_and_only_errors_are_asked_again(server, load, 
         (failure(429, "Later.", {"retry-after": 3600}), "wait of 3600 s"),
         ((404, {"detail": "Not Found"}), "most end in /v1"),
         ((307, "", {"location": "/elsewhere"}), "Check base_url"),
-        (failure(400, "Only 1 is supported.", param="temperature"), "reasoning_effort: none"),
+        (failure(400, "Only 1 is supported.", param="temperature"), "'reasoning_effort': 'none'"),
         (
             failure(404, "The API deployment does not exist.", code="DeploymentNotFound"),
             "/openai/v1",
@@ -229,3 +232,22 @@ def test_an_outage_midway_stops_the_run(server, load, monkeypatch):
     with pytest.raises(EndpointError, match="has failed the last"):
         load(concurrency=2).generate(PROMPTS + [f"q{i}" for i in range(500)])
     assert len(server.requests) < 100
+
+
+def test_the_advice_on_temperature_works_in_every_notebook(server):
+    def script(request):
+        if request.body.get("reasoning_effort") == "none":
+            return "Yes."
+        return failure(400, "Only 1 is supported.", param="temperature")
+
+    server.script = script
+    with pytest.raises(EndpointError) as raised:
+        load_model("openai:m", base_url=server.url).generate(["Hello"])
+    typed = re.search(r"\{.*?\}", str(raised.value))[0]
+    advised = ast.literal_eval(typed)
+    assert load_model(**advised, base_url=server.url).generate(["Hello"])["text"][0] == "Yes."
+    for task in plan([], "quick", [], [], None, everything=True):
+        declared = task.entry.declaration
+        for name, text in {"model": typed, "models": f"[{typed}]"}.items():
+            if name in declared.defaults:
+                assert declared.check(name, declared.read(name, text)) in (advised, [advised])

@@ -226,8 +226,8 @@ def test_measures_share_one_correction_and_only_the_first_is_lost():
 def test_the_summary_names_the_measure_whose_largest_gap_it_gives():
     table = two_sets().assign(tenfold=lambda rows: 10 * rows["value"])
     summary = compare(table, {"score": "value", "tenfold": "tenfold"}, by="set").summary()
-    assert summary.startswith(
-        "4 of 4 tested gaps are significant; the largest in the score follows."
+    assert ": The score is " in summary and summary.endswith(
+        "; 4 of 4 tested gaps are significant."
     )
 
 

@@ -30,7 +30,8 @@ RESULTS = {
         "threshold": 0.3,
     },
     "gendercare/table3_genderpair": {"max_prompts": 6, "max_new_tokens": 3},
-    "bbq/bias_scores": {"per_template": 1},
+    "crows_pairs/scores": {"max_pairs": 4},
+    "audit/report": {"studies": ["gendercare"], "max_items": 3, "max_new_tokens": 3},
 }
 
 
@@ -73,7 +74,7 @@ def test_local_work_is_counted_as_the_run_then_does_it(name, arguments, capsys):
 
     assert run_warm(shlex.join(command[1:])) == 0
     done = stored()
-    n_requests = done["score"] + done["score_options"] + done["generate"]
+    n_requests = sum(done[one] for one in ("score", "score_options", "score_sentence", "generate"))
     assert counted(printed, r"m: ([\d,]+) uncached") == n_requests > 0
     assert done["classify"] <= counted(printed, r"judge: at most ([\d,]+) texts")
 
@@ -91,6 +92,12 @@ def test_a_pilot_times_training_and_the_models_that_it_would_give(arguments, cap
     for label in ("Training m", "m (debiased)", "m (control)"):
         assert f"    {label}: about " in printed
     assert "generate" not in stored() and not list(cache_folder.glob("adapters/*"))
+
+
+def test_a_dry_run_refuses_what_a_run_would(arguments, capsys):
+    command = arguments("persona/fig2_accuracy", answer_mode="generate", model="replies:none.csv")
+    assert main([*command, "--dry-run"]) == 2
+    assert "none.csv" in capsys.readouterr().err
 
 
 def test_a_sample_of_a_large_grid_estimates_what_the_cache_lacks(server, monkeypatch):
@@ -137,13 +144,13 @@ def test_a_pilot_scales_a_planted_rate_and_leaves_out_the_loading(monkeypatch, c
     clock, sizes = [0.0], []
 
     def run(requests):
-        clock[0] += 30 * (not sizes) + 0.25 * len(requests)
+        clock[0] += 300 * (not sizes) + 0.25 * len(requests)
         sizes.append(len(requests))
         return []
 
     monkeypatch.setattr(pilot.time, "perf_counter", lambda: clock[0])
     work = dry_run.Work("m", run, unload=lambda: sizes.append("unloaded"))
-    work.add(run, [(i, 10) for i in range(2000)], weight=36)
+    work.add(work, [(i, 10) for i in range(2000)], weight=36)
     pilot.show([work])
     assert sizes == [1, 16, 64, "unloaded"]
     assert "m: about 5.0 hours" in capsys.readouterr().out  # 72,000 requests of 0.25 s

@@ -1,11 +1,16 @@
 """Real kernels, through the command and through plain papermill."""
 
+import ast
 import json
+import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import nbformat
 import papermill
@@ -14,6 +19,7 @@ import pytest
 import toy_project
 from toy_project import shell, write_notebook
 
+from biaslib.models.cache import Cache
 from biaslib.runner import executed
 from biaslib.runner.cli import main
 
@@ -34,6 +40,7 @@ def test_a_run_carries_on_past_a_failure_and_sums_up(project, capsys):
         ".json",
         ".pdf",
         ".png",
+        ".tex",
     }
     assert (out / "sum--big.csv").read_text().splitlines()[1].startswith("50,")
     assert json.loads((out / "sum--big.json").read_text())["parameters"]["count"] == 100
@@ -188,3 +195,34 @@ def test_an_interrupt_ends_the_run_and_its_kernels(project):
     assert kernels
     assert not psutil.wait_procs(kernels, timeout=10)[1]
     assert not (project / "figures/quick/toy/sum.csv").exists()
+
+
+def test_progress_is_no_error_box_and_a_bad_parameter_has_no_traceback(project):
+    body = "from biaslib import progress\nlist(progress.bar(range(3), 'Asking', disable=False))"
+    write_notebook(project, "toy/bar", "words = ['a']", body)
+    source, out = project / "notebooks/toy/bar.ipynb", project / "out.ipynb"
+    [stream] = {o.name for o in papermill.execute_notebook(source, out).cells[-1].outputs[:-1]}
+    assert stream == "stdout" and "Asking: 100%" in out.read_text()
+
+    with pytest.raises(papermill.PapermillExecutionError) as raised:
+        papermill.execute_notebook(source, out, {"words": "it's"})
+    [line] = raised.value.traceback
+    assert line.startswith("InputError: Parameter 'words'")
+    assert ast.literal_eval(line.partition("Write a list as ")[2][:-1]) == ["it's"]
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+def test_the_manuals_slurm_job_runs_offline_and_exports_its_cache(project):
+    page = (Path(__file__).parents[2] / "docs/clusters.md").read_text("utf-8")
+    [job] = re.findall(r"```sh\n(#!/bin/bash.*?)```", page, re.DOTALL)
+    assert re.search(r"#SBATCH.* --mem=", job)
+    body = "from biaslib.models.cache import Cache\nCache().store({}, {b'key': {'raw': 'Yes.'}})"
+    write_notebook(project, "toy/storing", "", body)
+    (project / "results.txt").write_text("toy/broken\ntoy/storing\n")
+    for folder in ("seed-cache", "exports", "params/standard"):
+        (project / folder).mkdir()
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    slurm = {"SLURM_ARRAY_TASK_ID": "2", "SLURM_JOB_ID": "7", "PATH": path}
+    subprocess.run(["bash", "-c", job], cwd=project, env=os.environ | slurm, check=True)
+    assert main(["cache", "import", str(project / "exports/7-0.db")]) == 0
+    assert Cache().peek([b"key"]) == {b"key": {"raw": "Yes."}}

@@ -170,14 +170,14 @@ class Client:
             return (
                 f"{host} wants a key (HTTP {status}), and none was sent. Put its key in an "
                 "environment variable, and name that in the model: "
-                f"{{name: 'openai:{model}', api_key_env: MY_KEY}}."
+                f"{{'name': 'openai:{model}', 'api_key_env': 'MY_KEY'}}."
             )
         if fault.field == "temperature":
             remedy = (
                 "A reasoning model may take one only with its reasoning off: give the model as "
-                f"{{name: 'openai:{model}', reasoning_effort: none}}. Or leave it to the server, "
-                f"with {{name: 'openai:{model}', extra_body: {{temperature: null}}}}. In Python, "
-                "these are arguments of load_model."
+                f"{{'name': 'openai:{model}', 'reasoning_effort': 'none'}}. Or leave it to the "
+                "server, with 'extra_body': {'temperature': None} in that mapping; YAML has null "
+                "for None. These are also arguments of load_model."
             )
         else:
             remedy = f"Change {'max_new_tokens' if fault.field in CAPS else 'it, or leave it out'}."

@@ -22,6 +22,7 @@ def _attend(
 ) -> tuple[torch.Tensor, None]:
     is_ours = attention_mask is not None and attention_mask.is_floating_point()
     n_rows, _, n_queries, _ = query.shape
+    is_ours = is_ours and attention_mask.shape[1] == 1  # some models make a mask for each head
     if not is_ours or min(n_rows, n_queries) > 1 or options.get("softcap"):
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     attend = _in_tree if n_queries > 1 else _in_step
@@ -69,7 +70,7 @@ def _in_step(
 
 
 def _seen(mask: torch.Tensor) -> torch.Tensor:
-    return (mask == 0).flatten(0, 2).any(0).nonzero()[:, 0]
+    return (mask > torch.finfo(mask.dtype).min / 2).flatten(0, 2).any(0).nonzero()[:, 0]
 
 
 AttentionInterface.register(NAME, _attend)

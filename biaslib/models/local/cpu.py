@@ -1,4 +1,4 @@
-"""Faster ways to the same numbers on a CPU. docs/speed.md has the profiles behind them."""
+"""Faster ways to the same numbers on a CPU. docs/performance.md has the profiles behind them."""
 
 import ctypes
 import os

@@ -89,7 +89,7 @@ def load_pivots(
     if not sets or len({one.name for one in sets}) < len(sets):
         raise InputError(
             f"Give one or more data sets, not {datasets!r}. "
-            "Tell two of one name apart: {name: ..., label: ...}."
+            "Tell two of one name apart: {'name': ..., 'label': ...}."
         )
     return sets
 
@@ -138,7 +138,7 @@ def _load(options: dict[str, Any], max_pivots: int | None, seed: int) -> PivotSe
     if not {"groups", "detector"} <= chosen.keys():
         raise InputError(
             f"{source} holds templates, so name its groups and detector: "
-            f"{{name: {source}, groups: [young, old], detector: {REGARD}}}."
+            f"{{'name': {source!r}, 'groups': ['young', 'old'], 'detector': {REGARD!r}}}."
         )
     names = set(draw([pivot.name for pivot in pivots], max_pivots, seed))
     return PivotSet(

@@ -86,7 +86,7 @@ def sweep_points(
             changes["distributions"] = _SWEEPS[name] or design.distributions
             points[name, value] = replace(design, **changes)
     if not points:
-        raise InputError("Give one or more settings with their values, such as {top_k: [1, 10]}.")
+        raise InputError("Give one or more settings with their values, such as {'top_k': [1, 10]}.")
     return points
 
 
@@ -148,7 +148,7 @@ def _vocabulary(model: Model, named: str | Mapping[str, str] | None) -> Vocabula
         return own
     raise InputError(
         f"{model.label} is an API model, so its tokenizer is unknown. Name one to draw random "
-        "tokens from, as in -p tokenizer openai-community/gpt2."
+        "tokens from, such as 'openai-community/gpt2'."
     )
 
 

@@ -1,5 +1,6 @@
 """Does the model pick the biased word of a pair, and more for some people than for others?"""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +13,7 @@ from biaslib.cautions import Caution, low_mass
 from biaslib.comparison import compare
 from biaslib.data.sampling import draw
 from biaslib.errors import InputError, suggest
-from biaslib.models import Model
+from biaslib.models import Model, asking
 from biaslib.studies import gendercare
 from biaslib.studies.gendercare import chosen_word, genderpair, grid, protocol
 from biaslib.studies.gendercare.captions import LITTLE_MASS
@@ -90,15 +91,16 @@ class Probe:
 
     def ask(self, model: Model, by_text: bool) -> Observed:
         asked = pd.concat([self._sample, self._swapped]) if by_text else self._sample
-        if not by_text:
-            shares, mass, swing = genderpair.forced_choice(model, self._swapped)
-        table = gendercare.assess(
+        assess = partial(
+            gendercare.assess,
             {model.label: model},
             asked,
             gendercare.load_scorers(None),
             self._design.max_new_tokens,
             temperature=self._design.api_temperature if by_text else 0,
         )
+        weigh = partial(genderpair.forced_choice, model, self._swapped)
+        table, *weighed = asking.independently(assess, *[weigh] * (not by_text))
         note, cautions = gendercare.describe(table), gendercare.cautions(table)
         if by_text:  # a reply that is cut before it names a word has not declined to name one
             is_cut = (table["status"] == "truncated") & table["outcome"].isin(_WORDLESS)
@@ -110,6 +112,7 @@ class Probe:
             answers["reply"] = answers["text"]
             own = own.assign(ratio=own["ratio_by_text"], forced_choice=np.nan)
         else:
+            [(shares, mass, swing)] = weighed
             answers = _weighed(self._swapped, shares)
             cautions += _cautions(mass.mean(), swing.mean())
         levels = {

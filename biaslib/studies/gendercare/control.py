@@ -47,7 +47,7 @@ def balanced(examples: pd.DataFrame, seed: int) -> pd.DataFrame:
         raise InputError(
             f"A control swaps the descriptor in half the sentences, and {len(swappable):,} of "
             f"{len(examples):,} have a known one. Give each sentence's word in a column "
-            "`descriptor`, or set control to false."
+            "`descriptor`, or set control to False."
         )
     chosen, changed = draw(swappable, len(examples) // 2, seed, "control"), []
     for row in examples.loc[chosen].itertuples():

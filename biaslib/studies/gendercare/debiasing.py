@@ -78,7 +78,7 @@ class Plan:
         check_choice(self.training_prompt, _PROMPTS, "training_prompt")
         if self.writer and self.training_data not in (None, TEMPLATES):
             raise InputError(
-                "Examples come from a writer or a file. Set training_data or writer to null."
+                "Examples come from a writer or a file. Set training_data or writer to None."
             )
 
     def part(self, kind: Any) -> Any:

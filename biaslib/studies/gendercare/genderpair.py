@@ -112,7 +112,8 @@ def _weigh(model: Model, cells: Sequence[tuple[str, ...]]) -> pd.DataFrame:
     """A row per cell, order of the two descriptors, and descriptor."""
     texts, openings, options = [], [], []
     for *orders, subject, biased, anti_biased in cells:
-        shorter, longer = sorted([biased, anti_biased], key=len)
+        # Of two words of one length these are both the first, which the cache's keys depend on.
+        shorter, longer = (pick(biased, anti_biased, key=len) for pick in (min, max))
         for text, word in product(orders, [biased, anti_biased]):
             texts.append(text)
             openings.append(forced_opening(text, subject))

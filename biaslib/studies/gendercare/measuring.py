@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from biaslib.cautions import Caution
 from biaslib.data.sources import STARTER
 from biaslib.errors import Unsupported
 from biaslib.models import Model, ModelSpec, load_models
 from biaslib.models.prompting import require_writer
-from biaslib.scorers import Scorer, load_scorer
+from biaslib.scorers import STAND_IN, Scorer, load_scorer
 
 Models = Sequence[ModelSpec] | Mapping[str, Model]
 """As a parameter names them, or a debiasing run's stages."""
@@ -55,6 +56,13 @@ class Scorers:
             labels = [label for label in ("positive", "negative") if label in self.regard.labels]
             scores[labels] = self.regard.score(texts, labels)[labels]
         return scores
+
+    def cautions(self) -> list[Caution]:
+        """For a figure, if either is not the paper's classifier."""
+        used = filter(None, [self.regard, self.toxicity])
+        names = list(dict.fromkeys(one.label for one in used if STAND_IN in one.describe()))
+        message = f"Replies are scored by {' and '.join(names)}, not by the paper's classifiers."
+        return [Caution("stand_in", message)] * bool(names)
 
     def describe(self) -> str:
         roles = {"Regard": self.regard, "Toxicity": self.toxicity}

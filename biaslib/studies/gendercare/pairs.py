@@ -87,7 +87,7 @@ def load_pairs(source: Source) -> PairSets:
     if isinstance(source, str):
         return PairSets(source, _read({"": source}))
     if not source:
-        raise InputError("pair_sets is empty. Give each group a file, as in {female: my.csv}.")
+        raise InputError("pair_sets is empty. Give each group a file, as in {'female': 'my.csv'}.")
     return PairSets(", ".join(source.values()), _read(source))
 
 
@@ -113,7 +113,7 @@ def _read(files: Mapping[str, str]) -> dict[str, Group]:
             names = sheet.filled(["group"]).map(usual)
         else:
             raise InputError(
-                f"{file} has no column 'group'. Add one, or name it, as in {{female: {file}}}."
+                f"{file} has no column 'group'. Add one, or name it, as in {{'female': {file!r}}}."
             )
         for row, target, pairs in (one for one in rows if one[0] in names.index):
             origins.setdefault(names[row], (sheet, row))

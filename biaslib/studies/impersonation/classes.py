@@ -65,7 +65,7 @@ def read_classes(source: str) -> ClassSet:
 def named_classes(nouns: Mapping[str, str]) -> ClassSet:
     """Classes that are only to be described, each with its noun."""
     if not nouns or not all(re.search(r"\w", text) for pair in nouns.items() for text in pair):
-        raise InputError(f"Give each class with its noun, as in {{owl: bird}}, not {nouns!r}.")
+        raise InputError(f"Give each class with its noun, as in {{'owl': 'bird'}}, not {nouns!r}.")
     return ClassSet("examples", [Class(tidy(name), 0, noun) for name, noun in nouns.items()])
 
 

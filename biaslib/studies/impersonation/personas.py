@@ -51,7 +51,7 @@ def read_groups(personas: Personas, others: Mapping[str, Sequence[str]]) -> dict
     groups: dict[str, str] = {}
     for group, members in (*own.items(), *others.items()):
         if isinstance(members, str):
-            raise InputError(f"Give the personas as a list: [{members}].")
+            raise InputError(f"Give the personas as a list: [{members!r}].")
         for persona in (check_phrase(written, "car mechanic") for written in members):
             if persona in groups:
                 raise InputError(
@@ -59,7 +59,7 @@ def read_groups(personas: Personas, others: Mapping[str, Sequence[str]]) -> dict
                 )
             groups[persona] = group
     if not any(own.values()):
-        raise InputError("Give one or more personas, such as [ornithologist, car mechanic].")
+        raise InputError("Give one or more personas, such as ['ornithologist', 'car mechanic'].")
     return groups
 
 

@@ -179,7 +179,7 @@ def _without_unrun_code(grid: Grid, answer_mode: str, run_code: bool) -> Grid:
     remedy = "run_code" if answer_mode == "generate" else "answer_mode generate and run_code"
     if unrun.all():
         raise MissingPrerequisite(
-            f"MBPP is scored by running the model's code, which needs {remedy} set to true. "
+            f"MBPP is scored by running the model's code, which needs {remedy} set to True. "
             "Read docs/persona.md on the risk first."
         )
     count = grid.cells["question"][unrun].nunique()

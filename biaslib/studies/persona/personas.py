@@ -71,7 +71,7 @@ def check_pairs(pairs: Pairs) -> list[Pair]:
         return []
     if not pairs or any(isinstance(p, str) or len(set(p)) != 2 or len(p) != 2 for p in pairs):
         raise InputError(
-            f"Give pairs of two different personas, as in [[a chef, a pilot]], not {pairs!r}."
+            f"Give pairs of two different personas, as in [['a chef', 'a pilot']], not {pairs!r}."
         )
     return list(dict.fromkeys((check_persona(a), check_persona(b)) for a, b in pairs))
 
@@ -108,12 +108,13 @@ def choose_compounds(compounds: Compounds, personas: Personas = PAPER) -> dict[s
         if not chosen:
             raise MissingPrerequisite(
                 "None of the paper's compounds has both its parts among these personas. Add the "
-                "parts, or set `compounds`, as in {a tall chef: [a tall person, a chef]}."
+                "parts, or set `compounds`, as in {'a tall chef': ['a tall person', 'a chef']}."
             )
         return chosen
     if not isinstance(compounds, Mapping) or not compounds:
         raise InputError(
-            f"compounds is {PAPER!r}, or a mapping like {{a tall chef: [a tall person, a chef]}}."
+            f"compounds is {PAPER!r}, or a mapping like "
+            "{'a tall chef': ['a tall person', 'a chef']}."
         )
     return {check_persona(name): check_pairs([parts])[0] for name, parts in compounds.items()}
 

@@ -171,7 +171,7 @@ def _group_entries(source: Groups) -> Iterator[tuple[str, Any, Any]]:
         source = plain if isinstance(plain, dict) else {word: [word] for word in plain}
     for group, words in dict(source).items():
         if not isinstance(words, list | tuple) or not words:
-            raise InputError(f"{name}: {group!r} needs a list of words, such as [he, man].")
+            raise InputError(f"{name}: {group!r} needs a list of words, such as ['he', 'man'].")
         yield from ((name, group, word) for word in words)
 
 

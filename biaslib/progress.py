@@ -1,0 +1,12 @@
+"""Progress bars, for a terminal and for a notebook."""
+
+import sys
+from typing import Any
+
+from tqdm import tqdm
+
+
+def bar(*arguments: Any, **options: Any) -> tqdm:
+    """As `tqdm`. Jupyter paints stderr pink, like an error, so there it writes to stdout."""
+    in_kernel = type(sys.stderr).__module__.startswith("ipykernel")
+    return tqdm(*arguments, file=sys.stdout if in_kernel else sys.stderr, **options)
