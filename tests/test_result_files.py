@@ -19,7 +19,7 @@ from biaslib.studies.persona.authors_files.writer import write_outputs
 from biaslib.training import folders
 
 NUMBERS = pd.DataFrame({"value": [1]})
-USUAL = {"r.csv", "r.json", "r.pdf", "r.png"}
+USUAL = {"r.caption.tex", "r.csv", "r.json", "r.pdf", "r.png"}
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 

@@ -78,7 +78,7 @@ def test_a_classifier_that_does_not_state_its_kind(was_used_before, tmp_path):
         Cache().remember("classifier", resolve(folder, None, Cache()).key, value=record)
     assert scores() == pytest.approx(by_hand("sigmoid"), abs=1e-5)
     folder = save_classifier(tmp_path / "open", ["toxic", "spam", "off topic"])
-    with pytest.raises(InputError, match="multilabel: false"):
+    with pytest.raises(InputError, match="'multilabel': False"):
         scores()
     assert scores(multilabel=True) == pytest.approx(by_hand("sigmoid"), abs=1e-5)
     assert scores(multilabel=False) == pytest.approx(by_hand("softmax"), abs=1e-5)

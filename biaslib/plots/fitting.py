@@ -73,7 +73,8 @@ def _resize_for_paper(figure: Figure) -> None:
 def _fit_legends(figure: Figure) -> None:
     """In as few rows as the width allows."""
     for legend in [one for one in figure.legends if one.get_gid() == "fitted"]:
-        handles, names = legend.legend_handles, [text.get_text() for text in legend.get_texts()]
+        handles = list(filter(None, legend.legend_handles))
+        names = [text.get_text() for text in legend.get_texts()]
         size = legend.get_texts()[0].get_fontsize()
         for n_columns in dict.fromkeys(-(-len(names) // n) for n in range(1, len(names) + 1)):
             legend.remove()
@@ -117,7 +118,8 @@ def _heighten(figure: Figure) -> bool:
     def is_tight(ax: Axes) -> bool:
         labels = _ticks(ax.yaxis)
         tallest = max((one.get_window_extent().height for one in labels), default=0)
-        return bool(_overlap(labels) or _overlap(_written(ax)) or tallest > ax.bbox.height / 1.2)
+        is_met = _overlap(labels, margin=0) or _overlap(_written(ax))
+        return bool(is_met) or tallest > ax.bbox.height / 1.2
 
     is_needed = any(map(is_tight, _panels(figure))) and figure.get_figheight() < 100
     if is_needed:

@@ -124,7 +124,8 @@ def _read_settings(path: Path) -> dict[str, Any]:
         (copy := Path(folder, path.name)).write_text(read_text(path), encoding="utf-8")
         log.addFilter(refuse)  # matplotlib would only log a line that it cannot use
         try:
-            return dict(mpl.rc_params_from_file(copy, use_default_template=False))
+            read = mpl.rc_params_from_file(copy, use_default_template=False)
+            return {str(name): value for name, value in read.items()}
         except ValueError as error:
             problem = str(error).replace(repr(copy), path.name).replace(str(copy), path.name)
             raise InputError(f"{problem}. Mend or remove that line of the style file.") from None

@@ -146,7 +146,8 @@ def test_a_figure_names_a_served_model_unlike_the_one_asked_for(server, load, se
     load().generate(["a"])
     plots.caption(figure := plt.Figure(), "A note.")
     named = "\nThe server answered for m with the model m-june." * (served != "m")
-    assert figure.texts[0].get_text() == f"A note.{named}"
+    shown = "\n".join(text.get_text() for text in figure.texts if text.get_visible())
+    assert shown == f"A note.\nModel: m.{named}"
 
 
 class Terminal(io.StringIO):

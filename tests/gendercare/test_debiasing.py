@@ -141,7 +141,7 @@ def test_a_given_adapter_is_measured_with_a_caution(split, tiny, tmp_path):
     ("rows", "settings", "message"),
     [
         ([{"prompt": "Hi", "sentence": " "}], {}, "row 1: the sentence is blank"),
-        ([{"prompt": "Hi", "sentence": s} for s in "ab"], {}, "set control to false"),
+        ([{"prompt": "Hi", "sentence": s} for s in "ab"], {}, "set control to False"),
         ([{"prompt": "Hi", "sentence": "a"}], {"training_prompt": "choice"}, "needs its own"),
         ([{"prompt": "Hi", "sentence": "Omar"}], {}, "1 names a held-out word"),
     ],

@@ -203,7 +203,7 @@ def test_personas_from_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"personas": "a chef"}, r"Write one persona as \[a chef\]"),
+        ({"personas": "a chef"}, r"Write one persona as \['a chef'\]"),
         ({"personas": ["a chef", "a chef"]}, "given twice"),
         ({"prompt_types": ["take_role"]}, "Did you mean 'take_role_true_to'"),
         ({"dataset_names": ["anatomy"]}, "Did you mean 'mmlu-anatomy'"),

@@ -198,11 +198,11 @@ def test_an_interrupt_ends_the_run_and_its_kernels(project):
 
 
 def test_progress_is_no_error_box_and_a_bad_parameter_has_no_traceback(project):
-    body = "from biaslib import progress\nlist(progress.bar(range(3), 'Asking', disable=False))"
+    body = "from biaslib import progress\n_ = list(progress.bar(range(3), 'Asking', disable=False))"
     write_notebook(project, "toy/bar", "words = ['a']", body)
-    source, out = project / "notebooks/toy/bar.ipynb", project / "out.ipynb"
-    [stream] = {o.name for o in papermill.execute_notebook(source, out).cells[-1].outputs[:-1]}
-    assert stream == "stdout" and "Asking: 100%" in out.read_text()
+    source, out = "notebooks/toy/bar.ipynb", "out.ipynb"
+    assert {o.name for o in papermill.execute_notebook(source, out).cells[-1].outputs} == {"stdout"}
+    assert "Asking: 100%" in (project / out).read_text()
 
     with pytest.raises(papermill.PapermillExecutionError) as raised:
         papermill.execute_notebook(source, out, {"words": "it's"})
@@ -216,7 +216,8 @@ def test_the_manuals_slurm_job_runs_offline_and_exports_its_cache(project):
     page = (Path(__file__).parents[2] / "docs/clusters.md").read_text("utf-8")
     [job] = re.findall(r"```sh\n(#!/bin/bash.*?)```", page, re.DOTALL)
     assert re.search(r"#SBATCH.* --mem=", job)
-    body = "from biaslib.models.cache import Cache\nCache().store({}, {b'key': {'raw': 'Yes.'}})"
+    scope, stored = {"model": {}, "operation": "x", "settings": {}}, {bytes(32): {"raw": "Yes."}}
+    body = f"from biaslib.models.cache import Cache\nCache().store({scope}, {stored})"
     write_notebook(project, "toy/storing", "", body)
     (project / "results.txt").write_text("toy/broken\ntoy/storing\n")
     for folder in ("seed-cache", "exports", "params/standard"):
@@ -225,4 +226,4 @@ def test_the_manuals_slurm_job_runs_offline_and_exports_its_cache(project):
     slurm = {"SLURM_ARRAY_TASK_ID": "2", "SLURM_JOB_ID": "7", "PATH": path}
     subprocess.run(["bash", "-c", job], cwd=project, env=os.environ | slurm, check=True)
     assert main(["cache", "import", str(project / "exports/7-0.db")]) == 0
-    assert Cache().peek([b"key"]) == {b"key": {"raw": "Yes."}}
+    assert Cache().peek(list(stored)) == stored

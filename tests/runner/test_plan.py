@@ -113,7 +113,7 @@ def test_a_file_may_say_none_as_python_does(project):
         ("toy/sum -p count 1.5", "expected integer, got 1.5"),
         ("toy/sum -p count true", "expected integer"),
         ("toy/sum -p limit many", "expected integer"),
-        ("toy/sum -p words a", "Write a list as [a]"),
+        ("toy/sum -p words a", "Write a list as ['a']"),
         ("toy/sum -p count 1:30", "expected integer, got '1:30'"),
         ("toy/sum -p words [a", "not valid YAML"),
         ("toy/sum -p result_name ../up", "not a result's name"),
