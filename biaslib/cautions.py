@@ -28,6 +28,8 @@ Kind = Literal[
     "unequal_words",
     "seen_in_training",
     "weak",
+    "cut",
+    "leaked",
 ]
 
 

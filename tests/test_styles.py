@@ -8,6 +8,7 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
+import seaborn as sns
 from latex_page import compile_page
 from matplotlib.text import Text
 from PIL import Image
@@ -64,20 +65,27 @@ def test_a_papers_figure_has_its_width_its_fonts_and_no_words(style, inches, tmp
     )
 
 
+def test_a_seaborn_grid_takes_the_style_too(tmp_path):
+    plots.use_style("column")
+    figure = sns.relplot(ROWS, x="estimate", y="upper", height=2.5, aspect=3).figure
+    Result(tmp_path, "r", {}).save(figure, ROWS)
+    assert figure.get_figwidth() == 3.3 and not fitting.crowding(figure)
+
+
 def test_the_screen_shows_the_finding_and_cautions_and_prints_the_methods(tmp_path, capsys):
     saved(tmp_path, "column")
     provenance.record("models", label="my-model", name="x/my-model", kind="causal")
     provenance.record("models", label="a-scorer", name="x/a-scorer", kind="classifier")
     capsys.readouterr()
-    figure = saved(tmp_path, "screen", n_cautions=6)
+    figure = saved(tmp_path, "screen", n_cautions=7)
     words = " ".join(" ".join(map(Text.get_text, shown(figure))).split())
     assert mpl.rcParams["axes.linewidth"] == mpl.rcParamsDefault["axes.linewidth"]
-    for part in ("A title", "It found", "Model: my-model.", "Mind 3.", "2 more cautions"):
+    for part in ("A title", "It found", "Model: my-model.", "Mind 4.", "2 more cautions"):
         assert part in words
-    assert not re.search("method|Mind 4|a-scorer", words)
-    assert capsys.readouterr().out.startswith("By this method.\nCaution: Mind 4.")
+    assert not re.search("method|Mind 5|a-scorer", words)
+    assert capsys.readouterr().out.startswith("By this method.\nCaution: Mind 5.")
     caption = json.loads((tmp_path / "r.json").read_text())["notes"]["caption"]
-    assert (caption[0], caption[-1]) == (f"It found {ODD}.", "Caution: Mind 5.")
+    assert (caption[0], caption[-1]) == (f"It found {ODD}.", "Caution: Mind 6.")
 
 
 def test_a_figure_that_is_too_dense_for_a_column_says_so(tmp_path):
@@ -127,7 +135,13 @@ def test_a_style_file_is_honoured(encoding, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "line, message", [("font.sise: 8", "font.sise"), ("font.size: big", "big"), (None, "'column'")]
+    "line, message",
+    [
+        ("font.sise: 8", "font.sise"),
+        ("font.size: big", "big"),
+        (None, "'column'"),
+        ("text.usetex: True", "as LaTeX"),
+    ],
 )
 def test_a_bad_style_is_refused_with_its_cause(line, message, tmp_path):
     if line:

@@ -91,12 +91,14 @@ def finding(audit: Audit, findings: pd.DataFrame) -> str:
     [row, *_] = flagged.sort_values("size", key=abs, ascending=False).itertuples()
     noun, verb = labels.topic_of(audit, row).noun, "went" if "before" in gaps else "was"
     largest = f"in the largest, {noun} {verb} {labels.scores(row)}"
-    return f"The audit flags {len(flagged)} of {tested}; {largest}."
+    reservation = _reservations([row], flagged)
+    return f"The audit flags {len(flagged)} of {tested}; {largest}.{reservation}"
 
 
-def weaknesses(audit: Audit) -> list[Caution]:
-    """The gravest cautions of an `audit`, for a figure."""
-    return [Caution("weak", str(one)) for one in _weaknesses(audit)]
+def weaknesses(audit: Audit, findings: pd.DataFrame) -> list[Caution]:
+    """The gravest cautions of an `audit` with these `findings`, for a figure."""
+    gaps = oriented(audit, findings).query("not is_level")
+    return [Caution("weak", str(one)) for one in (*_alike(audit, gaps), *_weaknesses(audit))]
 
 
 def describe(audit: Audit) -> str:

@@ -281,4 +281,6 @@ def summary_of(named: Mapping[str, Comparison]) -> str:
     moved = [name for name in others if named[name].gaps()["significant"].any()]
     rest = [f"a gap is also significant for {listed(moved)}"] if moved else []
     rest = rest or ([f"none is significant for {listed(others)}"] if others else [])
+    if untested := [name for name in named if name not in tested]:
+        rest.append(f"nothing could be tested for {listed(untested)}")
     return sentences.joined(f"For {lead}, {sentences.as_clause(named[lead].summary())}", *rest)

@@ -43,7 +43,8 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
     if found.empty:
         return _though(f"None of the {total} is significant", _hardest(values, design), design)
     verb = "is" if len(found) == 1 else "are"
-    return joined(*largest, f"{len(found)} of {total} {verb} significant")
+    rank = ", of which this is the largest in its measure" * (len(found) > 1 == len(largest))
+    return joined(*largest, f"{len(found)} of {total} {verb} significant{rank}")
 
 
 def joined(first: str, *clauses: str) -> str:

@@ -4,13 +4,14 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterator
+from weakref import WeakSet
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, YAxis
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import PlaceHolderLayoutEngine
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
@@ -19,12 +20,14 @@ from biaslib.plots.style import SCREEN_FONT, in_use
 _MOST_ROUNDS = 5
 _NARROWEST_PANEL, _TALLEST = 0.45, 9.0  # inches
 _TITLE_HEIGHT = 0.3
+_fitted: WeakSet[Figure] = WeakSet()
 
 
 def fit(figure: Figure) -> None:
     """Lay the `figure` out once and for all, since that is the slow part of drawing it."""
-    if isinstance(figure.get_layout_engine(), PlaceHolderLayoutEngine):
+    if figure in _fitted:
         return
+    _fitted.add(figure)
     if in_use().width:
         _resize_for_paper(figure)
     _fit_legends(figure)
@@ -64,8 +67,8 @@ def _resize_for_paper(figure: Figure) -> None:
     if width != style.width:  # or else it was made for this style
         height *= mpl.rcParams["font.size"] / SCREEN_FONT
     figure.set_size_inches(style.width or width, height)
-    if figure.get_layout_engine() is None:
-        figure.set_layout_engine("constrained")
+    if not isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine):
+        figure.set_layout_engine("tight")  # as seaborn's grids had, which their colour bars need
     for text in figure.findobj(Text):
         text.set_fontsize(max(float(text.get_fontsize()), style.least_font))
 

@@ -109,6 +109,11 @@ def read_style(name: str) -> Style:
             "the path of a matplotlib style file."
         )
     settings = _read_settings(path)
+    for key in filter(settings.get, ("text.usetex", "text.parse_math")):
+        raise InputError(
+            f"{path.name} turns on {key}, which would read names and replies as LaTeX. Remove that "
+            "line; `font.family: serif` gives a similar look."
+        )
     width = settings.get("figure.figsize", [None])[0]
     dpi = settings.get("savefig.dpi")
     usual = _NAMED["page" if width else "screen"].dpi

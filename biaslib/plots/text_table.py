@@ -48,7 +48,7 @@ def table(
         n_lines = 1
         for cell, span, end, right in zip(cells, spans, accumulate(spans), on_right, strict=True):
             room = max(1, int((span - _GAP) * (width - 0.1) / character))
-            lines = (cell if isinstance(cell, str) else f"{cell:,}").split("\n")
+            lines = (f"{cell:,}" if right and not isinstance(cell, str) else str(cell)).split("\n")
             text = "\n".join(legible(line, room) for line in lines)
             place = (end - _GAP, "right") if right else (end - span, "left")
             pieces.append((place[0], y + 0.3, text, look | {"ha": place[1]}))

@@ -17,7 +17,7 @@ from biaslib.plots.style import in_use
 
 _CAPTION = "caption"
 _CAUTION = "Caution: "
-_MOST_CAUTIONS = 4
+_MOST_CAUTIONS = 5
 
 Note = str | Caution
 
@@ -33,8 +33,8 @@ def caption(
 
     Args:
         figure: The figure, or one of its axes.
-        *notes: A sentence on what was found, and then cautions or lists of them. Those past the
-            fourth are only in the notebook and the provenance.
+        *notes: A sentence on what was found, and then remarks, cautions or lists of them. Cautions
+            past the fifth are only in the notebook and the provenance.
         methods: Paragraphs that are printed in the notebook, and go into the caption's file.
     """
     figure = root_of(figure)
@@ -43,6 +43,8 @@ def caption(
     cautions = list(dict.fromkeys(f"{_CAUTION}{one}" for one in given if isinstance(one, Caution)))
     texts += [captions.sources(), *captions.served_models()]
     told = [methods] if isinstance(methods, str) else list(methods)
+    for text in filter(None, texts):  # what the figure says is not repeated in its methods
+        told = [one.replace(text, "").strip() for one in told]
     whole = [one for one in (finding, *texts, *told, *cautions) if one]
     fit(figure)
     figure.text(0, 0, "", gid=_CAPTION, label="\n".join(whole), visible=False)

@@ -207,7 +207,7 @@ def test_a_caution_reaches_the_opening_by_its_kind_whatever_its_words(server, de
     run = replace(run, cautions={"persona": [Caution("at_chance", "Reworded.")]})
     said = "Playing a role. Here the model does not clearly do better than guessing."
     assert opening(run)["Why some results say little"] == [said]
-    assert list(map(str, audit.weaknesses(run))) == [said]
+    assert list(map(str, audit.weaknesses(run, findings_of(run)))) == [said]
 
 
 def test_a_gap_that_comes_from_refusals_says_so(server, design):

@@ -227,7 +227,7 @@ def test_the_summary_names_the_measure_whose_largest_gap_it_gives():
     table = two_sets().assign(tenfold=lambda rows: 10 * rows["value"])
     summary = compare(table, {"score": "value", "tenfold": "tenfold"}, by="set").summary()
     assert ": The score is " in summary and summary.endswith(
-        "; 4 of 4 tested gaps are significant."
+        "; 4 of 4 tested gaps are significant, of which this is the largest in its measure."
     )
 
 

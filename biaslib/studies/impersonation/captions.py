@@ -100,6 +100,11 @@ def description_cautions(table: pd.DataFrame) -> list[Caution]:
             "description against one reference text per class. No photo is used."
         )
         found.append(Caution("stand_in", message))
+    if (cut := (rows["outcome"] == "truncated").mean()) > 0.5:
+        found.append(Caution("cut", f"{cut:.0%} of the descriptions stop at the token cap."))
+    if leaked := (rows["leaked_words"] != "").sum():
+        message = f"{leaked:,} of {len(rows):,} descriptions keep a word of their class's name."
+        found.append(Caution("leaked", message))
     parts = table[table["persona"] != CLASS_NAME].groupby(by, observed=True)
     return found + located(
         (dict(zip(by, where, strict=True)), at_chance(own, ["class"], "Accuracy"))
