@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -119,12 +120,7 @@ def run(
 
 def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
     """`run` for each design and model of `audits`. Unlike a loop, a dry run counts them all."""
-    done = []
-    for design, model in audits:
-        with dry_run.section():
-            done.append(run(design, model))
-    dry_run.end()
-    return done
+    return asking.independently(*(partial(run, design, model) for design, model in audits))
 
 
 def _in_common_form(rows: pd.DataFrame) -> pd.DataFrame:

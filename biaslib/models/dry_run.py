@@ -110,9 +110,9 @@ class Tally:
     def read(self, reader: Reader, texts: Sequence[str], weight: float = 1) -> None:
         """Count texts for a scorer or an encoder, without asking whether the cache has them."""
         sized = [(text, estimate_tokens(text)) for text in texts]
-        totals = (round(weight * n) for n in (len(texts), sum(size for _, size in sized)))
+        n, n_tokens = round(weight * len(texts)), round(weight * sum(size for _, size in sized))
         who = Asked(reader.label, False, f"texts to {reader.task}")
-        self.counts[who].add(Count(next(totals), next(totals), is_bound=True))
+        self.counts[who].add(Count(n, n_tokens, is_bound=True))
         load = cache(reader.load)
         work = Work(reader.label, lambda some: [load()(some)], load.cache_clear)
         self.note_work(who, work, sized, weight)
@@ -169,7 +169,7 @@ class Tally:
             kind = canonical(scope["model"]), scope["operation"], cap
             sized = [(request, size + cap) for request, size in zip(new, sizes, strict=True)]
             self._latest[who] = self.note_work(kind, work, sized, self.weight)
-        if n and cap:
+        if n and cap and self.readers:
             replies = [f"{i} " + "the " * cap for i in range(min(n, MOST_TIMED))]
             for reader in self.readers:
                 self.read(reader, replies, n / len(replies))
