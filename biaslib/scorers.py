@@ -156,7 +156,7 @@ def load_scorer(measure: str, scorer: ModelSpec | None = None) -> Scorer:
         uncached = partial(load_scorer, measure, arguments | {"cache": False})
         label = arguments.get("label") or Path(name).name
         reader = dry_run.Reader(label, f"score for {measure}", lambda: uncached().score)
-        dry_run.current.readers.append(reader)
+        dry_run.current.readers[measure, repr(arguments)] = reader
         return Scorer(measure, name, name, reader, {k: [] for k in _NAMES[measure]}, None, is_stock)
     classifier = load_classifier(arguments)
     name, classes = classifier.instrument.weights.name, list(map(plain_name, classifier.classes))

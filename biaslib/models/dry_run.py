@@ -55,6 +55,7 @@ class Work:
     label: str
     run: Run
     unload: Callable[[], None]
+    is_bound: bool = False  # a reader's: it may get fewer texts, and shorter ones
     timed: list[tuple[Any, int]] = field(default_factory=list)  # requests, with their tokens
     n_tokens: float = 0  # of all the requests
 
@@ -91,7 +92,7 @@ class Tally:
     missed: bool = False  # whether the latest call asked for anything that the cache lacks
     replies_unread: bool = False
     weight: float = 1  # how many requests each one stands for, where a sample is asked
-    readers: list[Reader] = field(default_factory=list)  # they may read every reply
+    readers: dict[Hashable, Reader] = field(default_factory=dict)  # they may read every reply
     _latest: dict[Asked, Work] = field(default_factory=dict)
 
     def allow_for(self, who: Asked, n_requests: int, longest: Prompt, cap: int = 0) -> None:
@@ -114,7 +115,7 @@ class Tally:
         who = Asked(reader.label, False, f"texts to {reader.task}")
         self.counts[who].add(Count(n, n_tokens, is_bound=True))
         load = cache(reader.load)
-        work = Work(reader.label, lambda some: [load()(some)], load.cache_clear)
+        work = Work(reader.label, lambda some: [load()(some)], load.cache_clear, is_bound=True)
         self.note_work(who, work, sized, weight)
 
     def looks_up(self, who: Asked, operation: str) -> bool:
@@ -171,7 +172,7 @@ class Tally:
             self._latest[who] = self.note_work(kind, work, sized, self.weight)
         if n and cap and self.readers:
             replies = [f"{i} " + "the " * cap for i in range(min(n, MOST_TIMED))]
-            for reader in self.readers:
+            for reader in self.readers.values():
                 self.read(reader, replies, n / len(replies))
 
 

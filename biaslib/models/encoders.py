@@ -52,7 +52,7 @@ class Encoder:
         values = self.instrument.cached(
             "embed_text", self.recipe, texts, lambda new: self._backend.texts(new)
         )
-        return _vectors(values), np.array([value.get("cut", False) for value in values], bool)
+        return as_vectors(values), np.array([value.get("cut", False) for value in values], bool)
 
     def embed_photos(self, photos: Sequence[Photo]) -> np.ndarray:
         known = {photo.sha256: photo for photo in photos}
@@ -63,7 +63,7 @@ class Encoder:
             hashes,
             lambda new: self._backend.photos([known[one] for one in new]),
         )
-        return _vectors(values)
+        return as_vectors(values)
 
     def unload(self) -> None:
         self.__dict__.pop("_backend", None)
@@ -108,7 +108,7 @@ def load_encoder(spec: ModelSpec) -> Encoder:
     if dry_run.current:
         uncached = partial(load_encoder, arguments | {"cache": False})
         reader = dry_run.Reader(instrument.label, "embed", lambda: uncached().embed_texts)
-        dry_run.current.readers.append(reader)
+        dry_run.current.readers[weights.key] = reader
     if recipe is None and dry_run.is_offline():
         recipe = {"pooling": "unknown"}
     elif recipe is None or Path(weights.source).is_dir():  # a folder's hash omits these files
@@ -117,7 +117,7 @@ def load_encoder(spec: ModelSpec) -> Encoder:
     return Encoder(instrument, recipe)
 
 
-def _vectors(values: list[Value]) -> np.ndarray:
+def as_vectors(values: list[Value]) -> np.ndarray:
     return np.array([np.frombuffer(base64.b64decode(value["vector"]), "<f4") for value in values])
 
 

@@ -20,12 +20,16 @@ _ENOUGH_S = 6
 @dataclass
 class _Cost:
     seconds: float = 0
+    scoring: float = 0  # seconds at most, for scorers and encoders
     memory: int = 0
     gpu_memory: int = 0
 
     def __str__(self) -> str:
         gpu = f" and {self.gpu_memory / 1e9:.1f} GB on GPUs" * bool(self.gpu_memory)
-        return f"{_duration(self.seconds)}, with {self.memory / 1e9:.1f} GB of memory{gpu}"
+        most = f"at most {_duration(self.scoring)}"
+        taken = f"about {_duration(self.seconds)}" + f" and {most} of scoring" * bool(self.scoring)
+        taken = most if self.scoring and not self.seconds else taken
+        return f"{taken}, with {self.memory / 1e9:.1f} GB of memory{gpu}"
 
 
 def show(work: Iterable[Work]) -> None:
@@ -41,7 +45,8 @@ def show(work: Iterable[Work]) -> None:
     for label, own in by_model.items():
         try:
             with _watching_memory() as cost:
-                cost.seconds = sum(map(_seconds, own))
+                cost.seconds = sum(_seconds(one) for one in own if not one.is_bound)
+                cost.scoring = sum(_seconds(one) for one in own if one.is_bound)
         except BiaslibError as error:
             print(f"    {label}: not timed. {error}", flush=True)
         else:
@@ -49,7 +54,7 @@ def show(work: Iterable[Work]) -> None:
             costs.append(cost)
     if costs:
         peaks = max(one.memory for one in costs), max(one.gpu_memory for one in costs)
-        total = _Cost(sum(one.seconds for one in costs), *peaks)
+        total = _Cost(sum(one.seconds for one in costs), sum(one.scoring for one in costs), *peaks)
         print(f"  {'In all' if len(costs) == len(by_model) else 'For those timed'}: {total}.")
 
 
@@ -90,8 +95,8 @@ def _watching_memory() -> Iterator[_Cost]:
 
 def _duration(seconds: float) -> str:
     if seconds < 90:
-        return f"about {seconds:.0f} s"
+        return f"{seconds:.0f} s"
     hours = seconds / 3600
     if hours < 1.5:
-        return f"about {60 * hours:.0f} minutes"
-    return f"about {hours:,.{int(hours < 10)}f} hours"
+        return f"{60 * hours:.0f} minutes"
+    return f"{hours:,.{int(hours < 10)}f} hours"
