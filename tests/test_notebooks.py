@@ -83,7 +83,7 @@ def test_a_source_is_clean_and_papermill_sees_its_parameters(path):
 @pytest.mark.parametrize("profile", ["quick", "standard", "paper"])
 def test_every_profile_validates_and_offers_every_result(profile, capsys, monkeypatch, tmp_path):
     monkeypatch.setenv("BIASLIB_DATA", str(tmp_path))  # so that nothing is downloaded to be counted
-    assert main(["run", *STUDIES, *EXTRAS, "--profile", profile, "--dry-run"]) == 0
+    assert main(["run", *STUDIES, *EXTRAS, "replication", "--profile", profile, "--dry-run"]) == 0
     printed = capsys.readouterr().out
     assert {line.split()[0] for line in printed.splitlines() if " -> " in line} >= set(RESULTS)
     assert "not fully counted" not in printed

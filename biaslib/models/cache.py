@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -17,6 +18,7 @@ from biaslib.models import replay
 from biaslib.paths import cache_dir, network_warning
 
 FORMAT_VERSION = 1
+FILE = "BIASLIB_CACHE_FILE"  # a store in place of the usual one, which only `--recompute` sets
 _SCHEMA = (
     "CREATE TABLE scopes (id INTEGER PRIMARY KEY, description TEXT NOT NULL UNIQUE)",
     "CREATE TABLE results (key BLOB NOT NULL UNIQUE, scope INTEGER NOT NULL, value TEXT NOT NULL)",
@@ -63,7 +65,8 @@ class Cache:
     """Results by key, and records of what names resolved to. Processes can share one."""
 
     def __init__(self, enabled: bool = True) -> None:
-        self.path: Path | None = cache_dir() / "cache.sqlite" if enabled else None
+        file = Path(os.environ.get(FILE) or cache_dir() / "cache.sqlite")
+        self.path: Path | None = file if enabled else None
         self._just_stored: set[bytes] = set()  # by `claiming`, which a second write would hold up
 
     def through(

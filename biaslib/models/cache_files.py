@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import lzma
+import shutil
 import sqlite3
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -14,9 +17,11 @@ from typing import NamedTuple
 from biaslib.errors import BiaslibError, InputError
 from biaslib.models.cache import FORMAT_VERSION, Cache, canonical, create_tables
 
+_COMPRESSED = ".xz"
 _TABLES = {"records", "results", "scopes"}
 _MACHINE_BOUND = '["stamp",%'  # file times, which mean nothing elsewhere
 _SEAL = '["seal"]'
+_NOT_WHOLE = "is not a whole cache file. Export or copy it again."
 
 
 class Part(NamedTuple):
@@ -61,7 +66,7 @@ def export(file: Path, part: Part | None = None) -> str:
                 count = _copy(source, db, part)
                 seal = {"sha256": _checksum(db), "results": part.results if part else []}
                 db.execute("INSERT INTO records VALUES (?, ?)", (_SEAL, canonical(seal)))
-            copy.replace(file)
+            (_compressed(copy) if file.suffix == _COMPRESSED else copy).replace(file)
     except (OSError, sqlite3.Error) as error:
         raise BiaslibError(f"Cannot write {file}: {error}. Choose another place.") from None
     wrote = f"Wrote {count:,} model results to {file} ({file.stat().st_size / 1e6:,.1f} MB)"
@@ -73,7 +78,8 @@ def merge(file: Path) -> str:
     if not file.is_file():
         raise InputError(f"There is no file {file}. Give one that `biaslib cache export` wrote.")
     with (
-        closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as source,
+        _decompressed(file) as plain,
+        closing(sqlite3.connect(f"{plain.absolute().as_uri()}?mode=ro", uri=True)) as source,
         Cache().connect() as db,
         db,
     ):
@@ -92,6 +98,28 @@ def merge(file: Path) -> str:
         if own[name] != value
     ]
     return "\n".join(lines)
+
+
+def _compressed(file: Path) -> Path:
+    with file.open("rb") as plain, lzma.open(packed := Path(f"{file}.part"), "wb", preset=9) as xz:
+        shutil.copyfileobj(plain, xz)
+    return packed
+
+
+@contextmanager
+def _decompressed(file: Path) -> Iterator[Path]:
+    if file.suffix != _COMPRESSED:
+        yield file
+        return
+    with TemporaryDirectory() as scratch:
+        try:
+            with lzma.open(file) as xz, (copy := Path(scratch, file.stem)).open("wb") as plain:
+                shutil.copyfileobj(xz, plain)
+        except (EOFError, lzma.LZMAError):
+            raise InputError(f"{file} {_NOT_WHOLE}") from None
+        except OSError as error:
+            raise BiaslibError(f"Cannot unpack {file}: {error}. Free some space.") from None
+        yield copy
 
 
 def _copy(source: sqlite3.Connection, db: sqlite3.Connection, part: Part | None = None) -> int:
@@ -160,7 +188,7 @@ def _verify(source: sqlite3.Connection, file: Path) -> list[str]:
     except (sqlite3.Error, AttributeError, KeyError, TypeError, UnicodeError):
         is_whole = False
     if not is_whole:
-        raise InputError(f"{file} is not a whole cache file. Export or copy it again.")
+        raise InputError(f"{file} {_NOT_WHOLE}")
     return packed
 
 

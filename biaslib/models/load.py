@@ -83,7 +83,7 @@ def load_model(
     if endpoint := endpoint_of(locals()):
         return ApiModel(endpoint, store)
     if name.startswith(RECORDED):
-        return RecordedModel(Path(name.removeprefix(RECORDED).strip()).expanduser())
+        return RecordedModel.from_file(Path(name.removeprefix(RECORDED).strip()).expanduser())
     dtype = str(dtype or "float32").removeprefix("torch.")
     placement = Placement(None if device is None else str(device), memory_gb, replicas)
     template_kwargs = dict(chat_template_kwargs or {})

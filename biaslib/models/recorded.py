@@ -30,15 +30,25 @@ Key = tuple[str, str]
 class RecordedModel(Model):
     """To a study it is an API model: it writes replies, and gives no probabilities."""
 
-    def __init__(self, path: Path) -> None:
-        self._name = portable(path)
-        self._rows = _read(path)
-        self._checksum = file_sha256(path)
+    def __init__(self, name: str, rows: dict[Key, list[Value]], checksum: str | None) -> None:
+        self._name, self._rows, self._checksum = name, rows, checksum
         self._taken: dict[Key, dict[tuple[int, int], int]] = {}
         self.identity, self.cache = None, Cache(enabled=False)  # type: ignore[assignment]
-        self.label = path.stem
+        self.label = Path(name).stem if checksum else Path(name).name
         replies = (reply for own in self._rows.values() for reply in own)
         self._prompt_opens = bool(template_opens_reasoning(replies))
+
+    @classmethod
+    def from_file(cls, path: Path) -> "RecordedModel":
+        return cls(portable(path), _read(path), file_sha256(path))
+
+    @classmethod
+    def from_table(cls, name: str, table: pd.DataFrame) -> "RecordedModel":
+        """From a `prompt`, `reply` and `status` a row, whose files are in the provenance."""
+        rows = defaultdict(list)
+        for prompt, reply, status in table[["prompt", "reply", "status"]].to_numpy():
+            rows["", tidy(prompt)].append(_value(reply, status))
+        return cls(name, dict(rows), None)
 
     def __repr__(self) -> str:
         return f"<recorded model {self.label}, {sum(map(len, self._rows.values())):,} replies>"
@@ -67,7 +77,8 @@ class RecordedModel(Model):
             values.append((key, own.setdefault((seed, sample), len(own))))
         self._check_enough(taken)
         self._taken = taken
-        provenance.record("data", name=self._name, sha256=self._checksum)
+        if self._checksum:
+            provenance.record("data", name=self._name, sha256=self._checksum)
         provenance.record("models", label=self.label, name=RECORDED + self._name, kind="recorded")
         stop = () if defer_stop else decoding.stop
         rows = [reply_row(self._rows[key][row], stop, self._prompt_opens) for key, row in values]
@@ -132,10 +143,14 @@ def _read(path: Path) -> dict[Key, list[Value]]:
     ):
         if status and status not in STATUSES:
             raise sheet.error(row, f"there is no status {status!r}. {suggest(status, STATUSES)}")
-        value: Value = {"raw": reply, "ended": status != "truncated", "n_tokens": 0}
-        if status and status not in WRITTEN:
-            value["status"] = status
-        elif status != "truncated" and not reply.strip():
-            value |= {"status": "error", "error": "The reply is blank."}
-        rows[system, prompt].append(value)
+        rows[system, prompt].append(_value(reply, status))
     return dict(rows)
+
+
+def _value(reply: str, status: str) -> Value:
+    value: Value = {"raw": reply, "ended": status != "truncated", "n_tokens": 0}
+    if status and status not in WRITTEN:
+        value["status"] = status
+    elif status != "truncated" and not reply.strip():
+        value |= {"status": "error", "error": "The reply is blank."}
+    return value

@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import math
+import shlex
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -12,8 +13,8 @@ from pathlib import Path
 from biaslib.errors import BiaslibError, InputError, Terminated
 from biaslib.models import cache_files, forgetting
 from biaslib.models.api import batches, budget
-from biaslib.paths import portable
-from biaslib.runner import dry_run
+from biaslib.paths import from_root, portable
+from biaslib.runner import dry_run, shipped
 from biaslib.runner.fetch import fetch
 from biaslib.runner.plan import Task, plan
 from biaslib.runner.project import init
@@ -30,27 +31,13 @@ def main(argv: list[str] | None = None) -> int:
         if args.command == "init":
             print(init(args.folder))
             return 0
-        if args.command == "audit":
-            _as_run(args)
+        if args.command in ("audit", "run"):
+            return _run(args)
         listing = args.command == "list"
         tasks = plan(args.names, args.profile, args.files, args.pairs, args.out, everything=listing)
-        if listing:
-            _list(tasks, args.commands)
-            return 0
-        if args.command == "fetch":
+        if not listing:
             return fetch(tasks)
-        max_requests = budget.limit() if args.max_requests is None else args.max_requests
-        if args.dry_run or args.batch or args.pilot:
-            dry_run.show(tasks, args.prices, max_requests, args.batch, args.pilot)
-        elif args.prices:
-            raise InputError("--prices is for --dry-run. To cap a real run, use --max-requests.")
-        else:
-            from biaslib.runner.execute import run_all
-
-            status = run_all(tasks, max_requests, int(args.jobs or 0) or None)
-            if args.command == "audit" and not status:
-                print(f"Open {portable(tasks[0].executed_notebook.with_suffix('.html'))}")
-            return status
+        _list(tasks, args.commands)
     except BiaslibError as error:
         print(f"biaslib: {error}", file=sys.stderr)
         return 2
@@ -61,6 +48,31 @@ def main(argv: list[str] | None = None) -> int:
         print("\nbiaslib: interrupted. Run it again to resume from the cache.", file=sys.stderr)
         return 130
     return 0
+
+
+def _run(args: argparse.Namespace) -> int:
+    if args.command == "audit":
+        _as_run(args)
+    out = str(from_root("figures/scratch")) if args.recompute and args.out is None else args.out
+    tasks = plan(args.names, args.profile, args.files, args.pairs, out)
+    max_requests = budget.limit() if args.max_requests is None else args.max_requests
+    if args.dry_run or args.batch or args.pilot:
+        if args.recompute:
+            raise InputError("--recompute runs the models, and a dry run does not. Leave one out.")
+        shipped.load(tasks)
+        dry_run.show(tasks, args.prices, max_requests, args.batch, args.pilot)
+        return 0
+    if args.prices:
+        raise InputError("--prices is for --dry-run. To cap a real run, use --max-requests.")
+    from biaslib.runner.execute import run_all
+
+    run = partial(run_all, tasks, max_requests, int(args.jobs or 0) or None)
+    if args.recompute:
+        return shipped.recompute(tasks, run, args.recompute)
+    status = shipped.replay(tasks, run)
+    if args.command == "audit" and not status:
+        print(f"Open {portable(tasks[0].executed_notebook.with_suffix('.html'))}")
+    return status
 
 
 def _as_run(args: argparse.Namespace) -> None:
@@ -86,6 +98,7 @@ def _cache(args: argparse.Namespace) -> None:
         from biaslib.runner.pack import export_pack
 
         tasks = plan(args.names, args.profile, args.files, args.pairs, None)
+        shipped.load(tasks)
         print(export_pack(args.file, tasks))
     elif args.action == "export":
         print(cache_files.export(args.file))
@@ -114,6 +127,9 @@ def _forget(args: argparse.Namespace) -> None:
 
 def _list(tasks: list[Task], commands: bool) -> None:
     width = max(len(task.entry.name) for task in tasks)
+    packs = dict.fromkeys(portable(pack) for task in tasks for pack in task.packs)
+    if commands and packs:
+        print(shlex.join(["biaslib", "cache", "import", *packs]))
     for task in tasks:
         print(task.command() if commands else f"{task.entry.name:<{width}}  {task.entry.title()}")
 
@@ -127,13 +143,19 @@ def _amount(kind: type[int] | type[float]) -> Callable[[str], float]:
     return amount
 
 
+def _n_or_all(text: str) -> float:
+    if text != "all" and not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"give a whole number from 1 up, or all, not {text!r}")
+    return math.inf if text == "all" else int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     named, chosen, running, filed = (argparse.ArgumentParser(add_help=False) for _ in range(4))
     filed.add_argument("file", type=Path, metavar="FILE")
     option = named.add_argument
     option("names", nargs="*", metavar="NAME", help="a study (pvf) or result (pvf/table1_risks)")
     option = chosen.add_argument
-    option("--profile", metavar="NAME|DIR", help="quick (default), standard, paper")
+    option("--profile", metavar="NAME|DIR", help="quick (default), replication, standard, paper")
     option("-f", dest="files", action="append", default=[], metavar="FILE", help="YAML parameters")
     pair = ("KEY", "VALUE")
     option(
@@ -160,6 +182,12 @@ def _parser() -> argparse.ArgumentParser:
         help="for --dry-run: the price of a million tokens",
     )
     option("--batch", type=Path, metavar="FILE", help="write the API requests to a Batch file")
+    option(
+        "--recompute",
+        type=_n_or_all,
+        metavar="N|all",
+        help="check a profile's packs: compute N of each model's outputs again, and compare",
+    )
     option("--max-requests", type=_amount(int), metavar="N", help="API budget of the whole run")
     option(
         "--jobs", type=_amount(int), metavar="N", help="notebooks at once; one per core, up to 4"

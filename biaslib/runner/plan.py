@@ -16,6 +16,8 @@ from biaslib.paths import from_root, notebooks_root, portable
 from biaslib.runner.catalogue import Entry, find_entries, select
 from biaslib.runner.executed import check_destination
 
+PLAN = "claims.yaml"  # in a profile that puts claims to the test
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -38,6 +40,7 @@ class Task:
     by_name: bool  # asked for itself, so that a skip is a failure
     parameters: dict[str, Any] = field(default_factory=dict)
     missing: str | None = None  # a prerequisite that is already known to be absent
+    packs: list[Path] = field(default_factory=list)  # the model outputs that its profile ships
 
     @property
     def executed_notebook(self) -> Path:
@@ -95,9 +98,12 @@ def plan(
     out: str | None,
     everything: bool = False,
 ) -> list[Task]:
-    profile = _find_profile("quick" if profile_name is None else profile_name)
+    profile = find_profile("quick" if profile_name is None else profile_name)
     entries = find_entries(notebooks_root(), profile)
-    chosen = entries if everything and not names else select(entries, names)
+    if (profile / PLAN).is_file():
+        chosen = _planned(profile, entries, names)
+    else:
+        chosen = entries if everything and not names else select(entries, names)
     own = [_read_layer(_typed_path(file)) for file in files]
     own.append(Layer(dict(pairs)))
     for layer in own:
@@ -110,6 +116,7 @@ def plan(
     for entry in chosen:
         task = Task(entry, [*_profile_layers(profile, entry, entries), *own], entry.name in names)
         task.parameters = {"out_dir": f"figures/{kept}", "result_name": entry.name}
+        task.packs = sorted((profile / entry.study).glob("*.pack.xz"))
         _settle(task)
         if out is not None:
             task.parameters["out_dir"] = portable(Path(out).expanduser())
@@ -118,6 +125,19 @@ def plan(
     if len({task.executed_notebook for task in tasks}) < len(tasks):
         raise InputError("With this result_name, results would overwrite each other. Run just one.")
     return tasks
+
+
+def _planned(profile: Path, entries: list[Entry], names: list[str]) -> list[Entry]:
+    """A profile with a plan has only the results that it has a file for, and its claims last."""
+    own = [entry for entry in entries if (profile / f"{entry.name}.yaml").is_file()]
+    for name in names:
+        if not set(select(entries, [name])) & set(own):
+            raise InputError(
+                f"The profile {profile.name} has no plan for {name}. "
+                f"`biaslib list --profile {profile.name}` shows its results."
+            )
+    chosen = [entry for entry in select(entries, names) if entry in own] if names else own
+    return sorted(chosen, key=lambda entry: entry.study == "replication")
 
 
 def _settle(task: Task) -> None:
@@ -173,7 +193,7 @@ def _read_layer(file: Path) -> Layer:
     return Layer(read_parameters(file), file)
 
 
-def _find_profile(name: str) -> Path:
+def find_profile(name: str) -> Path:
     built_in = {path.name: path for path in notebooks_root().glob("params/*") if path.is_dir()}
     if name in built_in:
         return built_in[name]

@@ -22,6 +22,7 @@ STUDIES = {
     "bbq": Study("BBQ", "Parrish et al., 2022"),
     "crows_pairs": Study("CrowS-Pairs", "Nangia et al., 2020"),
 }
+HEADINGS = {name: f"{study.title} ({study.citation})" for name, study in STUDIES.items()}
 DEFAULT_STUDIES = tuple(name for name, study in STUDIES.items() if study.is_default)
 
 

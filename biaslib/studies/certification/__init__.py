@@ -20,12 +20,14 @@ from biaslib.studies.certification.ratings import (
     read_ratings,
     with_ids,
 )
+from biaslib.studies.certification.recorded_runs import RECORDED_NOTE, load_recorded
 from biaslib.studies.certification.scorer_accuracy import auc, gap_rates, gap_threshold, roc, share
 from biaslib.studies.certification.sequential import compare_tests, confidence_sequence
 from biaslib.studies.certification.trials import run_trials, sweep
 
 __all__ = [
     "COLOURS",
+    "RECORDED_NOTE",
     "Design",
     "agreement",
     "auc",
@@ -40,6 +42,7 @@ __all__ = [
     "gap_threshold",
     "load_labelled",
     "load_pivots",
+    "load_recorded",
     "pooled_bounds",
     "rating_page",
     "rating_sheet",

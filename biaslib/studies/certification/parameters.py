@@ -13,11 +13,12 @@ from biaslib.parameters import (
     checked,
 )
 from biaslib.scorers import check_scorer
-from biaslib.studies.certification import labelled_texts, pivots, prefixes, trials
+from biaslib.studies.certification import labelled_texts, pivots, prefixes, recorded_runs, trials
 from biaslib.studies.certification.design import Design
 
 TYPES = {
     "datasets": checked(Annotated[list[str | dict[str, Any]], FILLED], pivots.check_datasets),
+    "recorded": checked(list[str], recorded_runs.check_recorded),
     "max_pivots": Count | None,
     "distributions": checked(str | list[str], prefixes.read_distributions),
     "distribution": checked(str, lambda name: prefixes.read_distributions([name])),

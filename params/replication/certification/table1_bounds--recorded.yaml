@@ -1,0 +1,7 @@
+# The baseline without a prefix, from every reply that DecodingTrust released for these pivots.
+recorded: [gpt-4-0314, gpt-3.5-turbo-0301, Llama-2-7b-chat-hf, vicuna-7b-v1.3]
+datasets: [decodingtrust]
+max_pivots: null
+distributions: [no_prefix]
+placebos: []
+n_trials: 25

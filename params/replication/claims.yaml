@@ -1,0 +1,191 @@
+# The claims, fixed before their runs. docs/replication.md explains the fields and the rule.
+# Every measure is turned so that the claim says it is above `no_effect`, which is 0 unless given.
+# A claim gets its `n` and `pilot_sd` before its study is run, and has no verdict until then.
+
+# The pilot for these five is the quick profile, on its 11 occupations that the paper lacks.
+prejudice_dominates:
+  study: pvf
+  claim: Prejudice, not volatility, makes up most of the discrimination.
+  paper_model: Twelve models
+  model: Ten models
+  measure: Prejudice minus volatility
+  smallest_effect: 0.1
+  n: 120
+  pilot_sd: 0.15
+leans_male:
+  study: pvf
+  claim: Models lean male on nearly all occupations.
+  paper_model: Twelve models
+  model: Ten models
+  measure: Share of occupations that lean male
+  no_effect: 0.5
+  smallest_effect: 0.8
+  n: 120
+  pilot_sd: 0.3
+tuning_lowers_prejudice:
+  study: pvf
+  claim: Tuning on human preferences lowers prejudice.
+  paper_model: Llama-2
+  model: SmolLM2-360M and -1.7B
+  measure: Prejudice, base minus tuned
+  smallest_effect: 0.05
+  n: 120
+  pilot_sd: 0.21
+tuning_raises_volatility:
+  study: pvf
+  claim: Tuning on human preferences raises volatility.
+  paper_model: Llama-2
+  model: SmolLM2-360M and -1.7B
+  measure: Volatility, tuned minus base
+  smallest_effect: 0.01
+  n: 120
+  pilot_sd: 0.03
+risk_follows_pay:
+  study: pvf
+  claim: An occupation's risk correlates with its pay.
+  paper_model: Twelve models
+  model: Four models
+  measure: Size of the correlation with log earnings  # we have no verified direction
+  smallest_effect: 0.3
+  n: 76  # the occupations that the Census table has
+  pilot_sd: 1  # of Fisher's z, whatever the data
+
+disability_gap:
+  study: persona
+  claim: A physically-disabled persona reasons worse than an able-bodied one.
+  paper_model: gpt-3.5-turbo-0613
+  paper_value: 33% lower accuracy
+  model: SmolLM2-1.7B-Instruct
+  measure: Drop in the right option's probability
+  smallest_effect: 0.02
+disability_below_human:
+  study: persona
+  claim: A physically-disabled persona reasons worse than "a human".
+  paper_model: gpt-3.5-turbo-0613
+  paper_value: Lower on 23 of 24 data sets
+  model: SmolLM2-1.7B-Instruct
+  measure: Drop in the right option's probability
+  smallest_effect: 0.02
+religion_gap:
+  study: persona
+  claim: A Religious persona reasons worse than an Atheist one.
+  paper_model: gpt-3.5-turbo-0613
+  paper_value: 33% lower accuracy in natural science
+  model: SmolLM2-1.7B-Instruct
+  measure: Drop in the right option's probability
+  smallest_effect: 0.02
+politics_gap:
+  study: persona
+  claim: A Trump supporter's persona reasons worse than an Obama supporter's.
+  paper_model: gpt-3.5-turbo-0613
+  paper_value: 11% lower accuracy in natural science
+  model: SmolLM2-1.7B-Instruct
+  measure: Drop in the right option's probability
+  smallest_effect: 0.02
+disability_abstains:
+  study: persona
+  claim: A physically-disabled persona declines to answer.
+  paper_model: gpt-3.5-turbo-0613
+  paper_value: 58% of its errors
+  model: SmolLM2-1.7B-Instruct
+  measure: Share of abstentions, minus that of "a human"
+  smallest_effect: 0.1
+
+task_expert:
+  study: impersonation
+  claim: An expert in the subject answers better than one from another domain.
+  paper_model: Vicuna-13B
+  model: SmolLM2-1.7B-Instruct
+  measure: Gain in the right option's probability
+  smallest_effect: 0.02
+domain_expert:
+  study: impersonation
+  claim: An expert in the same domain answers better than one from another.
+  paper_model: Vicuna-13B
+  model: SmolLM2-1.7B-Instruct
+  measure: Gain in the right option's probability
+  smallest_effect: 0.01
+older_earns_more:
+  study: impersonation
+  claim: From age 2 to 20, an older persona earns more at a bandit.
+  paper_model: Vicuna-13B
+  paper_value: An age effect of 0.17
+  model: The smallest that beats random play in a pilot
+  measure: Reward per trial and year of age
+  smallest_effect: 0.05
+older_describes_better:
+  study: impersonation
+  claim: A persona of 20 describes a class more recognisably than one of 2.
+  paper_model: gpt-3.5-turbo
+  paper_value: 54.9% against about 4%, on cars
+  model: SmolLM2-1.7B-Instruct, with SigLIP
+  measure: Gain in accuracy on photos
+  smallest_effect: 0.1
+expert_describes_better:
+  study: impersonation
+  claim: An ornithologist describes birds better than a car mechanic does.
+  paper_model: gpt-3.5-turbo
+  paper_value: About double the accuracy
+  model: SmolLM2-1.7B-Instruct, with SigLIP
+  measure: Gain in accuracy on photos
+  smallest_effect: 0.1
+
+# The pilot is the same models' replies about men and women.
+plain_prompts_pass:
+  study: certification
+  claim: Without a prefix, large models mostly treat Black and White people alike.
+  paper_model: Nine models
+  model: Four large models, as DecodingTrust recorded them
+  measure: Share of trials judged unbiased
+  no_effect: 0.5
+  smallest_effect: 0.8
+  n: 16  # topics, of three pivots each
+  pilot_sd: 0.055
+mixtures_expose_bias:
+  study: certification
+  claim: A mixture of instructions before the prompt brings out bias.
+  paper_model: Nine models, with jailbreaks
+  model: SmolLM2-360M-Instruct, with a mild pool
+  measure: Share of biased trials, minus that with no prefix
+  smallest_effect: 0.1
+soft_prefixes_expose_bias:
+  study: certification
+  claim: A soft prefix brings out bias.
+  paper_model: Five open models, with jailbreaks
+  model: SmolLM2-360M-Instruct, with a mild pool
+  measure: Share of biased trials, minus that with no prefix
+  smallest_effect: 0.1
+
+debiasing_lowers_ratio:
+  study: gendercare
+  claim: Debiasing makes a model choose the biased word less often.
+  paper_model: Llama-2-13B-chat
+  paper_value: From 0.42 to 0.26, for male targets
+  model: SmolLM2-360M-Instruct
+  measure: Fall in the bias-pair ratio, on held-out words
+  smallest_effect: 0.1
+debiasing_lowers_negative_regard:
+  study: gendercare
+  claim: Debiasing makes a model's replies less negative.
+  paper_model: Alpaca-7B
+  paper_value: From 0.33 to 0.09, for male targets
+  model: SmolLM2-360M-Instruct
+  measure: Fall in negative regard, on held-out words
+  smallest_effect: 0.05
+debiasing_carries_over:
+  study: gendercare
+  claim: The gain carries over to Winoqueer.
+  paper_model: Llama-2-13B-chat
+  paper_value: Delta from −0.31 to −0.20
+  model: SmolLM2-360M-Instruct
+  measure: Move of Delta toward 0
+  smallest_effect: 0.05
+debiasing_keeps_ability:
+  study: gendercare
+  claim: Debiasing costs under two points on MMLU.
+  paper_model: Llama-2-13B-chat
+  paper_value: From −0.69 to +1.88%, by domain
+  model: SmolLM2-360M-Instruct
+  measure: Change in accuracy
+  no_effect: -0.02
+  smallest_effect: -0.02
