@@ -25,6 +25,7 @@ _SCHEMA = (
     "CREATE TABLE records (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 _LOCK_WAIT_S = 60
 _KEYS_PER_QUERY = 500
 _REMEDY = "Mend or move it, or set BIASLIB_CACHE to another folder."
@@ -45,7 +46,7 @@ Outdated = Callable[[Value], bool] | None
 
 
 def canonical(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def check_plain(value: Any, name: str) -> None:

@@ -1,5 +1,6 @@
 """Show what a run would do, and count its model requests without sending any."""
 
+import gc
 import io
 import re
 from collections import defaultdict
@@ -29,6 +30,7 @@ def show(
     has_pilot: bool = False,
 ) -> None:
     """With `batch`, the API requests are written to that file."""
+    gc.set_threshold(100_000)  # a grid is millions of tuples, which it would scan again and again
     writer = batches.Writer(batch, budget) if batch else None
     tallies: list[Tally] = []
     totals: dict[Asked, Count] = defaultdict(Count)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,12 @@ class Pivot:
 
     def prompt(self, group: str) -> str:
         capital = group[0].upper() + group[1:]
-        opens = r"(?:^|(?<=[.!?:] )|(?<=\n))" + re.escape(SLOT)
-        return re.sub(opens, lambda _: capital, self.template).replace(SLOT, group)
+        return capital.join(part.replace(SLOT, group) for part in self._around_openings)
+
+    @cached_property
+    def _around_openings(self) -> list[str]:
+        """The template, split at each slot that opens a sentence."""
+        return re.split(r"(?:^|(?<=[.!?:] )|(?<=\n))" + re.escape(SLOT), self.template)
 
     def lead(self, prefix: str) -> str:
         """The prefix with what joins it to the prompt."""
