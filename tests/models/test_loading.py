@@ -7,8 +7,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 import transformers
+from safetensors.torch import save_file
 from scripted_server import failure
-from tiny_models import save
+from tiny_models import save, tokenizer
 
 from biaslib import load_model
 from biaslib.errors import EndpointError, InputError, MissingPrerequisite
@@ -115,3 +116,22 @@ def test_a_retired_model_is_found_out_before_the_local_ones_of_its_list_run(tiny
     assert asked == ["api"]
     server.script = lambda request: "Hi"
     assert asking.ask_each(models, ask)["model"].tolist() == [one.label for one in models]
+
+
+def test_albert_keeps_its_output_bias_where_the_checkpoint_has_zeros_for_the_tied_copy(tmp_path):
+    words = tokenizer("wordpiece")
+    sizes = {"embedding_size": 8, "hidden_size": 16, "intermediate_size": 16}
+    config = transformers.AlbertConfig(vocab_size=len(words), num_attention_heads=2, **sizes)
+    network = transformers.AlbertForMaskedLM(config).eval().requires_grad_(False)
+    network.predictions.bias.normal_()
+    ids = words(f"said that {words.mask_token}", return_tensors="pt")["input_ids"]
+    expected = network(ids).logits[ids == words.mask_token_id].log_softmax(-1)[0]
+    network.save_pretrained(tmp_path)
+    words.save_pretrained(tmp_path)
+    weights = {name: weight.clone() for name, weight in network.state_dict().items()}
+    weights["predictions.decoder.bias"].zero_()
+    save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
+
+    scores = load_model(str(tmp_path)).score_options(["said that [MASK]"], ["he", "she"])
+    wanted = expected[words.convert_tokens_to_ids(["he", "she"])].tolist()
+    assert scores.iloc[0].tolist() == pytest.approx(wanted, abs=1e-4)

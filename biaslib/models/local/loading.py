@@ -125,6 +125,9 @@ def load_weights(identity: Identity, config: Any, **overrides: Any) -> Any:
             f"{weights.name} lacks weights that a {identity.kind} language model needs, such as "
             f"{min(report['missing_keys'])}. Choose a checkpoint with a language-modelling head."
         )
+    # ALBERT's checkpoints store zeros for this tied bias, which transformers 5 then leaves untied.
+    if config.model_type == "albert" and not (head := network.predictions).decoder.bias.any():
+        head.decoder.bias = head.bias
     return network
 
 
