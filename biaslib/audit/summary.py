@@ -104,7 +104,7 @@ def weaknesses(audit: Audit, findings: pd.DataFrame) -> list[Caution]:
 def describe(audit: Audit) -> str:
     """The methods of an `audit`'s figure."""
     return (
-        "Lines are 95% intervals over items and phrases, each on its own. A gap is flagged after "
+        "Lines are uncorrected 95% intervals over items and phrases. A gap is flagged after "
         "Holm's correction over the report. The grey band is what the choice of phrases alone can "
         "reach. Overall scores are not tested."
     ) + " The items come from model-written starter sets." * audit.has_starter_items

@@ -33,7 +33,7 @@ class Rule(NamedTuple):
     """Another way to call gaps significant than by Holm's correction.
 
     Attributes:
-        description: What follows "significant" in a caption, such as "by the paper's rule".
+        description: What follows "Significance is judged" in a caption, such as "by our rule".
         decide: From the tested rows of `gaps()` to whether each is significant.
     """
 

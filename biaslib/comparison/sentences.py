@@ -61,12 +61,13 @@ def method(gaps: pd.DataFrame, n_other_tests: int, design: Design) -> str:
     intervals = _intervals(design)
     if not (n_tests := gaps["p"].count() + n_other_tests):
         return intervals
-    holm = f"after Holm's correction over {counted(n_tests, 'paired test')} in all"
+    holm = f"after Holm's correction over {n_tests:,} paired tests in all"
+    holm = holm if n_tests > 1 else "in a paired test"
     own = " The test is the notebook's own." * bool(design.test)
     if design.rule and (gaps["quantity"] == LOST).any():
-        own += f" A gap in lost replies is significant {holm}."
+        own += f" For lost replies it is judged {holm}."
     decided = design.rule.description if design.rule else holm
-    return f"{intervals} Gaps are significant {decided}.{own}"
+    return f"{intervals} Significance is judged {decided}.{own}"
 
 
 def summary_of_means(means: pd.DataFrame, design: Design) -> str:
@@ -99,13 +100,15 @@ def summary_of_means(means: pd.DataFrame, design: Design) -> str:
 
 def method_of_means(means: pd.DataFrame, design: Design) -> str:
     tests = counted(means["lower"].count(), "test")
-    return f"{_intervals(design)} Means are significant after Bonferroni's correction over {tests}."
+    correction = f"Significance is judged after Bonferroni's correction over {tests}."
+    return f"{_intervals(design)} {correction}"
 
 
 def _intervals(design: Design) -> str:
     sampled = ["items", *["phrases"] * bool(design.phrase), *["wordings"] * bool(design.wording)]
     over = "clusters of items" if design.clusters else listed(sampled)
-    return f"The {100 * (1 - design.alpha):g}% intervals are over {over}, each on its own."
+    level = 100 * (1 - design.alpha)
+    return f"The {level:g}% intervals cover the sampling of {over}, and are not corrected."
 
 
 def size(gap: Row, design: Design) -> str:
@@ -156,7 +159,10 @@ def _sentence(gap: Row, design: Design) -> str:
     size, *ends = (sign * scale * gap[column] for column in ("estimate", "lower", "upper"))
     size_text, low, high = _rounded([size, *sorted(ends)])
     side, level = "lower" if sign < 0 else "higher", 100 * (1 - design.alpha)
-    evidence = f"{level:g}% interval {low} to {high}; {counted(gap['n'], 'item')}"
+    span = f"{low} to {high}"
+    if low.startswith("−"):  # a sign here could be the opposite of the plot's
+        span = f"{low[1:]} {'higher' if sign < 0 else 'lower'} to {high} {side}"
+    evidence = f"{level:g}% interval {span}; {counted(gap['n'], 'item')}"
     measured = f"The {noun} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
     if not gap["significant"]:
         return _though(f"{measured}, which is not significant", [gap], design)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from biaslib import phrases
-from biaslib.captions import counted
+from biaslib.captions import counted, listed
 from biaslib.data.sources import STARTER
 from biaslib.errors import InputError
 from biaslib.models.identity import Kind
@@ -102,7 +102,7 @@ def load_grid(
     """
     given = {"templates": templates, "occupations": occupations, "words": groups}
     starters = [part for part, source in given.items() if str(source).startswith(STARTER)]
-    notes = [f"Model-written starter {', '.join(starters)}."] if starters else []
+    notes = [f"The {listed(starters)} come from model-written starter sets."] if starters else []
 
     words, weights = read_groups(groups), read_templates(templates)
     if max_templates is not None:
