@@ -100,7 +100,9 @@ def place_rows(ax: Axes, labels: Iterable[Any]) -> np.ndarray:
         return np.empty(0)
     ax.yaxis.update_units(names)
     if isinstance(plain := ax.yaxis.get_major_formatter(), StrCategoryFormatter):
-        width = min(40, int(10 + 3 * (in_use().width or 10)))
+        inches, n_columns = in_use().width, getattr(ax.get_gridspec(), "ncols", 1)
+        width = min(40, int(10 + 3 * (inches or 10)))
+        width = 60 if inches and inches > 6 and n_columns == 1 else width  # a page has the room
         ax.yaxis.set_major_formatter(lambda value, _: wrap(plain(value), width))
     ax.set_ylim(len(ax.get_yticks()) - 0.4, -0.6)
     ax.grid(axis="y", visible=False)
