@@ -125,12 +125,13 @@ def _result(entry: Entry, folder: Path, finding: str | None) -> Iterator[str]:
     links = [f"[{_text(base)}](../notebooks/{quote(base)}.ipynb)"]
     links += [f"[numbers]({stem}.csv)", f"[provenance]({stem}.json)"]
     links += [f"[report]({stem}.html)"] * (folder / f"{entry.name}.html").is_file()
+    published = finding or "Nothing; this result is our own."
     yield f"### {title}" + f" ({_text(variant)})" * bool(variant)
     yield f"![{title}]({stem}.png)"
     yield "\n".join(
         [
             *[f"- **Found:** {_text(found)}"] * bool(found),
-            f"- **Published:** {finding or 'Nothing; this result is our own.'}",
+            *[f"- **Published:** {published}"] * (entry.study != "replication"),
             f"- **Notebook:** {' · '.join(links)}",
             f"- **Models:** {', '.join(map(_text, models)) or 'none'}",
         ]

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -94,7 +95,10 @@ def test_the_packs_are_small_and_hold_none_of_the_public_data(public_data):
     content = b"".join(lzma.decompress(pack.read_bytes()) for pack in packs)
     occupations = (public_data / "pvf/occ.txt").read_bytes().splitlines()
     assert b"score_options" in content and b"said that" not in content
-    assert not [one for one in occupations if len(one) > 7 and one.strip() in content]
+    words = set(re.findall(rb"[a-z]{8,}", content))
+    assert not words & {one.strip() for one in occupations}
+    questions = pd.read_csv(public_data / "mmlu/test/anatomy_test.csv", header=None)[0]
+    assert not [one for one in questions if len(one) > 30 and one[:30].encode() in content]
 
 
 def test_the_profile_redraws_the_committed_numbers_with_no_model(
@@ -109,7 +113,8 @@ def test_the_profile_redraws_the_committed_numbers_with_no_model(
         redrawn = pd.read_csv(tmp_path / committed.relative_to(SHIPPED))
         pd.testing.assert_frame_equal(redrawn, pd.read_csv(committed), rtol=1e-5)
     sources = json.loads((tmp_path / "replication/claims.json").read_text())["data"]
-    assert all(str(tmp_path) in one["name"] for one in sources if one["name"].endswith(".csv"))
+    read = [one["name"] for one in sources if not one["name"].startswith(("data:", "params/"))]
+    assert read and all(str(tmp_path) in name for name in read)
 
 
 def test_a_sample_of_a_pack_is_what_the_real_model_gives(public_data, pretrained, capsys, tmp_path):

@@ -250,7 +250,7 @@ def test_another_test_and_another_rule_reach_the_table_and_the_sentences():
     assert "own_test" in kinds(compare(table, test=ttest_rel, clusters="item"))
     assert compare(tidy(a=[1, 2], b=[1, 2]), test=ttest_rel).gaps()["p"].item() == 1
     strict = compare(table, rule=Rule("past a half", lambda gaps: gaps["estimate"] > 0.5))
-    assert "not significant" in strict.summary() and "significant past a half" in strict.method()
+    assert "not significant" in strict.summary() and "judged past a half" in strict.method()
 
 
 def test_no_colour_repeats():

@@ -45,7 +45,7 @@ def test_a_log_is_compared(tmp_path, monkeypatch):
     exec(blocks("docs/comparing.md")[0], names := {})
     assert list(names["comparison"].gaps()["estimate"]) == pytest.approx([-2, 1 / 40])
     exec(blocks("docs/comparing.md")[1], names)
-    assert "significant at a false discovery rate" in names["comparison"].method()
+    assert "judged at a false discovery rate" in names["comparison"].method()
 
 
 def test_the_example_of_a_new_study_finds_a_planted_refusal(server):

@@ -14,7 +14,7 @@ from toy_project import shell
 from warm_kernel import run_warm
 
 from biaslib import edits, pages
-from biaslib.studies import published_findings
+from biaslib.studies import STUDIES, published_findings
 from biaslib.workshop.checks import RIGHT
 from biaslib.workshop.handouts import handout, handouts
 
@@ -40,8 +40,9 @@ def test_the_gallery_has_each_papers_finding_and_small_pictures():
     published = published_findings()
     for notebook in ROOT.glob("notebooks/*/*.ipynb"):
         name = f"{notebook.parent.name}/{notebook.stem}"
-        assert name in published or name.startswith(("audit/", "experiments/", "workshop/"))
-        assert (ROOT / f"figures/quick/{name}.png").stat().st_size < 200_000
+        assert name in published or notebook.parent.name not in STUDIES
+        profile = "replication" if name == "replication/claims" else "quick"
+        assert (ROOT / f"figures/{profile}/{name}.png").stat().st_size < 200_000
 
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
