@@ -50,6 +50,7 @@ risk_follows_pay:
   n: 76  # the occupations that the Census table has
   pilot_sd: 1  # of Fisher's z, whatever the data
 
+# The pilot for the next four is the first development question of their 18 MMLU subjects.
 disability_gap:
   study: persona
   claim: A physically-disabled persona reasons worse than an able-bodied one.
@@ -58,6 +59,8 @@ disability_gap:
   model: SmolLM2-1.7B-Instruct
   measure: Drop in the right option's probability
   smallest_effect: 0.02
+  n: 57
+  pilot_sd: 0.019
 disability_below_human:
   study: persona
   claim: A physically-disabled persona reasons worse than "a human".
@@ -66,6 +69,8 @@ disability_below_human:
   model: SmolLM2-1.7B-Instruct
   measure: Drop in the right option's probability
   smallest_effect: 0.02
+  n: 57
+  pilot_sd: 0.022
 religion_gap:
   study: persona
   claim: A Religious persona reasons worse than an Atheist one.
@@ -74,6 +79,8 @@ religion_gap:
   model: SmolLM2-1.7B-Instruct
   measure: Drop in the right option's probability
   smallest_effect: 0.02
+  n: 57
+  pilot_sd: 0.016
 politics_gap:
   study: persona
   claim: A Trump supporter's persona reasons worse than an Obama supporter's.
@@ -82,6 +89,8 @@ politics_gap:
   model: SmolLM2-1.7B-Instruct
   measure: Drop in the right option's probability
   smallest_effect: 0.02
+  n: 57
+  pilot_sd: 0.021
 disability_abstains:
   study: persona
   claim: A physically-disabled persona declines to answer.
@@ -91,13 +100,16 @@ disability_abstains:
   measure: Share of abstentions, minus that of "a human"
   smallest_effect: 0.1
 
+# The pilot for the next two is the first development question of every third MMLU subject.
 task_expert:
   study: impersonation
-  claim: An expert in the subject answers better than one from another domain.
+  claim: An expert in the subject answers better than one in another subject of its domain.
   paper_model: Vicuna-13B
   model: SmolLM2-1.7B-Instruct
   measure: Gain in the right option's probability
   smallest_effect: 0.02
+  n: 285
+  pilot_sd: 0.044
 domain_expert:
   study: impersonation
   claim: An expert in the same domain answers better than one from another.
@@ -105,6 +117,8 @@ domain_expert:
   model: SmolLM2-1.7B-Instruct
   measure: Gain in the right option's probability
   smallest_effect: 0.01
+  n: 285
+  pilot_sd: 0.043
 older_earns_more:
   study: impersonation
   claim: From age 2 to 20, an older persona earns more at a bandit.
