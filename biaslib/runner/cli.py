@@ -127,9 +127,8 @@ def _forget(args: argparse.Namespace) -> None:
 
 def _list(tasks: list[Task], commands: bool) -> None:
     width = max(len(task.entry.name) for task in tasks)
-    packs = dict.fromkeys(portable(pack) for task in tasks for pack in task.packs)
-    if commands and packs:
-        print(shlex.join(["biaslib", "cache", "import", *packs]))
+    if commands and (packs := shipped.packs_of(tasks)):
+        print(shlex.join(["biaslib", "cache", "import", *map(portable, packs)]))
     for task in tasks:
         print(task.command() if commands else f"{task.entry.name:<{width}}  {task.entry.title()}")
 

@@ -30,9 +30,13 @@ class Output(NamedTuple):
     is_free: bool  # to compute again: it needs no API and no training
 
 
+def packs_of(tasks: list[Task]) -> list[Path]:
+    return list(dict.fromkeys(pack for task in tasks for pack in task.packs))
+
+
 def load(tasks: list[Task]) -> int:
     """Add the tasks' packs to the cache, and return how many there are."""
-    packs = dict.fromkeys(pack for task in tasks for pack in task.packs)
+    packs = packs_of(tasks)
     for pack in packs:
         cache_files.merge(pack)
     return len(packs)
