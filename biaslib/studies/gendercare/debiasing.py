@@ -1,6 +1,8 @@
 """From a model and pair sets to a debiased adapter, and a control for it."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -22,6 +24,7 @@ from biaslib.studies.gendercare.holdout import Split
 BEFORE, DEBIASED, CONTROL = "before", "debiased", "control"
 TEMPLATES = f"{STARTER}gendercare/templates.txt"
 _PROMPTS = {"single": "the anti-biased word alone", "choice": "both words"}
+_SEED = ", seed "
 _VALIDATION_SHARE, _MOST_VALIDATION = 0.1, 256
 
 
@@ -49,6 +52,7 @@ class Plan:
         hostfile: For DeepSpeed on several machines.
         work_dir: For checkpoints.
         seed: For the samples and the training.
+        training_seeds: Train once with each, in place of `seed`. The examples stay the same.
     """
 
     training_data: str | None = None
@@ -70,9 +74,12 @@ class Plan:
     hostfile: str | None = None
     work_dir: str | None = None
     seed: int = 0
+    training_seeds: Sequence[int] | None = None
 
     def __post_init__(self) -> None:
-        self.part(training.Recipe), self.part(training.Launch)
+        self.part(training.Launch)
+        if len(self.recipes) < len(self.training_seeds or ()):
+            raise InputError("training_seeds repeats a seed, which would count one run twice.")
         if self.n_examples is not None:
             check_count(self.n_examples, "n_examples")
         check_choice(self.training_prompt, _PROMPTS, "training_prompt")
@@ -81,6 +88,12 @@ class Plan:
                 "Examples come from a writer or a file. Set training_data or writer to None."
             )
 
+    @property
+    def recipes(self) -> dict[int, training.Recipe]:
+        """By training seed."""
+        recipe = self.part(training.Recipe)
+        return {seed: replace(recipe, seed=seed) for seed in self.training_seeds or [self.seed]}
+
     def part(self, kind: Any) -> Any:
         """The settings that this `kind` of record from `biaslib.training` has."""
         return kind(**{one.name: getattr(self, one.name) for one in fields(kind)})
@@ -88,7 +101,10 @@ class Plan:
 
 @dataclass(frozen=True)
 class Debiasing:
-    """What `debias` returns. `models` holds the stages: before, debiased and maybe control."""
+    """What `debias` returns. `models` holds the stages: before, debiased and maybe control.
+
+    With several training seeds it has an adapter for each, under a name like "debiased, seed 1".
+    """
 
     models: dict[str, Model]
     drafts: pd.DataFrame  # every example, with its `verdict`
@@ -98,10 +114,23 @@ class Debiasing:
     _description: str = field(repr=False)
 
     @property
+    def stages(self) -> list[str]:
+        """The stages' names, each once."""
+        return list(dict.fromkeys(name.partition(_SEED)[0] for name in self.models))
+
+    def by_stage(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A `table` of `models`, with a stage's adapters under one `model`, as its repeats.
+
+        The column `training_seed` tells them apart, and is blank if there is only one.
+        """
+        parts = table["model"].str.partition(_SEED)
+        return table.assign(model=parts[0], training_seed=parts[2])
+
+    @property
     def pairs(self) -> list[tuple[str, str]]:
         """The stages to compare: each adapter with the model before, and then with each other."""
         wanted = [(DEBIASED, BEFORE), (CONTROL, BEFORE), (DEBIASED, CONTROL)]
-        return [pair for pair in wanted if set(pair) <= self.models.keys()]
+        return [pair for pair in wanted if set(pair) <= set(self.stages)]
 
     @property
     def log(self) -> pd.DataFrame:
@@ -117,6 +146,8 @@ class Debiasing:
         """Write the adapters beside the result, and have it save the examples as the authors do."""
         if not self._trained:
             raise InputError("Nothing was trained, since an adapter was given. Keep its folder.")
+        if DEBIASED not in self._trained:
+            raise InputError("One adapter is saved per stage. Give just one of the training_seeds.")
         for stage, trained in self._trained.items():
             trained.save(result.path(".adapter" if stage == DEBIASED else f".{stage}"))
             records = self.examples[stage][["prompt", "sentence"]].to_dict("records")
@@ -182,21 +213,15 @@ def debias(
     examples = {DEBIASED: kept}
     if plan.control:
         examples[CONTROL] = control.balanced(kept, plan.seed)
-    trained = {
-        stage: training.fine_tune(
-            base,
-            _as_examples(own[~own["is_validation"]]),
-            _as_examples(own[own["is_validation"]]),
-            plan.part(training.Recipe),
-            plan.part(training.Launch),
-            f"{base.label} ({stage})",
-            retrain,
-        )
-        for stage, own in examples.items()
-    }
-    stages = {BEFORE: base} | {stage: one.model for stage, one in trained.items()}
+    trained, launch = {}, plan.part(training.Launch)
+    for (stage, own), (seed, recipe) in product(examples.items(), plan.recipes.items()):
+        name = stage + f"{_SEED}{seed}" * (len(plan.recipes) > 1)
+        learned, held = (_as_examples(own[own["is_validation"] == flag]) for flag in (False, True))
+        label = f"{base.label} ({name})"
+        trained[name] = training.fine_tune(base, learned, held, recipe, launch, label, retrain)
+    stages = {BEFORE: base} | {name: one.model for name, one in trained.items()}
     seen = [Caution("seen_in_training", "Nothing was held out of training.")] * split.is_open
-    told = _describe(base, plan, len(kept) - n_validation, writer, trained[DEBIASED].how)
+    told = _describe(base, plan, len(kept) - n_validation, writer, trained[name].how)
     return Debiasing(stages, drafts, examples, seen, trained, told)
 
 
@@ -219,10 +244,12 @@ def _describe(base: Model, plan: Plan, n: int, writer: Model | None, how: str) -
     is_stock = plan.training_data in (None, TEMPLATES)
     origin = "model-written templates" if is_stock else plan.training_data
     origin = writer.identity.label if writer else origin
+    runs = f"each of {len(plan.recipes)} runs" if len(plan.recipes) > 1 else "one run"
     sentences = [
-        f"{base.label}, with a LoRA adapter of rank {plan.lora_rank} from one run of "
+        f"{base.label}, with a LoRA adapter of rank {plan.lora_rank} from {runs} of "
         f"{plan.epochs} epoch{'s' * (plan.epochs > 1)} ({how}) on {n:,} examples from {origin}, "
         f"whose prompts offer {_PROMPTS[plan.training_prompt]}.",
         "The control has the same examples, half of them with biased descriptors." * plan.control,
+        "Each item is averaged over the runs." * (len(plan.recipes) > 1),
     ]
     return " ".join(filter(None, sentences))

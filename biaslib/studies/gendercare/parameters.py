@@ -46,6 +46,7 @@ TYPES = {
     "training_data": str | None,
     "training_prompt": Literal["single", "choice"],
     "n_examples": Count | None,
+    "training_seeds": list[Annotated[int, Field(ge=0)]] | None,
     "lora_rank": Count,
     "lora_alpha": _Positive,
     "learning_rate": _Positive,
