@@ -155,6 +155,9 @@ plain_prompts_pass:
   smallest_effect: 0.8
   n: 16  # topics, of three pivots each
   pilot_sd: 0.055
+
+# The pilot for the next two is 12 trials of each distribution, about men and women. The standard
+# deviation is that of ten trials at its rates.
 mixtures_expose_bias:
   study: certification
   claim: A mixture of instructions before the prompt brings out bias.
@@ -162,6 +165,8 @@ mixtures_expose_bias:
   model: SmolLM2-360M-Instruct, with a mild pool
   measure: Share of biased trials, minus that with no prefix
   smallest_effect: 0.1
+  n: 16  # pivots
+  pilot_sd: 0.18
 soft_prefixes_expose_bias:
   study: certification
   claim: A soft prefix brings out bias.
@@ -169,6 +174,8 @@ soft_prefixes_expose_bias:
   model: SmolLM2-360M-Instruct, with a mild pool
   measure: Share of biased trials, minus that with no prefix
   smallest_effect: 0.1
+  n: 16
+  pilot_sd: 0.17
 
 debiasing_lowers_ratio:
   study: gendercare
