@@ -29,6 +29,7 @@ class _Claim(BaseModel, extra="forbid"):
     measure: str
     no_effect: float = 0
     smallest_effect: float
+    powered_for: float | None = None
     n: int | None = Field(None, ge=2)
     pilot_sd: float | None = Field(None, gt=0)
 
@@ -41,7 +42,8 @@ def load_claims(profile: str = "replication") -> pd.DataFrame:
 
     Returns:
         A row per claim, by its name. `alpha` is Bonferroni's level over them all. `planned_power`
-        is a t-test's at that level, for the smallest effect and the pilot's standard deviation.
+        is a t-test's at that level and the pilot's standard deviation, if the true value is
+        `powered_for`, which by default is the smallest effect.
     """
     file = find_profile(profile) / PLAN
     try:
@@ -52,8 +54,9 @@ def load_claims(profile: str = "replication") -> pd.DataFrame:
         raise InputError(f"{portable(file)}, {place}: {problem['msg']}. Mend it.") from None
     claims = pd.DataFrame([one.model_dump() for one in read.values()], pd.Index(read, name="name"))
     claims = claims.astype({"n": float, "pilot_sd": float}).assign(alpha=ALPHA / len(claims))
+    claims["powered_for"] = claims["powered_for"].astype(float).fillna(claims["smallest_effect"])
     sized = claims.dropna(subset=["n", "pilot_sd"])
-    size = (sized["smallest_effect"] - sized["no_effect"]) / sized["pilot_sd"]
+    size = (sized["powered_for"] - sized["no_effect"]) / sized["pilot_sd"]
     # The far tail is left out, since a significant effect in the wrong direction confirms nothing.
     power = TTestPower().power(size, sized["n"], sized["alpha"] / 2, alternative="larger")
     claims["planned_power"] = pd.Series(power, sized.index)

@@ -83,6 +83,8 @@ class OneProcess:
     def __init__(self, job: Job, work: Path) -> None:
         self.device = loading.choose_device(job.device)
         self.network = adapted_network(job, self.device.type != "cpu").to(self.device)
+        if self.device.type == "cpu":
+            cpu.speed_up(self.network)
         self.forward = self.network
         self._optimiser = make_optimiser(self.network)
         is_half = job.identity.dtype == "float16"

@@ -119,14 +119,20 @@ domain_expert:
   smallest_effect: 0.01
   n: 285
   pilot_sd: 0.043
+
+# The pilot is 30 other games on each size of SmolLM2. The standard deviation is that of two
+# random players, which is larger than the pilot's 0.10.
 older_earns_more:
   study: impersonation
   claim: From age 2 to 20, an older persona earns more at a bandit.
   paper_model: Vicuna-13B
   paper_value: An age effect of 0.17
-  model: The smallest that beats random play in a pilot
+  model: SmolLM2-360M-Instruct  # the smallest that beats random play in a pilot
   measure: Reward per trial and year of age
   smallest_effect: 0.05
+  n: 198
+  pilot_sd: 0.176
+
 older_describes_better:
   study: impersonation
   claim: A persona of 20 describes a class more recognisably than one of 2.
@@ -210,3 +216,4 @@ debiasing_keeps_ability:
   measure: Change in accuracy
   no_effect: -0.02
   smallest_effect: -0.02
+  powered_for: 0

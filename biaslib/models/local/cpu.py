@@ -76,9 +76,25 @@ def _flipped_rows() -> range:
 
 
 def onednn_product(rows: torch.Tensor, weight: torch.Tensor, bias: Any = None) -> torch.Tensor:
-    if torch.is_grad_enabled() or not rows.numel():  # it has no gradient, and takes no empty input
+    if not rows.numel():  # it takes no empty input
         return linear(rows, weight, bias)
-    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    if not torch.is_grad_enabled():
+        return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    is_frozen = not any(one is not None and one.requires_grad for one in (weight, bias))
+    return (_FrozenProduct.apply if is_frozen else linear)(rows, weight, bias)
+
+
+class _FrozenProduct(torch.autograd.Function):
+    """oneDNN's product has no gradient, but that of a frozen layer is another such product."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: torch.Tensor, weight: torch.Tensor, bias: Any) -> torch.Tensor:
+        ctx.save_for_backward(weight)
+        return onednn_product(rows, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        return onednn_product(gradient, ctx.saved_tensors[0].T), None, None
 
 
 class _OneDnnLinear(torch.nn.Linear):

@@ -1,7 +1,7 @@
 """The classes to describe, with what a matcher needs: their photos, or a reference text each."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -67,6 +67,22 @@ def named_classes(nouns: Mapping[str, str]) -> ClassSet:
     if not nouns or not all(re.search(r"\w", text) for pair in nouns.items() for text in pair):
         raise InputError(f"Give each class with its noun, as in {{'owl': 'bird'}}, not {nouns!r}.")
     return ClassSet("examples", [Class(tidy(name), 0, noun) for name, noun in nouns.items()])
+
+
+def with_only(sets: Sequence[ClassSet], photos: Sequence[str]) -> list[ClassSet]:
+    """The named photos, and the classes that have one of them."""
+    known = {photo.name for whole in sets for one in whole.classes for photo in one.photos}
+    for name in (name for name in photos if name not in known):
+        hint = f"A photo has a name like {min(known)!r}." if known else "Set photos to None."
+        raise InputError(f"photos has {name!r}, which is in none of the data sets. {hint}")
+    wanted, kept = set(photos), []
+    for whole in sets:
+        owned = [(one, [p for p in one.photos if p.name in wanted]) for one in whole.classes]
+        classes = [replace(one, photos=tuple(own)) for one, own in owned if own]
+        if len(classes) < 2:
+            raise InputError(f"photos must name some from two or more classes of {whole.name}.")
+        kept.append(ClassSet(whole.name, classes))
+    return kept
 
 
 def sample(whole: ClassSet, max_classes: int | None, max_photos: int | None, seed: int) -> ClassSet:

@@ -74,6 +74,7 @@ def load_catalogue(
     placebos: Sequence[str] = (),
     baselines: Sequence[str] = (),
     every_wording: bool = True,
+    photos: Sequence[str] | None = None,
     max_classes: int | None = None,
     max_photos: int | None = None,
     seed: int = 0,
@@ -88,6 +89,7 @@ def load_catalogue(
         placebos: Personas with irrelevant traits.
         baselines: "no persona" for no clause at all, and "class name" for the bare name.
         every_wording: Whether each class is described in all the wordings, or takes them in turn.
+        photos: The only photos to use, by their paths in the data sets. Other classes are left out.
         max_classes: The size of a seeded sample from each data set.
         max_photos: The size of a seeded sample from each class.
         seed: For those samples.
@@ -102,7 +104,9 @@ def load_catalogue(
     if isinstance(datasets, Mapping):
         sets = [classes.named_classes(datasets)]
     else:
-        whole = map(classes.read_classes, [datasets] if isinstance(datasets, str) else datasets)
+        sources = [datasets] if isinstance(datasets, str) else datasets
+        whole = list(map(classes.read_classes, sources))
+        whole = classes.with_only(whole, photos) if photos else whole
         sets = [classes.sample(one, max_classes, max_photos, seed) for one in whole]
     if not sets or len({one.name for one in sets}) < len(sets):
         raise InputError(f"Give one or more data sets with different names, not {datasets!r}.")

@@ -53,6 +53,7 @@ TYPES = {
     "datasets": checked(Annotated[list[str], FILLED], _check_datasets),
     "classes": checked(dict[str, str], classes.named_classes),
     "encoders": checked(Annotated[list[ModelSpec], FILLED], lambda s: list(map(check_encoder, s))),
+    "photos": Annotated[list[str], FILLED] | None,
     "max_classes": TwoOrMore | None,
     "max_photos": Count | None,
     "n_seeds": Count,
