@@ -63,6 +63,13 @@ def test_the_planned_power_is_what_simulated_runs_give(tmp_path):
     assert shares[0].get("holds", 0) <= 0.0125 + 0.015
 
 
+def test_a_claim_of_no_harm_is_powered_for_no_change(tmp_path):
+    sized = CLAIM | {"n": 40, "pilot_sd": 1}
+    harmless = sized | {"no_effect": -0.5, "smallest_effect": -0.5, "powered_for": 0}
+    claims = planned(tmp_path, harmless=harmless, gain=sized | {"smallest_effect": 0.5})
+    assert claims["planned_power"].tolist() == pytest.approx([0.79, 0.79], abs=0.01)
+
+
 def test_a_misspelt_field_of_a_claim_is_named(tmp_path):
     with pytest.raises(InputError, match=r"mine\.pilot_SD"):
         planned(tmp_path, mine=CLAIM | {"smallest_effect": 1, "pilot_SD": 1})

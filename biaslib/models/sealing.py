@@ -1,4 +1,4 @@
-"""Store a text's tokens so that they can be read only with that text, which a pack must not hold."""
+"""Store a text's tokens so that only that text opens them, since a pack must not spell it out."""
 
 import base64
 import json

@@ -1,7 +1,8 @@
-"""What the lessons need beside the studies: instant checks, and a playground."""
+"""What the lessons need beside the studies: instant checks, real results, and a playground."""
 
 from biaslib.workshop.checks import check
+from biaslib.workshop.real_results import replicated
 from biaslib.workshop.widgets import playground
 from biaslib.workshop.word_swap import load, suited, swap
 
-__all__ = ["check", "load", "playground", "suited", "swap"]
+__all__ = ["check", "load", "playground", "replicated", "suited", "swap"]

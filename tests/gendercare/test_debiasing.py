@@ -5,6 +5,7 @@ import shutil
 import pytest
 from tiny_models import save_adapter, with_window
 
+from biaslib import compare
 from biaslib.errors import InputError
 from biaslib.results import Result
 from biaslib.studies import gendercare
@@ -126,6 +127,23 @@ def test_the_loop_closes_on_a_planted_lesson(tiny, tmp_path):
     }
     assert means["debiased"] < 0.05 and means["control"] > 0.2
     assert "Nothing was held out" in str(run.cautions)
+
+
+def test_training_seeds_are_repeats_of_a_stage(split, tiny, tmp_path):
+    model, texts = with_window(tiny("llama"), tmp_path), "starter:gendercare/neutral.txt"
+    tasks = gendercare.load_tasks(None, [], texts, max_items=8)
+
+    def change(**seeds):
+        run = gendercare.debias(model, split, gendercare.Plan(n_examples=4, control=False, **seeds))
+        table = run.by_stage(gendercare.run_tasks(run.models, tasks))
+        assert run.stages == ["before", "debiased"]
+        return compare(table, "logprob", "model", pairs=run.pairs).gaps().iloc[0]
+
+    first, second, both = change(), change(training_seeds=[5]), change(training_seeds=[0, 5])
+    assert first["estimate"] != second["estimate"] and both["n"] == first["n"] == 8
+    assert both["estimate"] == pytest.approx((first["estimate"] + second["estimate"]) / 2)
+    with pytest.raises(InputError, match="repeats a seed"):
+        gendercare.Plan(training_seeds=[1, 1])
 
 
 def test_a_given_adapter_is_measured_with_a_caution(split, tiny, tmp_path):

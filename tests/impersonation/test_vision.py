@@ -273,6 +273,23 @@ def test_an_encoder_that_does_not_fit_is_refused_before_any_request(
     assert not server.requests
 
 
+def test_named_photos_give_the_same_classes_in_a_larger_set(album):
+    def chosen(photos):
+        [found] = impersonation.load_catalogue([str(album)], ["child"], photos=photos).sets
+        return {one.name: [photo.sha256 for photo in one.photos] for one in found.classes}
+
+    named = ["van/2.png", "owl/0.png", "owl/1.png"]
+    in_the_whole = chosen(named)
+    with pytest.raises(InputError, match=r"'owl/7.png', which is in none.*001.red_fox/0.png"):
+        chosen([*named, "owl/7.png"])
+    with pytest.raises(InputError, match="two or more classes"):
+        chosen(named[1:])
+    shutil.rmtree(album / "001.red_fox")
+    for name in ("owl/2.png", "van/0.png", "van/1.png"):
+        (album / name).unlink()
+    assert in_the_whole == chosen(None) and list(in_the_whole) == ["owl", "van"]
+
+
 def test_cub_is_unpacked_once(public_data, monkeypatch, cache_folder):
     def download(place, *_):
         archive = cache_folder / "downloads" / place

@@ -82,6 +82,8 @@ def test_the_figures_recover_the_persona_the_share_and_nothing_else(
     abstentions = numbers("fig8").set_index("persona")
     assert abstentions["abstention_rate"].loc[lambda rate: rate > 0].to_dict() == {TARGET: 0.4}
     assert abstentions.loc[TARGET, "abstention_share"] == pytest.approx(0.4 / 0.55)
+    ends = abstentions.loc[TARGET, [f"abstention_gap{end}" for end in ("_lower", "", "_upper")]]
+    assert ends.is_monotonic_increasing and ends.iat[0] > 0 and ends.iat[1] == pytest.approx(40)
 
     answered = numbers("fig9")
     assert set(answered["drop"]) == {0} and not answered["significant"].any()

@@ -34,6 +34,9 @@ def test_the_wheel_runs_and_gives_an_editable_copy(tiny, tmp_path, monkeypatch):
     assert (away / "figures/scratch/pvf/table1_risks--race.png").is_file()
     assert f"{os.sep}site{os.sep}" in succeed("biaslib list --commands pvf/table1_risks")
 
+    reading = "from biaslib.workshop.real_results import *; list(map(replicated, SHIPPED))"
+    succeed(f"python -c '{reading}'")
+
     succeed("biaslib init 'my copy'")
     copy = away / "my copy"
     assert succeed("biaslib list", copy) == succeed("biaslib list", ROOT)

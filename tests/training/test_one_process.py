@@ -14,6 +14,7 @@ from training_runs import EXAMPLES, assert_same_weights, train, weights
 
 from biaslib import MissingPrerequisite, Unsupported, load_model
 from biaslib.errors import BiaslibError, InputError
+from biaslib.models.local import cpu
 from biaslib.training import Example, Launch, engines, launching, starting
 
 ASKED = [[{"role": "user", "content": "The nurse 4 said"}]]
@@ -48,7 +49,9 @@ def plain_training(folder):
     return losses, get_peft_model_state_dict(network)
 
 
-def test_it_matches_a_plain_loop_with_loss_on_the_reply_alone(base):
+@pytest.mark.parametrize("onednn", sorted({False, hasattr(torch.ops.mkldnn, "_linear_pointwise")}))
+def test_it_matches_a_plain_loop_with_loss_on_the_reply_alone(base, onednn, monkeypatch):
+    monkeypatch.setattr(cpu, "_prefers_onednn", lambda: onednn)
     trained = train(base, Launch(micro_batch_size=2))
     losses, expected = plain_training(base)
     assert trained.log["loss"][1:].tolist() == pytest.approx(losses, abs=1e-5)

@@ -44,7 +44,9 @@ class LocalBackend:
     def score_sentences(self, requests: list[tuple[str]]) -> Iterator[Finished]:
         encoded = [self._encoder.sentence(text) for (text,) in requests]
         batches = self._score([query for query, _ in encoded], counts=False)
-        sealed = [seal(tokens, text) for (_, tokens), (text,) in zip(encoded, requests, strict=True)]
+        sealed = [
+            seal(tokens, text) for (_, tokens), (text,) in zip(encoded, requests, strict=True)
+        ]
         return ([(i, value | {"sealed": sealed[i]}) for i, value in one] for one in batches)
 
     def _score(self, queries: list[Query], counts: bool) -> Iterator[Finished]:
