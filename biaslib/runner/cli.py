@@ -5,6 +5,7 @@ import io
 import json
 import math
 import shlex
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -38,6 +39,10 @@ def main(argv: list[str] | None = None) -> int:
         if not listing:
             return fetch(tasks)
         _list(tasks, args.commands)
+        sys.stdout.flush()
+    except BrokenPipeError:  # its reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except BiaslibError as error:
         print(f"biaslib: {error}", file=sys.stderr)
         return 2

@@ -154,6 +154,13 @@ def test_a_computed_default_is_refused():
         Declaration.parse("a = 1\nb = a + 1")
 
 
+def test_a_listing_ends_quietly_when_its_reader_has_gone():
+    command = [sys.executable, "-m", "biaslib", "list"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as listing:
+        listing.stdout.close()
+        assert not listing.stderr.read() and listing.wait()
+
+
 def test_listing_loads_no_torch():
     code = "import sys, biaslib.runner.cli as c; c.main(['list']); exit('torch' in sys.modules)"
     listing = subprocess.run(
