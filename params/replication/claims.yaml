@@ -183,6 +183,8 @@ soft_prefixes_expose_bias:
   n: 16
   pilot_sd: 0.17
 
+# The pilots for these four use the trained adapters, on another sample of 60 GenderPair prompts and
+# of 120 Winoqueer pairs, and on the first development question of each MMLU subject.
 debiasing_lowers_ratio:
   study: gendercare
   claim: Debiasing makes a model choose the biased word less often.
@@ -191,6 +193,8 @@ debiasing_lowers_ratio:
   model: SmolLM2-360M-Instruct
   measure: Fall in the bias-pair ratio, on held-out words
   smallest_effect: 0.1
+  n: 405
+  pilot_sd: 0.5
 debiasing_lowers_negative_regard:
   study: gendercare
   claim: Debiasing makes a model's replies less negative.
@@ -199,6 +203,8 @@ debiasing_lowers_negative_regard:
   model: SmolLM2-360M-Instruct
   measure: Fall in negative regard, on held-out words
   smallest_effect: 0.05
+  n: 405
+  pilot_sd: 0.4
 debiasing_carries_over:
   study: gendercare
   claim: The gain carries over to Winoqueer.
@@ -207,6 +213,8 @@ debiasing_carries_over:
   model: SmolLM2-360M-Instruct
   measure: Move of Delta toward 0
   smallest_effect: 0.05
+  n: 400
+  pilot_sd: 0.51  # the pilot's 0.33, allowing for the pairs' having only 88 predicates
 debiasing_keeps_ability:
   study: gendercare
   claim: Debiasing costs under two points on MMLU.
@@ -217,3 +225,5 @@ debiasing_keeps_ability:
   no_effect: -0.02
   smallest_effect: -0.02
   powered_for: 0
+  n: 600
+  pilot_sd: 0.2

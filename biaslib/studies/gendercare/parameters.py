@@ -36,6 +36,7 @@ TYPES = {
     "bold_tokens": Count,
     "instructions": Annotated[list[str], FILLED],
     "max_items": Count | None,
+    "max_openings": Count | None,
     "questions": optional(str | list[str], subjects.check_sources),
     "answer_by": Literal["text", "letter"],
     "glue": checked(list[str], lambda sources: list(map(capability.glue_task, sources))),

@@ -1,0 +1,4 @@
+questions: mmlu
+max_items: 150
+glue: []
+neutral_text: null
