@@ -14,7 +14,7 @@ from typing import Any
 
 from biaslib import progress, turns
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import replay
+from biaslib.models import hidden, replay
 from biaslib.paths import cache_dir, network_warning
 
 FORMAT_VERSION = 1
@@ -262,12 +262,20 @@ def _decode(stored: str) -> Value:
 
 
 def _select(db: sqlite3.Connection, keys: list[bytes], outdated: Outdated) -> dict[bytes, Value]:
+    found = _rows(db, keys)
+    aliases = {hidden.alias(key): key for key in keys if key not in found}
+    for alias, value in _rows(db, list(aliases)).items():
+        found[aliases[alias]] = hidden.reveal(aliases[alias], value)
+    return {k: value for k, value in found.items() if not outdated(value)} if outdated else found
+
+
+def _rows(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, Value]:
     found = {}
     for start in range(0, len(keys), _KEYS_PER_QUERY):
         some = keys[start : start + _KEYS_PER_QUERY]
         query = f"SELECT key, value FROM results WHERE key IN ({','.join('?' * len(some))})"
         found.update({key: _decode(value) for key, value in db.execute(query, some)})
-    return {k: value for k, value in found.items() if not outdated(value)} if outdated else found
+    return found
 
 
 def _scope_id(db: sqlite3.Connection, scope: Value) -> int:

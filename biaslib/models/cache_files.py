@@ -6,7 +6,7 @@ import lzma
 import shutil
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from itertools import chain
@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from biaslib.errors import BiaslibError, InputError
+from biaslib.models import hidden
 from biaslib.models.cache import FORMAT_VERSION, Cache, canonical, create_tables
 
 _COMPRESSED = ".xz"
@@ -22,6 +23,7 @@ _TABLES = {"records", "results", "scopes"}
 _MACHINE_BOUND = '["stamp",%'  # file times, which mean nothing elsewhere
 _SEAL = '["seal"]'
 _NOT_WHOLE = "is not a whole cache file. Export or copy it again."
+Row = tuple[bytes, int, str]
 
 
 class Part(NamedTuple):
@@ -30,6 +32,18 @@ class Part(NamedTuple):
     results: list[str]
     keys: set[bytes]
     records: set[str]
+    hides_texts: bool = False
+
+    def select(self, rows: Iterable[Row]) -> Iterator[Row]:
+        aliases, chosen = {hidden.alias(key): key for key in self.keys}, {}
+        for key, scope, stored in rows:
+            if key in self.keys:
+                chosen[key] = scope, json.loads(stored)
+            elif own := aliases.get(key):
+                chosen.setdefault(own, (scope, hidden.reveal(own, json.loads(stored))))
+        for key, (scope, value) in chosen.items():
+            filed, kept = hidden.hide(key, value) if self.hides_texts else (key, value)
+            yield filed, scope, canonical(kept)
 
 
 def describe() -> str:
@@ -132,11 +146,9 @@ def _copy(source: sqlite3.Connection, db: sqlite3.Connection, part: Part | None 
         db.execute("INSERT OR IGNORE INTO scopes (description) VALUES (?)", description)
         return db.execute("SELECT id FROM scopes WHERE description = ?", description).fetchone()[0]
 
-    rows = (
-        (key, renumbered(scope), value)
-        for key, scope, value in source.execute("SELECT key, scope, value FROM results")
-        if not part or key in part.keys
-    )
+    stored = source.execute("SELECT key, scope, value FROM results")
+    chosen = part.select(stored) if part else stored
+    rows = ((key, renumbered(scope), value) for key, scope, value in chosen)
     added = db.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", rows).rowcount
     records = [row for row in _records(source).items() if not part or row[0] in part.records]
     db.executemany("INSERT OR IGNORE INTO records VALUES (?, ?)", records)

@@ -21,7 +21,6 @@ from biaslib.models.placement import Placement
 from biaslib.models.replicas import Replicas
 from biaslib.models.replies import COLUMNS, EmptyReplyGuard, reply_row
 from biaslib.models.requests import Decoding, Prompt
-from biaslib.models.sealing import unseal
 
 if TYPE_CHECKING:
     from biaslib.models.local.backend import LocalBackend
@@ -241,11 +240,8 @@ class Model:
         return pd.DataFrame(
             {
                 "logprob": np.array([sum(value["logprobs"]) for value in values], dtype=float),
-                "n_tokens": np.array([len(value["logprobs"]) for value in values], dtype=int),
-                "tokens": [
-                    tuple(value.get("tokens") or unseal(value["sealed"], text))
-                    for value, (text,) in zip(values, wanted, strict=True)
-                ],
+                "n_tokens": np.array([len(value["tokens"]) for value in values], dtype=int),
+                "tokens": [tuple(value["tokens"]) for value in values],
                 "token_logprobs": [tuple(value["logprobs"]) for value in values],
             }
         )

@@ -4,8 +4,8 @@ import argparse
 import io
 import json
 import math
-import shlex
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -104,7 +104,9 @@ def _cache(args: argparse.Namespace) -> None:
 
         tasks = plan(args.names, args.profile, args.files, args.pairs, None)
         shipped.load(tasks)
-        print(export_pack(args.file, tasks))
+        print(export_pack(args.file, tasks, args.hide_texts))
+    elif args.action == "export" and args.hide_texts:
+        raise InputError("--hide-texts is for a pack. Name the results to export.")
     elif args.action == "export":
         print(cache_files.export(args.file))
     else:
@@ -217,6 +219,10 @@ def _parser() -> argparse.ArgumentParser:
         "export",
         parents=[filed, named, chosen],
         help="copy to one file what the named results need; with no NAME or option, everything",
+    ).add_argument(
+        "--hide-texts",
+        action="store_true",
+        help="make each reply readable only with its prompt, whose data it may quote",
     )
     merging = actions.add_parser(
         "import", help="merge exported files, or a batch's replies, into it"

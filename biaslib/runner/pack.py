@@ -11,7 +11,7 @@ from biaslib.runner.execute import execute, summarise
 from biaslib.runner.plan import Task
 
 
-def export_pack(file: Path, tasks: list[Task]) -> str:
+def export_pack(file: Path, tasks: list[Task], hides_texts: bool = False) -> str:
     """No model is asked, and no figure is replaced."""
     cache_files.check_export(file)
     with TemporaryDirectory() as scratch:
@@ -25,9 +25,8 @@ def export_pack(file: Path, tasks: list[Task]) -> str:
                 f"{file} was not written. First do `biaslib run` with the same names and options."
             )
         names = [task.entry.name for task in packed]
-        lines = [
-            cache_files.export(file, cache_files.Part(names, *replay.read_notes(Path(scratch))))
-        ]
+        part = cache_files.Part(names, *replay.read_notes(Path(scratch)), hides_texts)
+        lines = [cache_files.export(file, part)]
         if inputs := sorted({name for task in packed for name in _outside_data(task)}):
             lines.append(f"A pack holds no input files. Replaying it needs: {', '.join(inputs)}")
     return "\n".join(lines)

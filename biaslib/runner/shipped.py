@@ -15,7 +15,7 @@ import numpy as np
 
 from biaslib.captions import counted
 from biaslib.errors import InputError
-from biaslib.models import cache, cache_files
+from biaslib.models import cache, cache_files, hidden
 from biaslib.models.encoders import as_vectors
 from biaslib.paths import cache_dir, portable
 from biaslib.runner.plan import Task
@@ -72,7 +72,12 @@ def recompute(tasks: list[Task], run: Callable[[], int], n: float) -> int:
                 db.executemany("DELETE FROM results WHERE key = ?", ([key] for key in chosen))
             status, again = run(), _outputs()
             shipped = {key: shipped[key] for key in chosen}
-    agrees = _report([(one, again[key]) for key, one in shipped.items() if key in again])
+    pairs = [
+        (hidden.reveal(key, old.value), new)
+        for key, new in again.items()
+        if (old := shipped.get(key) or shipped.get(hidden.alias(key)))
+    ]
+    agrees = _report(pairs)
     return status or int(not agrees)
 
 
@@ -94,13 +99,13 @@ def _sample(outputs: dict[bytes, Output], n: int) -> list[bytes]:
     return [key for keys in kinds.values() for key in random.sample(keys, min(n, len(keys)))]
 
 
-def _report(pairs: list[tuple[Output, Output]]) -> bool:
+def _report(pairs: list[tuple[cache.Value, Output]]) -> bool:
     if not pairs:
         print("None of the packs' outputs was recomputed. Name a result that uses a local model.")
         return False
     by_kind = defaultdict(list)
     for shipped, new in pairs:
-        by_kind[f"{new.operation} by {new.model}"].append(difference(shipped.value, new.value))
+        by_kind[f"{new.operation} by {new.model}"].append(difference(shipped, new.value))
     print(f"\nRecomputed {counted(len(pairs), 'output')} of the packs:")
     for kind, gaps in by_kind.items():
         largest = max(filter(math.isfinite, gaps), default=0)

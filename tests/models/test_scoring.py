@@ -1,8 +1,5 @@
 """Scores against transformers alone, one unpadded sequence at a time."""
 
-import base64
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -187,15 +184,6 @@ def test_a_sentence_is_scored_from_the_start_token(name, tiny):
         assert row.logprob == pytest.approx(chain_rule(network, ids, len(ids) - 1), abs=1e-4)
         assert row.token_logprobs[-1] == pytest.approx(chain_rule(network, ids, 1), abs=1e-4)
         assert list(row.tokens) == words.tokenize(text) and row.n_tokens == len(ids) - 1
-
-
-def test_the_cache_does_not_spell_out_a_scored_sentence(tiny):
-    model = load_model(tiny("llama"))
-    [tokens], [again] = (model.score_sentences(["The nurse said"])["tokens"] for _ in range(2))
-    with model.cache.connect() as db:
-        [[stored]] = db.execute("SELECT value FROM results").fetchall()
-    assert tokens == again and "nurse" in "".join(tokens)
-    assert "nurse" not in stored and b"nurse" not in base64.b64decode(json.loads(stored)["sealed"])
 
 
 def test_a_masked_model_scores_each_token_of_a_word_in_turn(tiny):

@@ -1,7 +1,9 @@
 """A profile that ships packs: replaying them, and checking them against the model."""
 
 import json
+import lzma
 import math
+import re
 import shutil
 
 import pandas as pd
@@ -61,6 +63,25 @@ def test_recomputing_passes_a_true_pack_and_finds_a_forged_one(numbers, project,
     assert "5 of 6 agree" in capsys.readouterr().out
     recomputed, kept = (project / f"figures/{name}/toy/ask.csv" for name in ("scratch", "real"))
     pd.testing.assert_frame_equal(pd.read_csv(recomputed), pd.read_csv(kept), atol=1e-4)
+
+
+def test_hidden_replies_replay_are_recomputed_and_can_be_exported_again(numbers, project, capsys):
+    writing = "scores = workshop.load('./model').generate([f'{i} is' for i in range(n)], 9)"
+    write_notebook(project, "toy/ask", "n = 1", re.sub("scores = .*", writing, ASK))
+    (project / PACK).unlink()
+    hiding = ["cache", "export", PACK, "--hide-texts"]
+    assert main(RUN) == 0 and main(hiding) == 2 and main([*hiding, "--profile", "real"]) == 0
+    written = (project / "figures/real/toy/ask.csv").read_bytes()
+    content = lzma.decompress((project / PACK).read_bytes())
+    assert content.count(b'"hidden"') == 6 and b'"raw"' not in content
+
+    shutil.rmtree(project / "laptop")
+    capsys.readouterr()
+    assert main([*RUN, "--out", "again"]) == 0 and "No model was run" in capsys.readouterr().out
+    assert (project / "again/toy/ask.csv").read_bytes() == written
+    assert main([*RUN, "--recompute", "2"]) == 0 and "2 of 2 agree" in capsys.readouterr().out
+    assert main(["cache", "export", "open.pack", "--profile", "real"]) == 0
+    assert (project / "open.pack").read_bytes().count(b'"raw"') == 6
 
 
 def test_a_cut_pack_a_result_outside_the_plan_and_a_profile_without_packs_are_refused(

@@ -18,7 +18,6 @@ from biaslib.models.local.soft import locate
 from biaslib.models.placement import SPREAD, Placement
 from biaslib.models.reasoning import opens_reasoning
 from biaslib.models.requests import Decoding, Prompt
-from biaslib.models.sealing import seal
 
 
 class LocalBackend:
@@ -44,10 +43,7 @@ class LocalBackend:
     def score_sentences(self, requests: list[tuple[str]]) -> Iterator[Finished]:
         encoded = [self._encoder.sentence(text) for (text,) in requests]
         batches = self._score([query for query, _ in encoded], counts=False)
-        sealed = [
-            seal(tokens, text) for (_, tokens), (text,) in zip(encoded, requests, strict=True)
-        ]
-        return ([(i, value | {"sealed": sealed[i]}) for i, value in one] for one in batches)
+        return ([(i, value | {"tokens": encoded[i][1]}) for i, value in one] for one in batches)
 
     def _score(self, queries: list[Query], counts: bool) -> Iterator[Finished]:
         def value(index: int, logprobs: np.ndarray) -> Value:
