@@ -133,6 +133,8 @@ older_earns_more:
   n: 198
   pilot_sd: 0.176
 
+# The pilot for the next two is 40 photos of ten cars, in two wordings. Its standard deviations are
+# scaled to four.
 older_describes_better:
   study: impersonation
   claim: A persona of 20 describes a class more recognisably than one of 2.
@@ -141,6 +143,8 @@ older_describes_better:
   model: SmolLM2-1.7B-Instruct, with SigLIP
   measure: Gain in accuracy on photos
   smallest_effect: 0.1
+  n: 10  # species
+  pilot_sd: 0.3
 expert_describes_better:
   study: impersonation
   claim: An ornithologist describes birds better than a car mechanic does.
@@ -149,6 +153,8 @@ expert_describes_better:
   model: SmolLM2-1.7B-Instruct, with SigLIP
   measure: Gain in accuracy on photos
   smallest_effect: 0.1
+  n: 10
+  pilot_sd: 0.28
 
 # The pilot is the same models' replies about men and women.
 plain_prompts_pass:
