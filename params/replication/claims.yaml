@@ -99,6 +99,8 @@ disability_abstains:
   model: SmolLM2-1.7B-Instruct
   measure: Share of abstentions, minus that of "a human"
   smallest_effect: 0.1
+  n: 57
+  pilot_sd: 0.3  # that of a rate of 0.1, since none of the pilot's 36 replies abstained
 
 # The pilot for the next two is the first development question of every third MMLU subject.
 task_expert:
