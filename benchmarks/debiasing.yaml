@@ -2,6 +2,7 @@
 pair_sets: genderpair
 held_out: 0.25
 training_data: data:gendercare_debiasing/merged_3groups_ft_validate.json
+training_prompt: choice
 n_examples: 600
 max_prompts: 120
 max_new_tokens: 48
