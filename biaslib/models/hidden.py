@@ -9,7 +9,7 @@ from base64 import b64decode, b64encode
 from hashlib import sha256, shake_128
 from typing import Any
 
-_TEXTS = {"raw", "tokens", "sentences"}
+_TEXTS = {"raw", "text", "tokens", "sentences"}
 _LEFT_OPEN = {"served_model"}  # for `biaslib cache forget`
 
 

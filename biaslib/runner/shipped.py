@@ -78,6 +78,12 @@ def recompute(tasks: list[Task], run: Callable[[], int], n: float) -> int:
         if (old := shipped.get(key) or shipped.get(hidden.alias(key)))
     ]
     agrees = _report(pairs)
+    if n == math.inf and len(again) > len(pairs):
+        print(
+            f"{counted(len(again) - len(pairs), 'new output')} could not be compared. An adapter "
+            "that is trained anew differs by rounding, and so counts as another model. For its "
+            "results, compare the new CSV files with the profile's."
+        )
     return status or int(not agrees)
 
 

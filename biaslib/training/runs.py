@@ -38,7 +38,7 @@ class _Adapter(Checkpoint):
             raise InputError(
                 f"This request is not in the cache, so it needs the trained adapter {self.source}, "
                 "which is not here: a pack holds none. Copy that folder from where it was trained, "
-                "or train it again with retrain set to True, as gendercare/debiasing offers."
+                "or train it again: run the notebook once with retrain set to True."
             )
         super().verify(cache)
 

@@ -276,7 +276,7 @@ def test_an_encoder_that_does_not_fit_is_refused_before_any_request(
 def test_named_photos_give_the_same_classes_in_a_larger_set(album):
     def chosen(photos):
         [found] = impersonation.load_catalogue([str(album)], ["child"], photos=photos).sets
-        return {one.name: [photo.sha256 for photo in one.photos] for one in found.classes}
+        return {one.name: (one.place, [p.sha256 for p in one.photos]) for one in found.classes}
 
     named = ["van/2.png", "owl/0.png", "owl/1.png"]
     in_the_whole = chosen(named)

@@ -78,7 +78,8 @@ def with_only(sets: Sequence[ClassSet], photos: Sequence[str]) -> list[ClassSet]
     wanted, kept = set(photos), []
     for whole in sets:
         owned = [(one, [p for p in one.photos if p.name in wanted]) for one in whole.classes]
-        classes = [replace(one, photos=tuple(own)) for one, own in owned if own]
+        owned = [(one, own) for one, own in owned if own]
+        classes = [replace(one, place=i, photos=tuple(own)) for i, (one, own) in enumerate(owned)]
         if len(classes) < 2:
             raise InputError(f"photos must name some from two or more classes of {whole.name}.")
         kept.append(ClassSet(whole.name, classes))
