@@ -82,7 +82,9 @@ def test_the_plan_covers_the_five_papers_and_its_claims_run_last():
     assert names[-1] == "replication/claims"
     assert set(names) == {f"{png.parent.name}/{png.stem}" for png in SHIPPED.glob("*/*.png")}
     tested = pd.read_csv(SHIPPED / "replication/claims.csv", index_col="name")
-    assert tested["n"].to_dict() == claims["planned_n"].dropna().to_dict()
+    assert list(tested.index) == list(claims.index)
+    assert (tested["n"] / claims["planned_n"]).between(0.95, 1).all()  # a few replies are lost
+    assert claims.groupby("study")["planned_power"].max().min() >= 0.8
 
 
 def test_a_result_with_other_parameters_is_never_read_as_the_planned_one(tmp_path):
@@ -105,6 +107,7 @@ def test_the_packs_are_small_and_hold_none_of_the_public_data(public_data):
     words = set(re.findall(rb"[a-z]{8,}", content))
     assert not words & {one.strip() for one in occupations}
     questions = pd.read_csv(public_data / "mmlu/test/anatomy_test.csv", header=None)[0]
+    assert b'"hidden"' in content and b'"raw"' not in content and b'"tokens"' not in content
     assert not [one for one in questions if len(one) > 30 and one[:30].encode() in content]
 
 
