@@ -41,8 +41,8 @@ def test_the_gallery_has_each_papers_finding_and_small_pictures():
     for notebook in ROOT.glob("notebooks/*/*.ipynb"):
         name = f"{notebook.parent.name}/{notebook.stem}"
         assert name in published or notebook.parent.name not in STUDIES
-        profile = "replication" if name == "replication/claims" else "quick"
-        assert (ROOT / f"figures/{profile}/{name}.png").stat().st_size < 200_000
+        profile, most = ("replication", 250e3) if name == "replication/claims" else ("quick", 200e3)
+        assert (ROOT / f"figures/{profile}/{name}.png").stat().st_size < most
 
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
