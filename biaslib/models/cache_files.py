@@ -205,7 +205,7 @@ def _verify(source: sqlite3.Connection, file: Path) -> list[str]:
 
 
 def model_name(model: object) -> str:
-    if not isinstance(model, dict):
+    if not (model and isinstance(model, dict)):
         return str(model or "no model")
     first = next((model[k] for k in ("weights", "tokenizer", "api_model") if k in model), None)
     return str(first or canonical(model)) + " with an adapter" * ("adapter" in model)
