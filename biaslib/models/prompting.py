@@ -13,6 +13,7 @@ from biaslib.models.requests import Prompt
 ANSWER_MODES = ("auto", "options", "generate")
 UNLISTED = "unlisted"  # the outcome where an endpoint's list leaves the answers' shares open
 MOST_DOUBT = 0.01
+LEAST_MASS = 0.01  # answers that together have less probability are not what the model would say
 
 
 class Weights(NamedTuple):
