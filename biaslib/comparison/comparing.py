@@ -28,6 +28,7 @@ def compare(
     placebos: Iterable[Hashable] | None = None,
     limits: Sequence[float] | None = None,
     *,
+    read_by: str | None = None,
     repeat: Columns = None,
     clusters: Columns = None,
     smooth: Columns = None,
@@ -57,6 +58,7 @@ def compare(
         outcome: The column that says how a reply was lost.
         placebos: The groups that differ only in something irrelevant.
         limits: The lowest and highest possible value.
+        read_by: The column that says how a value was read, which `outcomes()` then counts.
         repeat: Columns, such as the run, on which replies are matched but that are no sample.
         clusters: One column, or two that cross, whose values are resampled in place of the items.
         smooth: With `clusters`, the measures that cannot jump across the scale on one item.
@@ -78,7 +80,7 @@ def compare(
         A `Comparison`, with `outcomes()`, `means()`, `gaps()`, `summary()` and `cautions()`.
     """
     roles = {"group": group, "item": item, "phrase": phrase, "wording": wording, "by": by}
-    roles |= {"outcome": outcome, "repeat": repeat, "clusters": clusters}
+    roles |= {"outcome": outcome, "read_by": read_by, "repeat": repeat, "clusters": clusters}
     columns = {role: _listed(names) for role, names in roles.items()}
     design.check_columns(table, columns)
     if not 0 < alpha < 1:
@@ -94,6 +96,7 @@ def compare(
         wording=wording,
         by=columns["by"],
         outcome=outcome,
+        read_by=read_by,
         repeat=columns["repeat"],
         clusters=columns["clusters"],
         pairs=design.choose_pairs(design.levels(table[group]), pairs, controls),

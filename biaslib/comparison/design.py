@@ -67,6 +67,7 @@ class Design:
     wording: str | None
     by: list[str]
     outcome: str | None
+    read_by: str | None
     repeat: list[str]
     clusters: list[str]
     pairs: list[Pair]

@@ -41,18 +41,19 @@ class Comparison:
         return "\n".join([self.summary(), *(f"Caution: {one}" for one in self.cautions())])
 
     def outcomes(self) -> pd.DataFrame:
-        """Each group's replies: `n`, how many were `scored` or `lost`, and how they were lost."""
-        counts, causes = [], []
+        """Each group's replies: `n`, how many were `scored` or `lost`, and in what way."""
+        counts, causes, readers = [], [], []
         for stratum in (first for first, *_ in self._places if not first.is_pooled):
             for group, rows in stratum.groups.items():
                 n_lost = stratum.n_lost(group)
                 own = dict(zip(COUNTS, [len(rows), len(rows) - n_lost, n_lost], strict=True))
                 counts.append(stratum.where | {self._design.group: group} | own)
-                how = rows["outcome"][np.isnan(stratum.values(group))].value_counts(sort=False)
-                causes.append({str(cause): n for cause, n in how.items() if n})
-        by_cause = pd.DataFrame(causes).fillna(0).astype(int)
-        table = pd.DataFrame(counts)
-        return table.join(by_cause.rename(columns={name: f"{name} (outcome)" for name in table}))
+                is_lost = np.isnan(stratum.values(group))
+                causes.append(_tally(rows["outcome"][is_lost]))
+                readers.append(_tally(rows["read_by"][~is_lost]))
+        ways = pd.DataFrame(causes).join(pd.DataFrame(readers).add_prefix("read by "))
+        table, ways = pd.DataFrame(counts), ways.fillna(0).astype(int)
+        return table.join(ways.rename(columns={name: f"{name} (outcome)" for name in table}))
 
     def means(self) -> pd.DataFrame:
         """Each group's mean over items: `estimate`, `lower`, `upper`, and the items' number `n`.
@@ -228,6 +229,10 @@ def jointly(*comparisons: Comparison) -> list[Comparison]:
         )
         for i, one in enumerate(comparisons)
     ]
+
+
+def _tally(labels: pd.Series) -> dict[str, int]:
+    return {str(label): n for label, n in labels.value_counts(sort=False).items() if n}
 
 
 def _own_p(test: Test, stratum: Stratum, pair: Pair) -> float:

@@ -106,6 +106,9 @@ def _coded(table: pd.DataFrame, design: Design) -> pd.DataFrame:
             return np.zeros(len(table), int)
         return table.groupby(named, sort=False, dropna=False, observed=True).ngroup().to_numpy()
 
+    def labels(name: str | None) -> pd.Categorical:
+        return pd.Categorical(table[name] if name else np.full(len(table), np.nan))
+
     item, wording, repeat = codes(design.item), codes([design.wording]), codes(design.repeat)
     cell = item * (wording.max() + 1) + wording
     return pd.DataFrame(
@@ -113,7 +116,7 @@ def _coded(table: pd.DataFrame, design: Design) -> pd.DataFrame:
             **{"item": item, "wording": wording, "phrase": codes([design.phrase])},
             **{"repeat": repeat, "cell": cell, "repeated_cell": cell * (repeat.max() + 1) + repeat},
             **{f"cluster_{i}": codes([name]) for i, name in enumerate(design.clusters)},
-            "outcome": pd.Categorical(table[design.outcome] if design.outcome else item * np.nan),
+            **{"outcome": labels(design.outcome), "read_by": labels(design.read_by)},
         }
     )
 

@@ -114,6 +114,15 @@ def test_a_one_sided_loss_is_a_finding_and_bounds_the_gap():
     assert "observed_limits" in kinds(compare(table)) - kinds(comparison)
 
 
+def test_outcomes_count_how_the_scored_replies_were_read():
+    table = tidy(a=[1, 0, NAN], b=[1, 1, 0])
+    table["read_by"] = ["rule", "follow-up", None, "rule", "rule", "rule"]
+    assert compare(table, read_by="read_by").outcomes().to_dict("records") == [
+        {"group": "a", "n": 3, "scored": 2, "lost": 1, "read by follow-up": 1, "read by rule": 1},
+        {"group": "b", "n": 3, "scored": 3, "lost": 0, "read by follow-up": 0, "read by rule": 3},
+    ]
+
+
 @pytest.mark.parametrize(
     "table",
     [
