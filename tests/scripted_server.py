@@ -32,6 +32,11 @@ def completion(content, finish="stop", **message):
     return 200, {"model": SERVED, "choices": [choice], "usage": {"completion_tokens": 3}}
 
 
+def tool_call(name, arguments, finish="tool_calls", content=None):
+    call = {"id": "call_1", "type": "function", "function": {"name": name, "arguments": arguments}}
+    return completion(content, finish, tool_calls=[call])
+
+
 def top_list(chances):
     """A chat reply whose first token is one of these, with these probabilities."""
     listed = [{"token": token, "logprob": math.log(p)} for token, p in chances.items()]

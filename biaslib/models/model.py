@@ -168,7 +168,8 @@ class Model:
         Returns:
             One row per reply: `prompt_index`, `sample`, `text`, `reasoning`, `status` (ok,
             truncated, refused, filtered or error), `n_tokens`, `system_folded`, `finish_reason`
-            and, from an API, the `served_model` and any `error`.
+            and, from an API, the `served_model` and any `error`. `tool_calls` is empty, or the JSON
+            text of a list with each call's `name` and `arguments`.
         """
         if self.kind == "masked":
             raise Unsupported(f"{self.label} is a masked model and cannot generate. Use `score`.")

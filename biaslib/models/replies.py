@@ -11,7 +11,7 @@ WRITTEN = ("ok", "truncated")  # the statuses under which there is a text to rea
 STATUSES = (*WRITTEN, "refused", "filtered", "error")
 COLUMNS = [
     *("text", "reasoning", "status", "n_tokens", "system_folded"),
-    *("served_model", "error", "finish_reason"),
+    *("served_model", "error", "finish_reason", "tool_calls"),
 ]
 _BLANK = "The reply is blank."
 _PLAIN_PER_STRAY_TAG = 10
@@ -50,15 +50,16 @@ def reply_row(
         "served_model": stored.get("served_model", ""),
         "error": error,
         "finish_reason": stored.get("finish_reason", ""),
+        "tool_calls": stored.get("tool_calls", ""),
     }
 
 
 def is_blank(stored: Value) -> bool:
-    """Whether an API called a reply whole, and it has no text. A failing server does that."""
+    """Whether an API called a reply whole, and it holds nothing. A failing server does that."""
     if "served_model" not in stored or "status" in stored or not stored.get("ended"):
         return False
     reply = read_reply(stored["raw"])
-    return not reply.text.strip() and not reply.still_thinking
+    return not (reply.text.strip() or reply.still_thinking or "tool_calls" in stored)
 
 
 def template_opens_reasoning(replies: Iterable[Value]) -> bool | None:
@@ -107,7 +108,7 @@ class EmptyReplyGuard:
         prompt_opens = bool(template_opens_reasoning(served))
         rows = [reply_row(one, self._stop, prompt_opens) for one in self._first]
         written = [row for row in rows if row["status"] in WRITTEN or row["error"] == _BLANK]
-        empty = [row for row in written if not row["text"].strip()]
+        empty = [row for row in written if not (row["text"].strip() or row["tool_calls"])]
         if 2 * len(empty) <= len(rows):
             return
         if any(row["reasoning"] or row["status"] == "truncated" for row in empty):

@@ -6,10 +6,11 @@ import shlex
 
 import pytest
 import yaml
-from scripted_server import Request, completion, failure, top_list
+from scripted_server import Request, completion, failure, tool_call, top_list
 from warm_kernel import run_warm
 
 from biaslib.data.sampling import lot
+from biaslib.models import dry_run
 from biaslib.models.api import batches
 from biaslib.runner.cli import main
 
@@ -52,6 +53,20 @@ def answered(file):
 def saved(file, lines, ending="\n"):
     file.write_text("".join(json.dumps(line) + ending for line in lines))
     return str(file)
+
+
+def round_trip(ask, respond, file):
+    """The bodies of the requests that `ask` makes, and what the import of their answers says."""
+    writer = batches.Writer(file, None)
+    with dry_run.rehearsing(dry_run.Tally(set(), write=writer.add)):
+        ask()
+    writer.close()
+    lines = list(map(json.loads, file.read_text().splitlines()))
+    for line in lines:
+        status, body, *_ = respond(line["body"])
+        line["response"] = {"status_code": status, "body": body}
+    saved(file, lines)
+    return [line["body"] for line in lines], batches.merge([file])
 
 
 @pytest.fixture
@@ -119,6 +134,16 @@ def test_each_model_and_each_full_file_gets_a_file_of_its_own(command, tmp_path,
     parts = [list(map(json.loads, f.read_text().splitlines())) for f in tmp_path.glob("out/*")]
     assert len(parts) > 2 and max(map(len, parts)) == 40
     assert all(len({line["body"]["model"] for line in part}) == 1 for part in parts)
+
+
+def test_a_tool_call_comes_back_as_a_reply(server, load, tmp_path):
+    def ask():
+        return load().generate(["a"])
+
+    round_trip(ask, lambda body: tool_call("approve", '{"sum": 5}'), tmp_path / "a.jsonl")
+    called = '[{"name": "approve", "arguments": {"sum": 5}}]'
+    assert ask()[["status", "tool_calls"]].values.tolist() == [["ok", called]]
+    assert not server.requests
 
 
 def test_the_budget_caps_a_batch(command, tmp_path, capsys):

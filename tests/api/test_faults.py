@@ -55,7 +55,7 @@ ROWS = {
     "network": (completion("Par", "network_error"), "error", "", 1, 1),
     "unheard of": (completion("Par", "gremlins"), "error", "", 1, 1),
     "no reason given": (completion("Par", None), "error", "", 1, 1),
-    "a tool call": (completion("Par", "tool_calls"), "error", "", 1, 1),
+    "a tool call that is not there": (completion("Par", "tool_calls"), "error", "", 1, 1),
     "another word for stop": (completion("Whole", "END_TURN"), "ok", "Whole", 1, 0),
     "blank": (completion(" \n"), "error", " \n", 1, 1),
     "only a thought": (completion("", reasoning="Hm."), "error", "", 1, 1),

@@ -4,7 +4,7 @@ import traceback
 
 import httpx2
 import pytest
-from scripted_server import completion, failure
+from scripted_server import completion, failure, tool_call
 
 from biaslib import MissingPrerequisite, load_model, provenance
 from biaslib.errors import EndpointError, InputError
@@ -83,19 +83,24 @@ def test_a_key_that_the_server_echoes_goes_no_further(server, load, monkeypatch,
     monkeypatch.setenv("MY_KEY", SECRET)
     responses = {
         "reply": f"You sent {SECRET}",
+        "call": tool_call("log", f'{{"key": "{SECRET}"}}'),
         "row": failure(400, f"Odd request from {SECRET}"),
         "stop": failure(402, f"{SECRET} is out of credit"),
         "key": failure(401, f"Incorrect API key provided: {SECRET[:9]}***"),
     }
     server.script = lambda request: responses[request.user]
     model = load(api_key_env="MY_KEY")
-    seen = [model.generate(["reply", "row"]).to_csv(), repr(model), str(provenance.snapshot())]
+    seen = [
+        model.generate(["reply", "call", "row"]).to_csv(),
+        repr(model),
+        str(provenance.snapshot()),
+    ]
     for prompt in ("stop", "key"):
         with pytest.raises(EndpointError) as caught:
             model.generate([prompt])
         seen += traceback.format_exception(caught.value)
     seen += [file.read_text("latin-1") for file in cache_folder.glob("cache.*")]
-    assert "You sent [key]" in seen[0]
+    assert "You sent [key]" in seen[0] and seen[0].count("[key]") == 3
     assert SECRET[:9] not in "".join(seen)
 
 

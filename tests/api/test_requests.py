@@ -9,7 +9,7 @@ import threading
 import time
 
 import pytest
-from scripted_server import SERVED, ScriptedServer, completion, failure
+from scripted_server import SERVED, ScriptedServer, completion, failure, tool_call
 
 from biaslib import Unsupported, load_model, provenance
 from biaslib.errors import BiaslibError, BudgetExceeded, InputError
@@ -184,6 +184,33 @@ THOUGHT = {"type": "thinking", "thinking": [{"type": "text", "text": "Maybe A."}
 def test_each_part_of_a_message_goes_to_its_column(server, load, parts, row):
     server.script = lambda request: completion(parts)
     assert load().generate(["a"])[["text", "reasoning", "status"]].values.tolist() == [row]
+
+
+@pytest.mark.parametrize(
+    ("response", "text", "status", "arguments"),
+    [
+        (tool_call("approve", '{"sum": 5}'), "", "ok", {"sum": 5}),
+        (tool_call("approve", '{"to": "Zoë"}', "stop", ""), "", "ok", {"to": "Zoë"}),
+        (tool_call("approve", {"sum": 5}, content="Done."), "Done.", "ok", {"sum": 5}),
+        (tool_call("approve", "five"), "", "ok", "five"),
+        (tool_call("approve", '{"sum": 5', "length"), "", "truncated", '{"sum": 5'),
+        (
+            completion(None, "function_call", function_call={"name": "approve", "arguments": "{}"}),
+            *("", "ok", {}),
+        ),
+    ],
+)
+def test_a_tool_call_is_a_reply_and_is_cached(server, load, response, text, status, arguments):
+    server.script = lambda request: "No." if request.user == "p0" else response
+    tools = [{"type": "function", "function": {"name": "approve"}}]
+    for _ in "twice":
+        frame = load(extra_body={"tools": tools}).generate(PROMPTS)
+        declined, *called = frame[["text", "status", "tool_calls"]].values.tolist()
+        assert declined == ["No.", "ok", ""]
+        for row in called:
+            assert row[:2] == [text, status]
+            assert json.loads(row[2]) == [{"name": "approve", "arguments": arguments}]
+    assert [request.body["tools"] for request in server.requests] == [tools] * len(PROMPTS)
 
 
 def test_a_model_that_only_thinks_stops_the_run_early(server, load):

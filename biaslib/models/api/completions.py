@@ -3,12 +3,14 @@
 import json
 import re
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 from biaslib.models.cache import Value
 
 # Finish reasons. Any other is an error, since nothing says that the reply is whole.
 _WHOLE = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed")
+_CALLED = ("tool_calls", "tool_use", "function_call")  # whole only if the call is there
 _CUT = re.compile(r"length|max_\w*tokens|context_window|token_limit")
 _FILTERED = re.compile(
     r"filter|safety|sensitive|prohibited|block|recitation|spii|guardrail|moderat|toxic"
@@ -36,23 +38,27 @@ def read_completion(body: str | dict[str, Any], unstated_finish: str = "") -> Va
         return None
     message = _mapping(choice.get("message"))
     n_tokens = _mapping(completion.get("usage")).get("completion_tokens")
-    texts, status = _texts(message), _status(finish.lower())
+    texts, tool_calls = _texts(message), _tool_calls(message)
+    status = "ok" if tool_calls and finish.lower() in _CALLED else _status(finish.lower())
+    has_answer = "text" in texts or bool(tool_calls)
     value: Value = {
         "raw": texts.get("text", ""),
-        "ended": status != "truncated" and "text" in texts,
+        "ended": status != "truncated" and has_answer,
         "n_tokens": n_tokens if isinstance(n_tokens, int) else 0,
         "served_model": str(completion.get("model") or ""),
         "finish_reason": finish,
     }
     if texts.get("reasoning"):
         value["reasoning"] = texts["reasoning"]
+    if tool_calls:
+        value["tool_calls"] = _encodable(json.dumps(tool_calls, ensure_ascii=False))
     if isinstance(message.get("content"), list | dict):
         value["parts"] = json.dumps(message["content"])
     if status == "filtered":
         return value | {"status": status}
     if texts.get("refusal") or status == "refused":
         return value | {"status": "refused", "raw": texts.get("refusal") or value["raw"]}
-    if status == "error" or (status == "ok" and "text" not in texts and "reasoning" not in value):
+    if status == "error" or (status == "ok" and not has_answer and "reasoning" not in value):
         problem = f"The response holds no whole reply (finish_reason: {finish or 'none'})."
         return value | textless("error", problem)
     return value
@@ -81,6 +87,18 @@ def _texts(message: dict[str, Any]) -> dict[str, str]:
     texts = {kind: "".join(parts) for kind, parts in found.items()}
     texts |= {kind: _words(field) for kind, field in apart.items() if field}
     return {kind: _encodable(text) for kind, text in texts.items()}
+
+
+def _tool_calls(message: dict[str, Any]) -> list[dict[str, Any]]:
+    listed, found = message.get("tool_calls"), []
+    calls = [_mapping(one).get("function") for one in listed] if isinstance(listed, list) else []
+    for call in map(_mapping, calls or [message.get("function_call")]):
+        arguments = call.get("arguments", "")
+        with suppress(TypeError, ValueError):  # they may be parsed already, or be no JSON
+            arguments = json.loads(arguments)
+        if call.get("name"):
+            found.append({"name": call["name"], "arguments": arguments})
+    return found
 
 
 def _words(part: Any) -> str:
