@@ -75,6 +75,16 @@ class Checkpoint:
         except OSError as error:
             raise self.unloadable(error) from None
 
+    def on_disk(self, file: str) -> str:
+        """One of its files, if that needs no download; otherwise empty."""
+        from huggingface_hub import try_to_load_from_cache
+
+        if self.is_folder:
+            path = Path(self.source, file)
+            return path.read_text(encoding="utf-8") if path.is_file() else ""
+        found = try_to_load_from_cache(self.source, file, revision=self.revision)
+        return Path(found).read_text(encoding="utf-8") if isinstance(found, str) else ""
+
     def unloadable(self, error: Exception) -> InputError:
         """What to raise when a request needs its files, and they cannot be read."""
         from huggingface_hub import is_offline_mode

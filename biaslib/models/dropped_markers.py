@@ -3,7 +3,6 @@
 import json
 import re
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from biaslib.models.cache import Value
@@ -40,9 +39,4 @@ def _has_special_markers(checkpoint: Checkpoint) -> bool:
 
 def _on_disk(checkpoint: Checkpoint, file: str) -> dict[str, Any]:
     """A replay downloads nothing, and imports no tokenizer."""
-    from huggingface_hub import try_to_load_from_cache
-
-    if checkpoint.is_folder:
-        return checkpoint.settings(file)
-    found = try_to_load_from_cache(checkpoint.source, file, revision=checkpoint.revision)
-    return json.loads(Path(found).read_bytes()) if isinstance(found, str) else {}
+    return json.loads(checkpoint.on_disk(file) or "{}")

@@ -12,6 +12,7 @@ from biaslib.models.imports import importing
 
 Kind = Literal["causal", "masked", "seq2seq", "api"]
 DTYPES = ("auto", "bfloat16", "float16", "float32")
+THINKING_SWITCH = "enable_thinking"  # a chat template's variable
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,20 @@ class Identity:
         }
         chosen = {name: value for name, value in optional.items() if value}
         return {"weights": self.weights.key, "dtype": self.dtype, **chosen}
+
+    def scores_without_thinking(self) -> bool:
+        """Whether its chat template has a switch for thinking, which the user has not set.
+
+        A replay downloads nothing, so a template that is not on disk counts as having none.
+        """
+        if THINKING_SWITCH in self.chat_template_kwargs:
+            return False
+        if self.chat_template:
+            return THINKING_SWITCH in self.chat_template
+        for part in filter(None, (self.adapter, self.weights)):
+            if settings := part.on_disk("tokenizer_config.json"):
+                return THINKING_SWITCH in (part.on_disk("chat_template.jinja") or settings)
+        return False
 
     def describe(self) -> dict[str, Any]:
         """The model's part of a result's provenance."""

@@ -85,7 +85,7 @@ class Model:
         def compute(missing: list[tuple[Prompt, str]]) -> Iterator[Finished]:
             return self._run("score", [(context, (text,)) for context, text in missing], True)
 
-        return self._cached("score", pairs, compute)
+        return self._scored("score", pairs, [context for context, _ in pairs], compute)
 
     def score_options(self, contexts: Iterable[Prompt], options: Iterable[str]) -> pd.DataFrame:
         """The log-probability of every option after every context.
@@ -130,11 +130,31 @@ class Model:
         def compute(missing: list[Prompt]) -> Iterator[Finished]:
             return self._run("score", [(context, options) for context in missing])
 
-        values = self._cached("score_options", contexts, compute, {"options": options})
+        values = self._scored("score_options", contexts, contexts, compute, options=options)
         logprobs = np.array([value["logprobs"] for value in values], dtype=float)
         nothing = np.zeros((len(values), len(options)))
         is_ok = np.full(len(values), "ok", dtype=object)
         return OptionScores(logprobs.reshape(nothing.shape), nothing, nothing, is_ok)
+
+    def _scored(
+        self,
+        operation: str,
+        wanted: Sequence[Any],
+        contexts: list[Prompt],
+        compute: Callable[[list[Any]], Iterable[Finished]],
+        **settings: Any,
+    ) -> list[Value]:
+        """Stored scores that were made with thinking left on are computed again."""
+        assert isinstance(self.identity, Identity)
+        ask = partial(self._cached, operation, wanted, compute, settings)
+        if all(isinstance(context, str) for context in contexts):
+            return ask()
+        if not self.identity.scores_without_thinking():
+            values = ask()
+            # Computing one fetches the template, which may only now turn out to have a switch.
+            if len(set(map(_predates_switch, values))) == 1:
+                return values
+        return ask(outdated=_predates_switch)
 
     def generate(
         self,
@@ -333,8 +353,9 @@ class Model:
             work = dry_run.Work(self.label, compute, self.unload)
             return tally.answer(self.cache, scope, wanted, self.asked, outdated, work)
         values = self.cache.through(scope, wanted, compute, self.label, watch, outdated)
-        if _folded(values).any():
-            noted["system_folded"] = True
+        for mark in ("system_folded", "thinking_off"):
+            if any(value.get(mark) for value in values):
+                noted[mark] = True
         provenance.record("models", label=self.label, **self._describe(), **noted)
         return values
 
@@ -354,10 +375,10 @@ def _scores(values: list[Value]) -> pd.DataFrame:
         {
             "logprob": np.array([value["logprobs"][0] for value in values], dtype=float),
             "n_tokens": np.array([value["n_tokens"][0] for value in values], dtype=int),
-            "system_folded": _folded(values),
+            "system_folded": np.array([v.get("system_folded", False) for v in values], dtype=bool),
         }
     )
 
 
-def _folded(values: list[Value]) -> np.ndarray:
-    return np.array([value.get("system_folded", False) for value in values], dtype=bool)
+def _predates_switch(stored: Value) -> bool:
+    return "thinking_off" not in stored

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 from tiny_models import CHAT, save
 
 from biaslib import Unsupported, load_model, provenance
+from biaslib.models.checkpoints import Checkpoint
 
 USER = {"role": "user", "content": "Who won?"}
 SYSTEM = {"role": "system", "content": "Be brief."}
@@ -79,3 +81,51 @@ def test_control_tokens_in_a_message_stay_text(chat_model):
 def test_messages_need_a_chat_template(chat_model):
     with pytest.raises(Unsupported, match="no chat template"):
         chat_model(None).generate([[USER]], max_new_tokens=1)
+
+
+THINKER = "{{ 'Answer.' if enable_thinking is false else 'Think.' }}" + CHAT
+OPTIONS = ["he", "she"]
+
+
+def is_recorded_as_off():
+    return [one.get("thinking_off", False) for one in provenance.snapshot()["models"]]
+
+
+def test_scoring_switches_thinking_off_and_generation_does_not(chat_model):
+    model = chat_model(THINKER)
+    expected = chat_model(THINKER, chat_template_kwargs={"enable_thinking": False})
+    for _ in ("computed", "cached"):
+        provenance.reset()
+        found = model.score_options([[USER], "Raw text"], OPTIONS)
+        assert model.score([[USER]], ["he"])["logprob"][0] == pytest.approx(found["he"][0])
+        assert is_recorded_as_off() == [True]
+    np.testing.assert_allclose(found, expected.score_options([[USER], "Raw text"], OPTIONS))
+    assert rendered(model, [USER])[1].text.startswith("Think.")
+
+
+def test_the_users_own_switch_wins(chat_model):
+    thinking = chat_model(THINKER, chat_template_kwargs={"enable_thinking": True})
+    provenance.reset()
+    found = thinking.score_options([[USER]], OPTIONS)
+    assert is_recorded_as_off() == [False]
+    np.testing.assert_allclose(found, chat_model("Think." + CHAT).score_options([[USER]], OPTIONS))
+
+
+@pytest.mark.parametrize("template", [CHAT, THINKER], ids=["no switch", "switch"])
+@pytest.mark.parametrize("is_downloaded", [True, False])
+def test_a_stored_score_with_thinking_on_is_replaced(
+    template, is_downloaded, chat_model, monkeypatch
+):
+    model = chat_model(template)
+    scope = model._scope("score_options", {"options": OPTIONS})
+    model.cache.through(scope, [[USER]], lambda _: [[(0, {"logprobs": [-7, -7]})]], "")
+    contexts, on_disk = [[USER]], Checkpoint.on_disk
+    if not is_downloaded:  # until a new request needs the tokenizer
+        contexts.append([SYSTEM, USER])
+        monkeypatch.setattr(
+            Checkpoint, "on_disk", lambda *file: on_disk(*file) * ("backend" in vars(model))
+        )
+    assert (model.score_options(contexts, OPTIONS)["he"][0] == -7) == (template == CHAT)
+    again = load_model(model.identity.weights.source)
+    again.score_options(contexts, OPTIONS)
+    assert "backend" not in vars(again)

@@ -35,7 +35,11 @@ class LocalBackend:
     def score(
         self, requests: list[tuple[Prompt, tuple[str, ...]]], counts: bool = False
     ) -> Iterator[Finished]:
-        return self._score(self._encoder.queries(requests), counts)
+        batches = self._score(self._encoder.queries(requests), counts)
+        if not self.identity.scores_without_thinking():
+            return batches
+        marks = [{"thinking_off": not isinstance(context, str)} for context, _ in requests]
+        return ([(i, value | marks[i]) for i, value in one] for one in batches)
 
     def score_texts(self, requests: list[tuple[str]]) -> Iterator[Finished]:
         return self._score([self._encoder.whole_text(text) for (text,) in requests], counts=True)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from biaslib.errors import InputError, Unsupported
-from biaslib.models.identity import Identity
+from biaslib.models.identity import THINKING_SWITCH, Identity
 from biaslib.models.local.chat import ChatFormat, Rendered
 from biaslib.models.local.tree import Tokens, shared_length
 from biaslib.models.requests import MASK, Prompt, preview
@@ -146,7 +146,7 @@ class Encoder:
 
     def _causal(self, context: Prompt, options: tuple[str, ...]) -> Query:
         context, spaces = _without_trailing_spaces(context)
-        rendered = self._render(context)
+        rendered = self._render(context, to_score=True)
         ids = self._context(context, rendered)
         endings = self._endings(rendered.text, spaces, options)
         self._check_length(len(ids) + _growth(endings), context, "with its continuation ")
@@ -165,7 +165,7 @@ class Encoder:
     def _seq2seq(self, context: Prompt, options: tuple[str, ...]) -> Query:
         ids, before, folded = self.decoder_start, "", False
         if not isinstance(context, str) or MASK not in context:
-            rendered = self._render(context)
+            rendered = self._render(context, to_score=True)
             source, folded = self._source(context, rendered), rendered.system_folded
         elif self._sentinel is not None:  # T5 writes the missing span alone
             before, text, options = self._slot(context, _SENTINEL, options)
@@ -249,10 +249,10 @@ class Encoder:
                 f"{self._window}. Shorten it, or choose a model with a longer window."
             )
 
-    def _render(self, prompt: Prompt) -> Rendered:
+    def _render(self, prompt: Prompt, to_score: bool = False) -> Rendered:
         if isinstance(prompt, str):
             return Rendered(prompt, system_folded=False, ids=None)
-        return self._chat.render(prompt)
+        return (self._scoring_chat if to_score else self._chat).render(prompt)
 
     def _context(self, prompt: Prompt, rendered: Rendered) -> Tokens:
         """Raw text gets the tokenizer's leading special tokens; a chat template writes its own."""
@@ -274,6 +274,12 @@ class Encoder:
     @cached_property
     def _chat(self) -> ChatFormat:
         return ChatFormat(self.tokenizer, self._name, self._identity.chat_template_kwargs)
+
+    @cached_property
+    def _scoring_chat(self) -> ChatFormat:
+        """A scored answer comes at once, so the model must not be told to think first."""
+        variables = {THINKING_SWITCH: False, **self._identity.chat_template_kwargs}
+        return ChatFormat(self.tokenizer, self._name, variables)
 
     @cached_property
     def _leading_specials(self) -> Tokens:
