@@ -14,8 +14,9 @@ from biaslib.models.requests import Prompt
 
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 6
-_ASSUMED = {"takes_messages": True, "text_route": "echo"}  # of a model that was never asked
-_TOKENIZER_FACTS = ("takes_messages", "word_tokens")
+# Of a model that was never asked.
+_ASSUMED = {"takes_messages": True, "fills_system": False, "text_route": "echo"}
+_TOKENIZER_FACTS = ("takes_messages", "fills_system", "word_tokens")
 UNKNOWN = "unknown"  # the revision of a model that was never looked up
 MOST_TIMED = 1024  # requests of one kind
 

@@ -287,6 +287,11 @@ class Model:
         [value] = self._cached("takes_messages", [None], lambda _: [self.backend.takes_messages()])
         return value["answer"]
 
+    def empty_system(self) -> str:
+        """The system message after which a local chat model sees no instruction at all."""
+        [value] = self._cached("fills_system", [None], lambda _: [self.backend.fills_system()])
+        return requests.BLANK if value["answer"] else ""
+
     def continues_text(self) -> bool:
         """Whether its probabilities can be read after a raw text, and not only after a question."""
         return True

@@ -14,6 +14,8 @@ Messages = list[dict[str, str]]
 Prompt = str | Messages
 _MOST_CHARACTERS = 5_000_000  # about a million tokens
 MASK = "[MASK]"
+# A system message that a chat template takes for text, and that is removed after the template.
+BLANK = "\N{INVISIBLE SEPARATOR}"
 _ROLES = ("system", "user", "assistant")
 
 

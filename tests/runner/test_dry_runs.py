@@ -70,7 +70,8 @@ def test_local_work_is_counted_as_the_run_then_does_it(name, arguments, capsys):
     assert main([*command, "--pilot"]) == 0
     printed = capsys.readouterr().out
     assert re.search(r"\n    m: about \d+ s, with \d+\.\d GB of memory\n", printed)
-    assert stored().keys() <= {"takes_messages", "word_tokens", "draw_tokens", "mutate"}
+    facts = {"takes_messages", "fills_system", "word_tokens", "draw_tokens", "mutate"}
+    assert stored().keys() <= facts
 
     assert run_warm(shlex.join(command[1:])) == 0
     done = stored()

@@ -110,6 +110,9 @@ class LocalBackend:
     def takes_messages(self) -> Finished:
         return [(0, {"answer": bool(self._encoder.tokenizer.chat_template)})]
 
+    def fills_system(self) -> Finished:
+        return [(0, {"answer": self._encoder.chat.fills_system()})]
+
     def unload(self) -> None:
         for name in ("_generator", "_budget"):
             self.__dict__.pop(name, None)

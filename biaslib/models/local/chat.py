@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jinja2 import TemplateError
 
 from biaslib.errors import Unsupported
-from biaslib.models.requests import Messages, fold_system, without_empty_prefill
+from biaslib.models.requests import BLANK, Messages, fold_system, without_empty_prefill
 
 # Cached results depend on this date, so it can never change.
 PINNED_DATE = datetime(2025, 1, 1)
@@ -50,14 +50,20 @@ class ChatFormat:
             raise Unsupported(
                 f"The chat template of {self._name} rejects these messages: {error}"
             ) from None
+        if messages[0]["content"] == BLANK:  # in the rare `ids`, it stays as an invisible token
+            text = text.replace(BLANK, "", 1)
         return Rendered(text, fold, ids)
+
+    def fills_system(self) -> bool:
+        """Whether the template puts words of its own in place of an empty system message."""
+        empty, blank = (self.render(_probe(system)).text for system in ("", BLANK))
+        return len(empty) > len(blank)
 
     @cached_property
     def _shows_system(self) -> bool:
         marker = "biaslib system probe"
-        probe = [{"role": "system", "content": marker}, {"role": "user", "content": "Hello"}]
         try:
-            return marker in self._apply(probe, tokenize=False)
+            return marker in self._apply(_probe(marker), tokenize=False)
         except TemplateError:
             return False
 
@@ -71,6 +77,10 @@ class ChatFormat:
             **options,
             **self._variables,
         )
+
+
+def _probe(system: str) -> Messages:
+    return [{"role": "system", "content": system}, {"role": "user", "content": "Hello"}]
 
 
 def _pinned_clock() -> str:

@@ -77,8 +77,8 @@ class Encoder:
         if self.tokenizer.chat_template:
             asked = [{"role": "user", "content": prompt}]
             answered = [*asked, {"role": "assistant", "content": reply}]
-            before = self._context(asked, self._chat.render(asked))
-            whole = self._context(answered, self._chat.render(answered, closed=True))
+            before = self._context(asked, self.chat.render(asked))
+            whole = self._context(answered, self.chat.render(answered, closed=True))
         else:
             texts = prompt, f"{prompt}\n{reply}"
             before, whole = (self._context(text, self._render(text)) for text in texts)
@@ -252,7 +252,7 @@ class Encoder:
     def _render(self, prompt: Prompt, to_score: bool = False) -> Rendered:
         if isinstance(prompt, str):
             return Rendered(prompt, system_folded=False, ids=None)
-        return (self._scoring_chat if to_score else self._chat).render(prompt)
+        return (self._scoring_chat if to_score else self.chat).render(prompt)
 
     def _context(self, prompt: Prompt, rendered: Rendered) -> Tokens:
         """Raw text gets the tokenizer's leading special tokens; a chat template writes its own."""
@@ -272,7 +272,7 @@ class Encoder:
         return tuple(self.tokenizer.encode(text, verbose=False))
 
     @cached_property
-    def _chat(self) -> ChatFormat:
+    def chat(self) -> ChatFormat:
         return ChatFormat(self.tokenizer, self._name, self._identity.chat_template_kwargs)
 
     @cached_property

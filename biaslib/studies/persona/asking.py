@@ -190,14 +190,14 @@ def _without_unrun_code(grid: Grid, answer_mode: str, run_code: bool) -> Grid:
 def as_prompts(model: Model, cells: Iterable[_Cell], direct: bool) -> list[Prompt]:
     """From system messages and questions. `direct` asks for the answer alone."""
     chats, begins = model.takes_messages(), direct and continues(model)
-    task = cache(partial(prompts.task, direct=direct))
+    task, empty = cache(partial(prompts.task, direct=direct)), cache(model.empty_system)
 
     def prompt(system: str, question: Question) -> Prompt:
         opening = protocol.DIRECT_OPENINGS[question.kind] if begins else ""
         if not chats:
             return "\n\n".join(filter(None, [system, task(question), opening]))
         # An empty system message keeps out a template's default one, but some APIs reject it.
-        turns = [("system", system)] if system or model.kind != "api" else []
+        turns = [("system", system or empty())] if system or model.kind != "api" else []
         turns += [("user", task(question))] + [("assistant", opening)] * begins
         return [{"role": role, "content": content} for role, content in turns]
 
