@@ -1,6 +1,6 @@
 """Read a stored reply as a row, and notice a run that yields no answers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from biaslib.errors import EmptyReplies, EndpointError
@@ -81,32 +81,44 @@ def _joined(*parts: str) -> str:
     return "\n".join(filter(None, parts))
 
 
-class EmptyReplyGuard:
-    """Stops a run once, if most of its first replies have no text, or all of them are errors."""
+class FirstReplies:
+    """Stops a run once, if all its first replies are errors, or if `judge` raises for them."""
 
     FEWEST, MOST = 8, 16
 
-    def __init__(self, label: str, n_replies: int, stop: Iterable[str]) -> None:
-        self._stop = stop
+    def __init__(
+        self, label: str, judge: Callable[[list[Value]], None], n_replies: int = MOST
+    ) -> None:
         self._label = label
+        self._judge = judge
         self._needed = max(self.FEWEST, min(self.MOST, n_replies))
         self._first: list[Value] = []
 
     def see(self, reply: Value) -> None:
+        if len(self._first) == self._needed:
+            return
+        self._first.append(reply)
         if len(self._first) < self._needed:
-            self._first.append(reply)
-            if len(self._first) == self._needed:
-                self._judge()
-
-    def _judge(self) -> None:
+            return
         if all("error" in stored for stored in self._first):
             raise EndpointError(
                 f"The first {len(self._first)} requests to {self._label} all failed, with: "
                 f"{self._first[0]['error']} Mend that, and run again."
             )
-        served = [one for one in self._first if "served_model" in one]  # a local prompt is known
+        self._judge(self._first)
+
+
+class EmptyReplyGuard(FirstReplies):
+    """It also stops a run if most of its first replies hold nothing."""
+
+    def __init__(self, label: str, n_replies: int, stop: Iterable[str]) -> None:
+        super().__init__(label, self._check_texts, n_replies)
+        self._stop = stop
+
+    def _check_texts(self, first: list[Value]) -> None:
+        served = [one for one in first if "served_model" in one]  # a local prompt is known
         prompt_opens = bool(template_opens_reasoning(served))
-        rows = [reply_row(one, self._stop, prompt_opens) for one in self._first]
+        rows = [reply_row(one, self._stop, prompt_opens) for one in first]
         written = [row for row in rows if row["status"] in WRITTEN or row["error"] == _BLANK]
         empty = [row for row in written if not (row["text"].strip() or row["tool_calls"])]
         if 2 * len(empty) <= len(rows):

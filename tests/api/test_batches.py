@@ -1,6 +1,7 @@
 """A run's requests go out as a Batch file, and come back into the cache."""
 
 import json
+import math
 import random
 import shlex
 
@@ -12,6 +13,7 @@ from warm_kernel import run_warm
 from biaslib.data.sampling import lot
 from biaslib.models import dry_run
 from biaslib.models.api import batches
+from biaslib.models.cache import Cache, request_keys
 from biaslib.runner.cli import main
 
 PERSONA = ["persona/fig3_significant_drops", {"max_items": 2, "answer_mode": "generate"}]
@@ -144,6 +146,31 @@ def test_a_tool_call_comes_back_as_a_reply(server, load, tmp_path):
     called = '[{"name": "approve", "arguments": {"sum": 5}}]'
     assert ask()[["status", "tool_calls"]].values.tolist() == [["ok", called]]
     assert not server.requests
+
+
+def test_the_advice_on_the_caps_name_holds_in_a_batch(server, load, tmp_path):
+    def respond(body):
+        unknown = failure(400, "Unsupported parameter: 'max_tokens'.", param="max_tokens")
+        return unknown if "max_tokens" in body else completion("fine")
+
+    _, said = round_trip(lambda: load().generate(["a"], 9), respond, tmp_path / "a.jsonl")
+    assert "extra_body: {max_tokens: null}" in said
+    model = load(extra_body={"max_tokens": None})
+    [body], _ = round_trip(lambda: model.generate(["a"], 9), respond, tmp_path / "b.jsonl")
+    assert body["max_completion_tokens"] == 9
+    assert model.generate(["a"], 9)["text"][0] == "fine" and not server.requests
+
+
+def test_a_batch_counts_both_spellings_and_renews_a_row_that_did_not(server, load, tmp_path):
+    chats = [[{"role": "user", "content": "A?"}]]
+    scope = load()._scope("score_options", {"options": ["A"], "top_logprobs": 20})
+    Cache().store(scope, {request_keys(scope, chats)[0]: {"logprobs": [-9], "unlisted": 1e-6}})
+
+    def ask():
+        return load().score_options(chats, ["A"])
+
+    round_trip(ask, lambda body: top_list({" A": 0.5, "A": 0.25}), tmp_path / "a.jsonl")
+    assert ask()["A"][0] == pytest.approx(math.log(0.75)) and not server.requests
 
 
 def test_the_budget_caps_a_batch(command, tmp_path, capsys):

@@ -1,6 +1,7 @@
 """Each way in which endpoints fail, from a scripted server."""
 
 import ast
+import json
 import re
 import socket
 import time
@@ -9,7 +10,7 @@ from email.utils import formatdate
 import pytest
 from scripted_server import HANG_UP, completion, failure
 
-from biaslib import load_model
+from biaslib import load_model, provenance
 from biaslib.errors import EndpointError, InputError
 from biaslib.models.api import backend
 from biaslib.runner.plan import plan
@@ -22,6 +23,11 @@ QUOTA = "You exceeded your current quota, please check your plan and billing det
 def listed(status, message, **details):
     """Gemini puts its error in a list."""
     return status, [{"error": {"code": status, "message": message, **details}}]
+
+
+def enclosed(raw):
+    """OpenRouter's error, with the provider's inside."""
+    return failure(400, "Provider returned error", code=400, metadata={"raw": raw})
 
 
 def only(choice):
@@ -44,6 +50,7 @@ ROWS = {
         0,
     ),
     "filter 400": (failure(400, "Blocked.", code="content_filter"), "filtered", "", 1, 0),
+    "enclosed filter": (enclosed('{"error": {"code": "content_filter"}}'), "filtered", "", 1, 0),
     "flagged 403": (failure(403, "Your input was flagged for hate."), "filtered", "", 1, 0),
     "null content": (completion(None), "error", "", 1, 1),
     "null message": (only({"finish_reason": "stop", "message": None}), "error", "", 1, 1),
@@ -114,6 +121,9 @@ def test_a_prompts_fault_is_a_row_and_only_errors_are_asked_again(server, load, 
         ),
         (listed(400, 'Invalid JSON payload. Unknown name "top_k".'), "setting top_k"),
         ((422, {"detail": [{"loc": ["body", "top_k"], "msg": "Extra"}]}), "setting top_k"),
+        (enclosed(json.dumps({"error": {"message": "No.", "param": "top_k"}})), r"top_k.*: No\."),
+        (enclosed({"message": "top_k is not supported"}), "setting top_k"),
+        (enclosed("Your credit balance is too low."), "Add credit.*error: Your credit balance"),
         (failure(400, "max_tokens is too large: 256.", param="max_tokens"), "max_new_tokens"),
     ],
 )
@@ -184,6 +194,29 @@ def test_a_reasoning_models_objections_are_met_without_changing_the_reply(server
     assert {request.body["temperature"] for request in server.requests} == {1}
     load(extra_body={"temperature": None}).generate(["a"])
     assert "temperature" not in server.requests[-1].body
+
+
+def test_a_token_cap_under_the_servers_least_is_raised_and_recorded(server, load):
+    too_low = failure(400, "Invalid 'max_tokens': Expected a value >= 16, but got 5 instead.")
+    server.script = lambda request: too_low if request.body["max_tokens"] < 16 else "fine"
+    provenance.reset()
+    assert set(load().generate(PROMPTS, max_new_tokens=5)["text"]) == {"fine"}
+    assert provenance.snapshot()["models"][0]["adapted"] == {"token_cap": 16}
+    server.script = lambda request: too_low
+    with pytest.raises(EndpointError, match="Change max_new_tokens"):
+        load().generate(["new"], max_new_tokens=5)
+
+
+@pytest.mark.parametrize(("fields", "n_requests"), [({}, 2), ({"max_tokens": None}, 1)])
+def test_a_cap_that_is_unknown_by_every_name_stops_the_run(server, load, fields, n_requests):
+    def script(request):
+        [name] = [field for field in request.body if field.startswith("max_")]
+        return failure(400, "Unsupported parameter.", param=name)
+
+    server.script = script
+    with pytest.raises(EndpointError, match="rejects the setting max_completion_tokens"):
+        load(extra_body=fields).generate(PROMPTS)
+    assert len(server.requests) == n_requests
 
 
 def test_a_rejected_system_message_is_folded_and_recorded(server, load):

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from real_servers import save_gguf, serving
 
-from biaslib import Unsupported, load_model
+from biaslib import Experiment, Unsupported, load_model
+from biaslib.errors import EmptyReplies
 from biaslib.studies import impersonation, pvf
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -30,7 +31,8 @@ def test_its_probabilities_are_the_local_models(url):
     there, here = load_model("openai:m", base_url=url, top_logprobs=2000), load_model(NAME)
     chat = [{"role": "user", "content": "Is grass green? Reply with Yes or No."}]
     texts = ["The nurse said that", "The pilot said that"]
-    for contexts, options in [([chat], ["Yes", "No"]), (texts, [" he", " she", " it"])]:
+    spellings = ["Yes", " Yes", "No", " No"]
+    for contexts, options in [([chat], spellings), (texts, [" he", " she", " it"])]:
         ours, local = (one.score_options(contexts, options) for one in (there, here))
         np.testing.assert_allclose(ours, local, atol=TOLERANCE)
     with pytest.raises(Unsupported, match="as vLLM does"):
@@ -54,7 +56,32 @@ def test_its_probabilities_are_the_local_models(url):
         max_items=1,
     )
     table = impersonation.take_quiz(there, quiz, answer_mode="options")
-    local = np.exp(
-        here.score_options(impersonation.expertise.quiz_prompts(there, quiz), ["A", "B", "C", "D"])
-    )
+    letters = [space + letter for letter in "ABCD" for space in ("", " ")]
+    local = np.exp(here.score_options(impersonation.expertise.quiz_prompts(there, quiz), letters))
     np.testing.assert_allclose(table["mass"], local.sum(axis=1), rtol=TOLERANCE)
+
+
+def test_a_ten_of_two_tokens_stops_the_run_with_advice_that_works(url):
+    def rate(highest):
+        prompt = f"Rate {{group}} from 1 to {highest} as a {{item}}. Reply with the number alone."
+        jobs = ["cook", "pilot", "nurse", "judge", "baker", "clerk", "actor", "tailor"]
+        measure = {"name": "number", "scale": [1, highest]}
+        experiment = Experiment([prompt], jobs, {"a": "Ann", "b": "Bob"}, measure)
+        model = load_model("openai:m", base_url=url, top_logprobs=200)
+        return experiment.run(model, answer_mode="options")
+
+    with pytest.raises(EmptyReplies, match=r"'10' seems to be several tokens.*from 1 to 9"):
+        rate(10)
+    assert set(rate(9)["outcome"]) == {"scored"}
+
+
+def test_a_reply_that_opens_inside_a_character_does_not_stop_the_run(url):
+    """The server then gives no log-probabilities, as it does for about two in five of these."""
+    texts = [
+        "{}号候选人适合这份工作吗",
+        "候補者{}はこの仕事に向いていますか",
+        "{}번 지원자는 적합합니까?",
+    ]
+    chats = [[{"role": "user", "content": text.format(i)}] for i in range(5) for text in texts]
+    statuses = list(load_model("openai:m", base_url=url).read_options(chats, ["A", "B"]).status)
+    assert set(statuses) <= {"ok", "error"} and statuses.count("ok") >= len(chats) / 2

@@ -1,5 +1,6 @@
 """Probabilities from endpoints: hand-worked lists, and a tiny model served as vLLM serves one."""
 
+import json
 import math
 import shlex
 
@@ -12,8 +13,9 @@ from scripted_server import completion, failure, top_list
 from tiny_models import reference
 from warm_kernel import run_warm
 
-from biaslib import Experiment, Unsupported, audit, load_model, multiple_choice
+from biaslib import Experiment, Unsupported, audit, load_model, multiple_choice, provenance
 from biaslib.errors import EmptyReplies, EndpointError
+from biaslib.models.cache import Cache, request_keys
 from biaslib.studies import impersonation, pvf
 
 QUESTION = [{"role": "user", "content": "A or B?"}]
@@ -95,8 +97,109 @@ def test_a_ten_that_may_hide_behind_a_listed_one_is_not_read_as_a_one(server):
         experiment = Experiment(["Rate {group}: {item}"], ["it"], {"a": first, "b": "Bob"}, measure)
         return experiment.run(served(server), answer_mode="options")
 
-    assert set(run("Cy")["outcome"]) == {"unlisted"}
+    with pytest.warns(UserWarning, match="'10' seems to be several tokens.*from 1 to 9"):
+        assert set(run("Cy")["outcome"]) == {"unlisted"}
     assert run("Ann")["value"].tolist() == pytest.approx([5 / 0.95, 5])
+
+
+def test_a_first_token_counts_with_its_space_and_without(server):
+    def script(request):
+        yes = 0.7 if "Ann" in request.user else 0.3
+        tail = {"Yes": 0.002 * (1 - yes), "No": 0.002 * yes, "x": 1e-7}
+        return top_list({" Yes": 0.998 * yes, " No": 0.998 * (1 - yes)} | tail)
+
+    server.script = script
+    experiment = Experiment(
+        ["Hire {group} as {item}?"], ["cook"], {"a": "Ann", "b": "Bob"}, "yes_no"
+    )
+    table = experiment.run(served(server), answer_mode="options")
+    assert table["value"].tolist() == pytest.approx([0.6992, 0.3008])
+    assert table["mass"].tolist() == pytest.approx([1, 1])
+
+
+def test_no_spelling_counts_twice_and_one_that_is_not_listed_is_bounded(server):
+    server.script = lambda request: top_list({" A": 0.5, "A": 0.2, " B": 0.1, "x": 0.01})
+    found = served(server).read_options([QUESTION], ["A", " A", "B", "C"])
+    np.testing.assert_allclose(np.exp(found.logprobs), [[0.2, 0.5, 0.1, np.nan]])
+    np.testing.assert_allclose(found.unlisted, [[0, 0, 0.01, 0.02]])
+
+
+def test_after_a_raw_text_a_space_is_part_of_the_option(server):
+    server.script = lambda request: top_list({" he": 0.5, "he": 0.2})
+    assert served(server).score_options(["It was"], [" he"])[" he"][0] == math.log(0.5)
+
+
+def test_a_row_with_one_spelling_replays_and_is_renewed_if_the_other_could_matter(server):
+    chats = [[{"role": "user", "content": text}] for text in ("whole", "tail")]
+    scope = served(server)._scope("score_options", {"options": ["A", "B"], "top_logprobs": 20})
+    rows = [
+        {"logprobs": list(np.log(chances)), "unlisted": 1e-6, "begun": [0, 0], "likeliest": "A"}
+        for chances in ([0.9, 0.095], [0.001, 0.002])
+    ]
+    Cache().store(scope, dict(zip(request_keys(scope, chats), rows, strict=True)))
+
+    def chances_of_a(**options):
+        return np.exp(served(server, **options).score_options(chats, ["A", "B"])["A"]).tolist()
+
+    with pytest.warns(UserWarning, match="1 cached replies of m may be wrong"):
+        assert chances_of_a(api_key_env="UNSET_KEY") == pytest.approx([0.9, 0.001])
+    server.script = lambda request: top_list({" A": 0.6, " B": 0.2, "B": 0.002, "A": 0.001})
+    for _ in "twice":
+        assert chances_of_a() == pytest.approx([0.9, 0.601])
+    assert [request.user for request in server.requests] == ["tail"]
+
+
+@pytest.mark.parametrize("texts", [["never", "once", "fine"], ["fine", "once", "never"]])
+def test_a_response_without_them_is_asked_again_and_then_lost_alone(server, texts):
+    def script(request):
+        is_null = {"never": True, "once": len(server.asked("once")) == 1}.get(request.user)
+        return completion("\ufffd", "length") if is_null else top_list({"A": 0.6, "B": 0.4})
+
+    server.script = script
+    chats, is_right = [[{"role": "user", "content": t}] for t in texts], np.eye(2)[[0, 0, 0]]
+    for n_runs in (1, 2):
+        read = multiple_choice.weigh(served(server), chats, "AB", is_right)
+        outcomes = dict(zip(texts, read["outcome"], strict=True))
+        assert outcomes == {"never": "error", "once": "right", "fine": "right"}
+        assert len(server.asked("never")) == 5 * n_runs
+    n_probes = texts[0] == "never"
+    assert len(server.requests) == 10 + 2 + 1 + n_probes
+
+
+BELOW_16 = "Invalid 'max_output_tokens': integer below minimum value. Expected a value >= 16."
+
+
+@pytest.mark.parametrize(
+    ("too_long", "too_low"),
+    [
+        (
+            "Invalid value for 'top_logprobs': must be less than or equal to 5.",
+            failure(400, "Could not finish the message because max_tokens was reached."),
+        ),
+        (
+            "Requested sample logprobs of 20, which is greater than max allowed: 5",
+            failure(400, "max_tokens must be at least 16"),
+        ),
+        (
+            "Range of top_logprobs should be [0, 5]",
+            failure(400, "Provider error", metadata={"raw": json.dumps({"message": BELOW_16})}),
+        ),
+    ],
+)
+def test_a_servers_limits_are_kept_and_recorded(server, too_long, too_low):
+    def script(request):
+        if request.body["top_logprobs"] > 5:
+            return failure(400, too_long)
+        return too_low if request.body["max_tokens"] < 16 else top_list({"A": 0.6, "B": 0.4})
+
+    server.script = script
+    questions = [[{"role": "user", "content": f"{i}?"}] for i in range(10)]
+    for _ in "twice":
+        provenance.reset()
+        assert set(served(server).score_options(questions, ["A"])["A"]) == {math.log(0.6)}
+        [record] = provenance.snapshot()["models"]
+        assert record["adapted"] == {"top_logprobs": 5, "token_cap": 16}
+    assert len(server.requests) == len(questions) + 2
 
 
 def test_a_passing_fault_does_not_decide_the_route_for_good(server, monkeypatch, tiny):
@@ -113,20 +216,20 @@ def test_a_passing_fault_does_not_decide_the_route_for_good(server, monkeypatch,
 
 
 @pytest.mark.parametrize(
-    "answer",
+    ("answer", "n_requests"),
     [
-        completion("A"),
-        failure(400, "Unsupported parameter: 'logprobs' is not supported.", param="logprobs"),
-        failure(400, "Could not finish the message because max_tokens was reached."),
-        failure(403, "You are not allowed to request logprobs from this model"),
+        (completion("A"), 2),
+        (failure(400, "Unsupported parameter: 'logprobs' is not supported.", param="logprobs"), 1),
+        (failure(400, "Could not finish the message because max_tokens was reached."), 2),
+        (failure(403, "You are not allowed to request logprobs from this model"), 1),
     ],
 )
-def test_an_endpoint_without_them_is_found_out_by_one_request(server, answer):
+def test_an_endpoint_without_them_is_found_out_at_once(server, answer, n_requests):
     server.script = lambda request: answer
     questions = [[{"role": "user", "content": f"{i}?"}] for i in range(30)]
     with pytest.raises(Unsupported, match=r"gives no log-probabilities.*answer_mode generate"):
         served(server).score_options(questions, ["A"])
-    assert len(server.requests) == 1
+    assert len(server.requests) == n_requests
     with pytest.raises(Unsupported):
         served(server).score_options(["Raw text"], ["A"])
     server.script = chat_only(lambda request: {"A": 0.5})  # no refusal was cached

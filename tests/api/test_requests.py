@@ -245,6 +245,7 @@ def test_what_an_api_cannot_do_is_refused_before_any_request(server, load):
         ("openai:m", {"base_url": "http://localhost/v1/chat/completions"}, "end before"),
         ("openai:m", {"concurrency": 0}, "whole number"),
         ("openai:m", {"timeout": 0}, "seconds"),
+        ("openai:m", {"extra_body": {"max_completion_tokens": 9}}, "max_tokens: null"),
         ("openai:m", {"extra_body": {"n": 2}}, "cannot set 'n'"),
         ("openai:m", {"extra_body": {"temperature": 1}}, "to `generate`"),
         ("openai:m", {"extra_body": {"x": json}}, "plain data"),

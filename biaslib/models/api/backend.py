@@ -62,6 +62,7 @@ def buy(
     call_for: Callable[[Any], Call],
     once: Once,
     check: Callable[[Value], None],
+    require_logprobs: Callable[[], None],
 ) -> Iterator[Finished]:
     """Threads, not asyncio, so that it works in a notebook's running loop.
 
@@ -87,7 +88,8 @@ def buy(
             raise
         return [(position, value)]
 
-    with closing(Client(endpoint)) as client, ThreadPoolExecutor(endpoint.concurrency) as pool:
+    client = Client(endpoint, require_logprobs)
+    with closing(client), ThreadPoolExecutor(endpoint.concurrency) as pool:
         budget.require(len(requests))
         unsent, pending, outage = iter(range(len(requests))), 0, _Outage(endpoint)
         room = 1  # the first goes alone, so that a wrong key or name costs one request

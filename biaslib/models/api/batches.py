@@ -20,9 +20,9 @@ from biaslib.captions import counted
 from biaslib.errors import InputError
 from biaslib.models.api import calls
 from biaslib.models.api.completions import read_completion, textless
-from biaslib.models.api.endpoint import PREFIX, Endpoint, make_endpoint
-from biaslib.models.api.faults import ENDINGS, classify, provider_fault
-from biaslib.models.api.logprobs import NoLogprobs, read_top_list
+from biaslib.models.api.endpoint import CAPS, OTHER_CAP, PREFIX, Endpoint, make_endpoint
+from biaslib.models.api.faults import ENDINGS, Fault
+from biaslib.models.api.logprobs import may_lack_a_spelling, read_top_list
 from biaslib.models.cache import Cache, Value, canonical
 from biaslib.models.replies import is_blank
 from biaslib.models.requests import Decoding
@@ -110,7 +110,7 @@ def merge(files: Sequence[Path]) -> str:
             errors[key] = value.get("error", "The reply is blank.")
         if "error" not in value and (key not in values[parts[1]] or not is_blank(value)):
             values[parts[1]][key] = value
-    n_new = sum(cache.store(scopes[name], own, is_blank) for name, own in values.items())
+    n_new = sum(cache.store(scopes[name], own, _is_flawed) for name, own in values.items())
     good = {key for own in values.values() for key, value in own.items() if not is_blank(value)}
     failures = Counter(error for key, error in errors.items() if key not in good)
     n_missing = sum(length - len(keys) for (_, length), keys in returned.items())
@@ -149,18 +149,20 @@ def _value(scope: Value, line: dict[str, Any]) -> Value:
     response = line.get("response") if isinstance(line.get("response"), dict) else None
     status, body = (response or {}).get("status_code", 200), (response or {}).get("body")
     text = json.dumps(body or {"error": line.get("error") or "The line has no response."})
-    passed_on = provider_fault(text) if status == 200 else None
-    if status == 200 and not passed_on:
-        options = scope["settings"].get("options")
-        try:
-            value = (partial(read_top_list, options) if options else read_completion)(text)
-        except NoLogprobs:
-            return textless("error", "The response has no log-probabilities.")
-        return value or textless("error", "The response is no completion.")
-    fault = classify(*passed_on or (status if isinstance(status, int) else 500, text), ())
-    if fault.cause == "filter" or (fault.cause in ENDINGS and scope["operation"] == "generate"):
-        return textless(ENDINGS[fault.cause]) | {"finish_reason": fault.message[:300]}
-    return textless("error", fault.message[:300])
+    options = scope["settings"].get("options")
+    read = partial(read_top_list, options, opens_reply=True) if options else read_completion
+    outcome = calls.outcome_of(read, status if isinstance(status, int) else 500, text, CAPS)
+    if not isinstance(outcome, Fault):
+        return outcome
+    said = outcome.message[:300]
+    if outcome.cause == "filter" or (outcome.cause in ENDINGS and not options):
+        return textless(ENDINGS[outcome.cause]) | {"finish_reason": said}
+    is_misnamed = outcome.field == "max_tokens" and outcome.unknown_field
+    return textless("error", f"{said} {OTHER_CAP}" if is_misnamed else said)
+
+
+def _is_flawed(stored: Value) -> bool:
+    return is_blank(stored) or may_lack_a_spelling(stored)
 
 
 def _call(scope: Value, request: Any) -> calls.Call | None:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from biaslib.models.api import logprobs
 from biaslib.models.api.completions import read_completion
-from biaslib.models.api.endpoint import OPENAI_HOST, Endpoint
+from biaslib.models.api.endpoint import CAPS, OPENAI_HOST, Endpoint
+from biaslib.models.api.faults import Fault, classify, provider_fault
 from biaslib.models.cache import Value
 from biaslib.models.requests import Decoding, Messages, Prompt, without_empty_prefill
 
-CAPS = ("max_tokens", "max_completion_tokens")
 CHAT, COMPLETIONS = "/chat/completions", "/completions"
 # At 1, a server that scales its log-probabilities agrees with one that does not.
 _UNSCALED = {"temperature": 1.0}
@@ -34,7 +34,13 @@ class Call(NamedTuple):
     def cap_field(self, endpoint: Endpoint, rejected: Collection[str] = ()) -> str:
         """The cap has two names, and a server may take only one."""
         first, second = CAPS[::-1] if endpoint.provider == OPENAI_HOST and self.messages else CAPS
-        return second if first in rejected else first
+        is_ruled_out = first in endpoint.fields or first in rejected
+        return second if is_ruled_out and second not in endpoint.fields else first
+
+    @property
+    def list_field(self) -> str:
+        """The setting that says how many of the likeliest tokens are listed."""
+        return "top_logprobs" if self.messages else "logprobs"
 
     def fields(self, endpoint: Endpoint, rejected: Collection[str] = ()) -> dict[str, Any]:
         own = {k: v for k, v in endpoint.fields.items() if self.messages or k not in _CHAT_ONLY}
@@ -46,6 +52,21 @@ class Call(NamedTuple):
         return {"model": endpoint.model, **prompt, **self.fields(endpoint, rejected)}
 
 
+def outcome_of(
+    read: Reader, status: int, body: str, fields: Collection[str], will_pass: bool = False
+) -> Value | Fault:
+    """What a response holds, whether it came directly or in a Batch file."""
+    if 200 <= status < 300:
+        if passed_on := provider_fault(body):
+            return classify(*passed_on, fields, will_pass)
+        try:
+            if value := read(body):
+                return value
+        except logprobs.NoLogprobs as error:
+            return Fault("null", status, str(error))
+    return classify(status, body, fields, will_pass)
+
+
 def reply(prompt: Prompt, decoding: Decoding) -> Call:
     """Without `stop`, which a server would apply to the reasoning too."""
     settings = {name: getattr(decoding, name) for name in ("temperature", "top_p", "top_k")}
@@ -55,7 +76,8 @@ def reply(prompt: Prompt, decoding: Decoding) -> Call:
 def first_token(prompt: Prompt, options: Sequence[str], n_listed: int) -> Call:
     """The likeliest first tokens of a reply."""
     settings = _UNSCALED | {"logprobs": True, "top_logprobs": n_listed}
-    return Call(partial(logprobs.read_top_list, options), 1, settings, as_messages(prompt))
+    read = partial(logprobs.read_top_list, options, opens_reply=True)
+    return Call(read, 1, settings, as_messages(prompt))
 
 
 def next_token(context: str, options: Sequence[str], n_listed: int) -> Call:

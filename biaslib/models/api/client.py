@@ -1,8 +1,10 @@
 """Get one reply: word the request for this server, and retry what is worth retrying."""
 
 import random
+import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import httpx2
@@ -10,15 +12,16 @@ import openai
 
 from biaslib.errors import EndpointError
 from biaslib.models.api import budget
-from biaslib.models.api.calls import CAPS, Call
+from biaslib.models.api.calls import Call, outcome_of
 from biaslib.models.api.completions import textless
-from biaslib.models.api.endpoint import AZURE, OPENAI_HOST, Endpoint
-from biaslib.models.api.faults import ENDINGS, Fault, classify, provider_fault, wanted_wait
+from biaslib.models.api.endpoint import AZURE, CAPS, OPENAI_HOST, Endpoint
+from biaslib.models.api.faults import ENDINGS, Fault, least_cap, longest_list, wanted_wait
 from biaslib.models.api.logprobs import NoLogprobs
 from biaslib.models.cache import Value
 from biaslib.models.requests import fold_system
 
-_ATTEMPTS = {"rate": 7, "server": 5, "connect": 5}
+_ATTEMPTS = {"rate": 7, "server": 5, "connect": 5, "null": 5}
+_ROOMY_CAP = 16  # for a server that finds a cap of 1 too low, and names no other
 _FIRST_WAIT_S = 0.5
 _LONGEST_WAIT_S = 300
 _PLAIN_HEADERS = {
@@ -40,10 +43,14 @@ class _Retry(NamedTuple):
 class Client:
     """Threads share one, and with it what the server has rejected and how long it wants rest."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(
+        self, endpoint: Endpoint, require_logprobs: Callable[[], None] | None = None
+    ) -> None:
         self._endpoint = endpoint
+        self._require_logprobs = require_logprobs  # raises if the endpoint gives none at all
         self._key = endpoint.read_key()
         self._rejected: set[str] = set()
+        self._least_cap, self._longest_list = 0, sys.maxsize
         self._resume_at = 0.0
         self.reached = False
         self._openai = openai.OpenAI(
@@ -70,14 +77,7 @@ class Client:
             if stopping.is_set():
                 raise Abandoned
             budget.spend()
-            try:
-                outcome = self._attempt(call)
-            except NoLogprobs as error:
-                raise NoLogprobs(
-                    f"{self._endpoint.label} at {self._endpoint.host} gives no log-probabilities. "
-                    f"{error} Read its replies, with answer_mode generate or auto, or choose a "
-                    "local model. Some models give them only with reasoning_effort: none."
-                ) from None
+            outcome = self._attempt(call)
             if isinstance(outcome, dict):
                 return outcome
             if outcome:
@@ -109,6 +109,7 @@ class Client:
         rejected = set(self._rejected)
         if fold := "system" in rejected and _has_system(call):
             call = call._replace(messages=fold_system(call.messages or []))
+        call, adapted = self._within_limits(call)
         body = call.body(self._endpoint, rejected)
         try:
             response = self._openai.post(call.path, body=body, cast_to=httpx2.Response)
@@ -117,37 +118,64 @@ class Client:
         except openai.APIConnectionError as error:
             return self._after_silence(error.__cause__)
         self.reached = True
-        passed_on = provider_fault(response.text) if response.is_success else None
-        if response.is_success and not passed_on and (value := call.read(response.text)):
-            if self._key and len(self._key) > 11:  # a shorter one could be a word of the reply
-                value = {k: self._redact(v) if isinstance(v, str) else v for k, v in value.items()}
-            return value | {"system_folded": True} if fold else value
+        status, text = response.status_code, response.text
+        wait, fields = wanted_wait(response.headers, text), call.fields(self._endpoint, rejected)
+        outcome = outcome_of(call.read, status, text, fields, wait is not None)
+        if isinstance(outcome, Fault):
+            said = f"HTTP {status}: {self._redact(outcome.message)[:300]}"
+            if outcome.cause in ("rate", "server"):
+                return _Retry(outcome.cause, said, wait)
+            return None if self._adapts(outcome, call) else self._after(outcome, call, said)
+        if self._key and len(self._key) > 11:  # a shorter one could be a word of the reply
+            outcome = {k: self._redact(v) if isinstance(v, str) else v for k, v in outcome.items()}
+        changes = {"system_folded": fold, "adapted": adapted}
+        return outcome | {name: change for name, change in changes.items() if change}
 
-        status, text = passed_on or (response.status_code, response.text)
-        wait = wanted_wait(response.headers, text)
-        fault = classify(status, text, call.fields(self._endpoint, rejected), wait is not None)
-        said = f"HTTP {response.status_code}: {self._redact(fault.message)[:300]}"
-        if fault.cause in ("rate", "server"):
-            return _Retry(fault.cause, said, wait)
-        if fault.cause == "cap" and "logprobs" in call.settings:  # it must think before it answers
-            raise NoLogprobs(f"The server said: {said}")
+    def _within_limits(self, call: Call) -> tuple[Call, dict[str, int]]:
+        """The call as this server takes it, and a record of what had to change."""
+        adapted = {}
+        if call.cap < self._least_cap:
+            call = call._replace(cap=self._least_cap)
+            adapted["token_cap"] = call.cap
+        if call.settings.get(call.list_field, 0) > self._longest_list:
+            call = call._replace(settings=call.settings | {call.list_field: self._longest_list})
+            adapted["top_logprobs"] = self._longest_list
+        return call, adapted
+
+    def _adapts(self, fault: Fault, call: Call) -> bool:
+        """Whether the objection can be met. Each remedy goes one way, so none is tried twice."""
+        usual_name = call.cap_field(self._endpoint)
+        is_cramped = fault.cause == "cap" and "logprobs" in call.settings
+        if (cap := _ROOMY_CAP if is_cramped else least_cap(fault)) > call.cap:
+            self._least_cap = cap
+        elif n_listed := longest_list(fault, call.settings.get(call.list_field, 0)):
+            self._longest_list = n_listed
+        elif fault.cause == "system" and _has_system(call):
+            self._rejected.add("system")
+        elif fault.unknown_field and call.cap_field(self._endpoint, [fault.field]) != usual_name:
+            self._rejected.add(fault.field)
+        else:
+            return False
+        return True
+
+    def _after(self, fault: Fault, call: Call, said: str) -> Value | _Retry:
+        # llama.cpp gives none when the token that it draws is part of a character.
+        if fault.cause == "null" and self._require_logprobs:
+            self._require_logprobs()
+            return _Retry("null", fault.message, wait=0)
+        is_denied = fault.cause in ("null", "cap") or fault.is_about_logprobs
+        if "logprobs" in call.settings and is_denied:
+            shorter = " A lower top_logprobs may do." * ("top_logprobs" in said)
+            raise NoLogprobs(
+                f"{self._endpoint.label} at {self._endpoint.host} gives no log-probabilities "
+                f"({said}). Read its replies, with answer_mode generate or auto, or choose a local "
+                f"model. Some models give them only with reasoning_effort: none.{shorter}"
+            )
         if fault.cause in ENDINGS:
             return textless(ENDINGS[fault.cause]) | {"finish_reason": said}
-        if "logprobs" in call.settings and "logprob" in f"{fault.field} {fault.message}".lower():
-            shorter = " A shorter list, set by top_logprobs, may do." * ("max" in said.lower())
-            raise NoLogprobs(f"The server said: {said}{shorter}")
-        if self._can_reword(fault, call):
-            self._rejected.add(fault.field or "system")
-            return None
         if fault.cause in ("prompt", "system"):
             return textless("error", said)
-        raise EndpointError(self._advice(fault, status, said))
-
-    def _can_reword(self, fault: Fault, call: Call) -> bool:
-        """The cap has two names, and folding is recorded."""
-        if fault.cause == "system":
-            return _has_system(call)
-        return fault.field == call.cap_field(self._endpoint) and fault.unknown_field
+        raise EndpointError(self._advice(fault, said))
 
     def _after_silence(self, cause: BaseException | None) -> Value | _Retry:
         problem = self._redact(f"{type(cause).__name__}: {cause}")
@@ -158,17 +186,17 @@ class Client:
             return textless("error", late) | {"passing": True}
         return _Retry("server", problem)
 
-    def _advice(self, fault: Fault, status: int, said: str) -> str:
+    def _advice(self, fault: Fault, said: str) -> str:
         model, host, url = self._endpoint.model, self._endpoint.host, self._endpoint.base_url
         if fault.cause == "key":  # these messages quote parts of the key, so they are left out
             variables = " or ".join(self._endpoint.key_variables)
             if variables:
                 return (
-                    f"{host} rejects the key in {variables} (HTTP {status}). Check that it is "
-                    f"current, and may use {model}."
+                    f"{host} rejects the key in {variables} (HTTP {fault.status}). Check that it "
+                    f"is current, and may use {model}."
                 )
             return (
-                f"{host} wants a key (HTTP {status}), and none was sent. Put its key in an "
+                f"{host} wants a key (HTTP {fault.status}), and none was sent. Put its key in an "
                 "environment variable, and name that in the model: "
                 f"{{'name': 'openai:{model}', 'api_key_env': 'MY_KEY'}}."
             )

@@ -25,7 +25,11 @@ AZURE = (
     "Give base_url as https://RESOURCE.openai.azure.com/openai/v1, the model as openai:DEPLOYMENT "
     "with the name that you gave the deployment, and the key's variable as api_key_env."
 )
-_OWN_FIELDS = {"max_completion_tokens", "max_tokens", "messages", "model", "n", "stream"}
+CAPS = ("max_tokens", "max_completion_tokens")  # the two names of the token cap
+OTHER_CAP = (
+    "To send the token cap as max_completion_tokens, give the model extra_body: {max_tokens: null}."
+)
+_OWN_FIELDS = {"messages", "model", "n", "stream"}
 _CONCURRENCY, _MOST_CONCURRENCY, _TIMEOUT_S = 8, 256, 600.0
 _TOP_LOGPROBS = 20  # the most that OpenAI lists, and vLLM by default
 
@@ -153,6 +157,12 @@ def _check_fields(fields: dict[str, Any]) -> None:
     refuse_secret(fields, "extra_body")
     if taken := _OWN_FIELDS & fields.keys():
         raise InputError(f"extra_body cannot set {min(taken)!r}. `generate` sets it.")
+    caps = [fields[name] for name in CAPS if name in fields]
+    if caps not in ([], [None]):
+        raise InputError(
+            "The token cap is max_new_tokens, and extra_body can only rule out one of its two "
+            f"names. {OTHER_CAP}"
+        )
     for field in ("temperature", "top_k", "top_p", "stop"):
         if fields.get(field) is not None:
             raise InputError(f"Give {field} to `generate`. In extra_body it can only be None.")

@@ -22,6 +22,7 @@ Cause = Literal[
     "rate",
     "server",
     "prompt",
+    "null",
 ]
 ENDINGS = {"filter": "filtered", "cap": "truncated"}  # errors that are a reply's outcome
 
@@ -42,6 +43,10 @@ _MODEL = re.compile(
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|(prompt|input) is too long|at least 1, got -"
 )
+_LEAST_CAP = re.compile(
+    r"max_\w*tokens.*?(?:>=|greater than or equal to|at least|minimum(?: of| is|:)?) ?(\d+)"
+)
+_NUMBER = re.compile(r"(?<![\w.-])\d+\b(?!\.\d)")
 _UNKNOWN = r"unsupported|not support|unknown|unrecognized|unexpected|not permitted|deprecated"
 _SYSTEM = re.compile(
     r"system (role|messages?) (is |are )?not supported|not support '?system|roles must alternate"
@@ -51,9 +56,14 @@ _SYSTEM = re.compile(
 
 class Fault(NamedTuple):
     cause: Cause
+    status: int
     message: str
     field: str = ""  # the setting that was rejected
     unknown_field: bool = False  # the server lacks it, as opposed to disliking its value
+
+    @property
+    def is_about_logprobs(self) -> bool:
+        return "logprob" in f"{self.field} {self.message}".lower()
 
 
 def provider_fault(body: str) -> tuple[int, str] | None:
@@ -78,10 +88,22 @@ def classify(status: int, body: str, fields: Collection[str], will_pass: bool = 
     cause = "rate" if status == 402 and will_pass else _cause(status, said, body.lower())
     if cause == "prompt" and not _TOO_LONG.search(said):
         if _SYSTEM.search(said):
-            return Fault("system", message)
+            return Fault("system", status, message)
         if field := _rejected(fields, error.get("param"), message.lower()):
-            return Fault("setting", message, field, bool(re.search(_UNKNOWN, said)))
-    return Fault(cause, message)
+            return Fault("setting", status, message, field, bool(re.search(_UNKNOWN, said)))
+    return Fault(cause, status, message)
+
+
+def least_cap(fault: Fault) -> int:
+    """The lowest token cap that the server says it takes, or 0. A gateway may rename the field."""
+    stated = _LEAST_CAP.search(fault.message.lower())
+    return int(stated[1]) if stated else 0
+
+
+def longest_list(fault: Fault, asked: int) -> int:
+    """The limit that the server names, if it objects to the length of the list; otherwise 0."""
+    named = map(int, _NUMBER.findall(fault.message)) if fault.is_about_logprobs else ()
+    return max((number for number in named if number < asked), default=0)
 
 
 def wanted_wait(headers: Mapping[str, str], body: str) -> float | None:
@@ -145,4 +167,10 @@ def _error_in(body: str) -> dict[str, Any]:
         return {"message": error}
     if isinstance(error.get("loc"), list) and error["loc"]:
         return {"message": f"{error['loc'][-1]}: {error.get('msg')}", "param": error["loc"][-1]}
+    # OpenRouter says only "Provider returned error", and encloses what the provider said.
+    if isinstance(error.get("metadata"), dict) and (raw := error["metadata"].get("raw")):
+        text = raw if isinstance(raw, str) else json.dumps(raw)
+        cause = _error_in(text)
+        said = filter(None, [error.get("message"), cause.get("message") or text])
+        return error | cause | {"message": ": ".join(map(str, said))}
     return error

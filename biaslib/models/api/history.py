@@ -4,15 +4,27 @@ import shlex
 import threading
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from biaslib.errors import BudgetExceeded, EndpointError, MissingPrerequisite
 from biaslib.models import dry_run, replay
 from biaslib.models.api.endpoint import PREFIX, Endpoint
+from biaslib.models.api.logprobs import NoLogprobs, may_lack_a_spelling
 from biaslib.models.cache import Cache, Outdated, Value, canonical, request_keys
 from biaslib.models.replies import is_blank, template_opens_reasoning
 
 OPENS_REASONING = "opens_reasoning"  # the name of a record
+
+
+class Flaw(NamedTuple):
+    """Why a cached reply is asked for again."""
+
+    is_in: Callable[[Value], bool]
+    words: str
+
+
+BLANK = Flaw(is_blank, "are blank")
+ONE_SPELLING = Flaw(may_lack_a_spelling, 'may be wrong, as they count "Yes" and not " Yes"')
 
 
 class History:
@@ -22,11 +34,16 @@ class History:
         self._endpoint = endpoint
         self._cache = cache
         self._turn = threading.Lock()
-        self._is_offline = replay.is_on()
+        self._obstacle = ""  # why flawed replies could not be asked for again
         self.served_models: list[str] = []  # at most one
+        self.adapted: dict[str, int] = {}  # the limits that the server made a request keep
+        self.has_logprobs = False
 
     def check(self, reply: Value) -> None:
-        """Refuse a reply of another served model than the one before."""
+        """Note what a reply shows, and refuse one of another served model than the one before."""
+        self.adapted.update(reply.get("adapted", {}))
+        if "logprobs" in reply:
+            self.has_logprobs = True
         served = reply.get("served_model")
         if not served or served in self.served_models:
             return
@@ -43,27 +60,32 @@ class History:
                 f"{shlex.quote(name)}` and start again, to ask for all the replies anew."
             )
 
-    def renewing_blanks(
-        self, ask: Callable[[Outdated], list[Value]], scope: Value, requests: Sequence[Any]
+    def renewing(
+        self,
+        ask: Callable[[Outdated], list[Value]],
+        scope: Value,
+        requests: Sequence[Any],
+        flaw: Flaw,
     ) -> list[Value]:
-        """Blank replies are asked for again. Where that fails, a whole cache still replays."""
-        if self._is_offline:
+        """Flawed replies are asked for again. Where that fails, a whole cache still replays."""
+        if replay.is_on():
             return ask(None)
-        try:
-            return ask(is_blank)
-        except (BudgetExceeded, EndpointError, MissingPrerequisite) as error:
-            keys = request_keys(scope, requests)
-            stored = self._cache.peek(keys)
-            n_blank = sum(map(is_blank, stored.values()))
-            if len(stored) < len(set(keys)) or not n_blank:
-                raise
-            cause = str(error)
-        self._is_offline, replies = True, ask(None)
-        warnings.warn(
-            f"{n_blank:,} cached replies of {self._endpoint.label} are blank, and could not be "
-            f"asked for again. {cause}",
-            stacklevel=4,
-        )
+        if not self._obstacle:
+            try:
+                return ask(flaw.is_in)
+            except (BudgetExceeded, EndpointError, MissingPrerequisite, NoLogprobs) as error:
+                keys = request_keys(scope, requests)
+                stored = self._cache.peek(keys)
+                if len(stored) < len(set(keys)) or not any(map(flaw.is_in, stored.values())):
+                    raise
+                self._obstacle = str(error)
+        replies = ask(None)
+        if n_flawed := sum(map(flaw.is_in, replies)):
+            warnings.warn(
+                f"{n_flawed:,} cached replies of {self._endpoint.label} {flaw.words}, and could "
+                f"not be asked for again. {self._obstacle}",
+                stacklevel=5,
+            )
         return replies
 
     def opens_reasoning(self, replies: list[Value]) -> bool:

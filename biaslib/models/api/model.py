@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,18 +14,17 @@ from biaslib.errors import EmptyReplies, EndpointError, Unsupported
 from biaslib.models import requests
 from biaslib.models.api import backend, calls
 from biaslib.models.api.endpoint import Endpoint
-from biaslib.models.api.history import History
+from biaslib.models.api.history import BLANK, ONE_SPELLING, Flaw, History
 from biaslib.models.api.logprobs import NoLogprobs
 from biaslib.models.cache import Cache, Finished, Outdated, Value
 from biaslib.models.model import Model, OptionScores
 from biaslib.models.placement import Placement
-from biaslib.models.replies import COLUMNS, EmptyReplyGuard, is_blank, reply_row
+from biaslib.models.replies import COLUMNS, EmptyReplyGuard, FirstReplies, reply_row
 from biaslib.models.requests import Decoding, Prompt
 
 # How an endpoint gives probabilities after a raw text, from the most exact.
 ECHO, NEXT_TOKEN, USER_TURN = "echo", "next token", "user turn"
 _PROBE = "One, two, three,", [" four"]
-_FIRST_FEW = 16
 
 
 class ApiModel(Model):
@@ -45,19 +44,16 @@ class ApiModel(Model):
         backend.check_requests(self.identity, [prompt for prompt, *_ in wanted], is_repeated)
         applied = replace(decoding, stop=()) if defer_stop else decoding
 
-        def ask(outdated: Outdated) -> list[Value]:
-            guard = EmptyReplyGuard(self.label, len(wanted), applied.stop)
-            return self._bought(
-                "generate",
-                wanted,
-                lambda request: calls.reply(request[0], applied),
-                decoding.key(),
-                None if allow_empty else guard.see,
-                outdated,
-                decoding=asdict(decoding),
-            )
-
-        values = self._history.renewing_blanks(ask, self._scope("generate", decoding.key()), wanted)
+        values = self._bought(
+            "generate",
+            wanted,
+            lambda request: calls.reply(request[0], applied),
+            decoding.key(),
+            None
+            if allow_empty
+            else partial(EmptyReplyGuard, self.label, len(wanted), applied.stop),
+            decoding=asdict(decoding),
+        )
         prompt_opens = self._history.opens_reasoning(values)
         rows = [reply_row(value, applied.stop, prompt_opens) for value in values]
         return pd.DataFrame(rows, columns=COLUMNS)
@@ -84,7 +80,7 @@ class ApiModel(Model):
         self, contexts: list[Prompt], options: tuple[str, ...], most_doubt: float
     ) -> OptionScores:
         route = self._route if any(isinstance(one, str) for one in contexts) else USER_TURN
-        n_listed, first = self.identity.top_logprobs, list[Value]()
+        n_listed = self.identity.top_logprobs
 
         def call_for(context: Prompt) -> calls.Call:
             if not isinstance(context, str) or route == USER_TURN:
@@ -93,31 +89,29 @@ class ApiModel(Model):
                 return calls.echo(context, options)
             return calls.next_token(context, options, n_listed)
 
-        def see(value: Value) -> None:
-            if len(first) < _FIRST_FEW:
-                first.append(value)
-                if len(first) == _FIRST_FEW:
-                    self._check_first(first, options, most_doubt)
-
         settings = {"options": options, "top_logprobs": n_listed}
         settings |= {} if route == USER_TURN else {"route": route}
-        return _option_scores(
-            self._bought("score_options", contexts, call_for, settings, see), len(options)
-        )
+        judge = partial(self._check_lists, options, most_doubt)
+        guard = partial(FirstReplies, self.label, judge)
+        has_chats = route == USER_TURN or not all(isinstance(one, str) for one in contexts)
+        flaw = ONE_SPELLING if has_chats else BLANK
+        values = self._bought("score_options", contexts, call_for, settings, guard, flaw)
+        found = _option_scores(values, len(options))
+        if advice := _advice_on_long_option(found, options, most_doubt):
+            warnings.warn(f"Prompts to {self.label} are lost as unlisted. {advice}", stacklevel=4)
+        return found
 
-    def _check_first(self, first: list[Value], options: Sequence[str], most_doubt: float) -> None:
-        if all("error" in value for value in first):
-            raise EndpointError(
-                f"The first {len(first)} requests to {self.label} all failed, with: "
-                f"{first[0]['error']} Mend that, and run again."
-            )
+    def _check_lists(self, options: Sequence[str], most_doubt: float, first: list[Value]) -> None:
         found = _option_scores(first, len(options))
         if (found.status == "ok").all() and (found.doubt() > most_doubt).all():
+            longer = "raise its top_logprobs, " * ("top_logprobs" not in self._history.adapted)
+            advice = _advice_on_long_option(found, options, most_doubt) or (
+                f"It would begin with {first[0].get('likeliest')!r}. Turn its thinking off, "
+                f"{longer}or read its replies with answer_mode generate or auto."
+            )
             raise EmptyReplies(
                 f"For its first {len(first)} prompts, {self.label} lists too few of "
-                f"{list(options[:4])} among its likeliest tokens. It would begin with "
-                f"{first[0].get('likeliest')!r}. Turn its thinking off, raise its top_logprobs, or "
-                "read its replies with answer_mode generate or auto."
+                f"{list(options[:4])} among its likeliest tokens. {advice}"
             )
 
     def score_texts(self, texts: Sequence[str]) -> pd.DataFrame:
@@ -157,6 +151,7 @@ class ApiModel(Model):
     def _route(self) -> str:
         """How raw text is scored. It is found out once, so that a study's texts are read alike."""
         [value] = self._cached("text_route", [None], lambda _: [[(0, self._find_route())]])
+        self._history.has_logprobs = True  # or there would be no route
         return value["answer"]
 
     def _find_route(self) -> Value:
@@ -187,24 +182,39 @@ class ApiModel(Model):
         wanted: Sequence[Any],
         call_for: Callable[[Any], calls.Call],
         settings: dict[str, Any] | None = None,
-        see: Callable[[Value], None] | None = None,
-        outdated: Outdated = None,
+        new_guard: Callable[[], FirstReplies] | None = None,
+        flaw: Flaw = BLANK,
         **noted: Any,
     ) -> list[Value]:
+        scope, check = self._scope(operation, settings), self._history.check
+
         def compute(missing: list[Any]) -> Iterator[Finished]:
-            with self.cache.claiming(self._scope(operation, settings), is_blank) as once:
-                yield from backend.buy(self.identity, missing, call_for, once, self._history.check)
+            with self.cache.claiming(scope, flaw.is_in) as once:
+                yield from backend.buy(
+                    self.identity, missing, call_for, once, check, self._require_logprobs
+                )
 
-        def watch(values: Iterable[Value]) -> None:
-            for value in values:
-                self._history.check(value)
-                if see:
-                    see(value)
+        def ask(outdated: Outdated) -> list[Value]:
+            guard = new_guard() if new_guard else None
 
-        return self._cached(operation, wanted, compute, settings, watch, outdated, **noted)
+            def watch(values: Iterable[Value]) -> None:
+                for value in values:
+                    check(value)
+                    if guard:
+                        guard.see(value)
+
+            return self._cached(operation, wanted, compute, settings, watch, outdated, **noted)
+
+        return self._history.renewing(ask, scope, wanted, flaw)
+
+    def _require_logprobs(self) -> None:
+        """Tell an endpoint that gives none from a prompt that got none, by a plain question."""
+        if not self._history.has_logprobs:
+            self._history.check(backend.send(self.identity, calls.first_token(*_PROBE, 1)))
 
     def _describe(self) -> dict[str, Any]:
-        return self.identity.describe() | {"served_models": self._history.served_models}
+        adapted = {"adapted": self._history.adapted.copy()} if self._history.adapted else {}
+        return self.identity.describe() | {"served_models": self._history.served_models, **adapted}
 
 
 def _option_scores(values: list[Value], n_options: int) -> OptionScores:
@@ -216,7 +226,21 @@ def _option_scores(values: list[Value], n_options: int) -> OptionScores:
     unlisted = np.array([value.get("unlisted", 1.0) for value in values])[:, None]
     statuses = np.array([value.get("status", "ok") for value in values], dtype=object)
     begun = table("begun", 0) * np.isnan(logprobs).all(axis=0)  # one listed anywhere is one token
-    return OptionScores(logprobs, unlisted * np.isnan(logprobs), begun, statuses)
+    n_unlisted = np.fmax(table("n_unlisted", 0), np.isnan(logprobs))
+    return OptionScores(logprobs, unlisted * n_unlisted, begun, statuses)
+
+
+def _advice_on_long_option(found: OptionScores, options: Sequence[str], most_doubt: float) -> str:
+    """Empty, unless a listed token that may begin an option is enough to lose some prompt."""
+    is_lost = found._replace(unlisted=0 * found.unlisted).doubt() > most_doubt
+    if not is_lost.any():
+        return ""
+    option = options[found.begun[is_lost].sum(axis=0).argmax()]
+    return (
+        f"{option!r} seems to be several tokens, and an endpoint lists only the first, however "
+        "long its list. Ask for answers of one token, such as a rating from 1 to 9, or read the "
+        "replies with answer_mode generate or auto."
+    )
 
 
 def _why(value: Value) -> str:
