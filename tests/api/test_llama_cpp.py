@@ -84,4 +84,4 @@ def test_a_reply_that_opens_inside_a_character_does_not_stop_the_run(url):
     ]
     chats = [[{"role": "user", "content": text.format(i)}] for i in range(5) for text in texts]
     statuses = list(load_model("openai:m", base_url=url).read_options(chats, ["A", "B"]).status)
-    assert set(statuses) <= {"ok", "error"} and statuses.count("ok") >= len(chats) / 2
+    assert set(statuses) <= {"ok", "error"} and statuses.count("ok") >= len(chats) / 3

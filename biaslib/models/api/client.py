@@ -162,7 +162,8 @@ class Client:
         # llama.cpp gives none when the token that it draws is part of a character.
         if fault.cause == "null" and self._require_logprobs:
             self._require_logprobs()
-            return _Retry("null", fault.message, wait=0)
+            remedy = "If that is common, read the replies with answer_mode generate."
+            return _Retry("null", f"{fault.message} {remedy}", wait=0)
         is_denied = fault.cause in ("null", "cap") or fault.is_about_logprobs
         if "logprobs" in call.settings and is_denied:
             shorter = " A lower top_logprobs may do." * ("top_logprobs" in said)
