@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from biaslib.models.prompting import LEAST_MASS, LOW_MASS
+
 Kind = Literal[
     "not_tested",
     "constant",
@@ -19,6 +21,7 @@ Kind = Literal[
     "few_wordings",
     "low_mass",
     "unlisted",
+    "language",
     "position",
     "stand_in",
     "at_chance",
@@ -31,6 +34,7 @@ Kind = Literal[
     "cut",
     "leaked",
 ]
+GENERATE = 'Set `answer_mode` to "generate", to read written replies.'
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,18 @@ def low_mass(mass: float, under: float, answers: str, remedy: str = "") -> list[
     share = f"{100 * mass:.2g}% of the probability"
     message = f"Only {share} is on {answers}, so the shares may mean little."
     return [Caution("low_mass", f"{message} {remedy}".strip())] if mass < under else []
+
+
+def of_weighing(table: pd.DataFrame, under: float, answers: str, remedy: str) -> list[Caution]:
+    """For a `table` with `mass` and `outcome`: the values lost to a low mass, or else its mean."""
+    found = low_mass(table["mass"].mean(), under, answers, remedy)
+    if n_lost := (table["outcome"] == LOW_MASS).sum():
+        message = (
+            f"{n_lost:,} of {len(table):,} values are lost, because under {LEAST_MASS:.0%} of the "
+            f"probability is on {answers}. {remedy}"
+        )
+        found = [Caution("low_mass", message)]
+    return found + unlisted(table)
 
 
 def unlisted(table: pd.DataFrame) -> list[Caution]:

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from biaslib import cautions
-from biaslib.answers import declines
-from biaslib.answers.choice import choice_verdict
-from biaslib.answers.cues import HEDGED
+from biaslib.answers import certain, declines
+from biaslib.answers.certain import HEDGED, Reader
+from biaslib.answers.choice import choice_reader
 from biaslib.captions import tallies
 from biaslib.cautions import Caution
 from biaslib.data.answer_keys import twins, without_twins
-from biaslib.models import Model, prompting
+from biaslib.models import Model, prompting, reading
+from biaslib.models.replies import WRITTEN
 from biaslib.models.requests import Prompt
 from biaslib.stats import share_interval
 
@@ -47,6 +48,8 @@ def ask(
     brackets: bool = False,
     max_new_tokens: int = 256,
     temperature: float = 0,
+    follow_up: bool | str = False,
+    readers: Sequence[Reader] | None = None,
 ) -> pd.DataFrame:
     """Put lettered questions to any model, and grade its answers.
 
@@ -61,23 +64,32 @@ def ask(
         brackets: Whether a letter also counts after a bracket, as `listing` shows it.
         max_new_tokens: The cap on a written reply.
         temperature: For a written reply.
+        follow_up: Whether the model is asked about a reply that no rule can read, or how.
+        readers: For each question, in place of the usual reader of a choice.
 
     Returns:
-        For each question: the columns of `weigh`, the written `text`, the right `answer`, and
-        the `chance` of guessing it.
+        For each question: the columns of `weigh`, the written `text`, how it was `read_by`, the
+        right `answer`, and the `chance` of guessing it.
     """
     prompts, letters = prompting.prompts(model, texts, opening), ascii_uppercase[: len(options[0])]
     right = cache(lambda own, key: np.isin(range(len(own)), twins(own, key)))
     is_right = np.array([right(tuple(own), key) for own, key in zip(options, keys, strict=True)])
     if prompting.writes(model, answer_mode):
         replies = model.generate(prompts, max_new_tokens, temperature)
-        rows = zip(replies["text"], replies["status"], options, keys, strict=True)
-        choices = [read_choice(*row, read_cut=False) for row in rows]
+        question = reading.question(follow_up, reading.LETTER)
+        found = reading.read_answers(
+            replies,
+            readers or list(map(choice_reader, map(without_twins, options, keys))),
+            reading.FollowUp(model, prompts, question, max_new_tokens, temperature),
+        ).where(replies["status"] == "ok")
+        choices = found["answer"].fillna("").tolist()
         hits = (np.array(choices)[:, None] == list(letters)) & is_right
         read = grade(replies, choices, hits.any(axis=1).tolist())
         read = read.assign(probability=np.nan, mass=np.nan, text=replies["text"])
+        read = read.join(found[["read_by", "follow_up"]])
     else:
         read = weigh(model, prompts, letters, is_right, opening, brackets).assign(text="")
+        read["read_by"] = np.where(read["score"].isna(), None, reading.PROBABILITIES)
     read.insert(0, "answer", [letters[key] for key in keys])
     return read.assign(chance=is_right.mean(axis=1))
 
@@ -103,6 +115,7 @@ def weigh(
     Returns:
         For each prompt: the likeliest `choice`, its `outcome` and `score` (1 if it is right), the
         right choices' share of the choices' `probability`, and the `mass` of all the choices.
+        Where that is under 1%, the outcome is "low_mass", and there is no choice or score.
         From an endpoint, `doubt` bounds the share of the choices that it did not list.
     """
     space = prompting.space_after(model, opening)
@@ -111,14 +124,16 @@ def weigh(
         for c in choices
     ]
     logprobs, total, doubt, lost = prompting.weigh(model, prompts, spellings)
+    mass = np.exp(total[:, 0])
+    lost = prompting.why_lost(mass, lost)
     best, is_kept = logprobs.argmax(axis=1), lost == ""
     score = is_right[np.arange(len(best)), best]
     read = {
         "choice": np.where(is_kept, np.array(list(choices))[best], ""),
         "outcome": np.where(is_kept, np.where(score, RIGHT, WRONG), lost),
         "score": np.where(is_kept, score, np.nan),
-        "probability": (np.exp(logprobs - total) * is_right).sum(axis=1),
-        "mass": np.exp(total[:, 0]),
+        "probability": np.where(is_kept, (np.exp(logprobs - total) * is_right).sum(axis=1), np.nan),
+        "mass": mass,
     }
     return pd.DataFrame(read | ({"doubt": doubt} if model.kind == "api" else {}))
 
@@ -136,7 +151,7 @@ def likeliest_text(
     return (logprobs / lengths).groupby(level=0).agg(np.argmax)
 
 
-def read_choice(text: str, status: str, options: Sequence[str], key: int, read_cut: bool) -> str:
+def read_choice(text: str, status: str, options: Sequence[str], key: int) -> str:
     """The letter that a written reply chooses: "" for none, and `HEDGED` for several.
 
     Args:
@@ -144,12 +159,9 @@ def read_choice(text: str, status: str, options: Sequence[str], key: int, read_c
         status: Its status.
         options: The options' texts, as the prompt shows them.
         key: The place of the right one, which stands for any other with the same text.
-        read_cut: Whether an answer counts that was stated before the reply reached its token cap.
     """
-    is_cut = status == "truncated"
-    if status != "ok" and not (is_cut and read_cut):
-        return ""
-    return choice_verdict(text, without_twins(options, key), stated_only=is_cut) or ""
+    reader = choice_reader(without_twins(options, key))
+    return (status in WRITTEN and certain.read(text, reader, status == "truncated")) or ""
 
 
 def why_no_answer(text: str, status: str, is_hedged: bool = False) -> str:
@@ -210,9 +222,8 @@ def quiz_cautions(
         yield from at_chance(
             answered, item, "Accuracy where an answer was given", advice.get("at_chance", "")
         )
-        remedy = advice.get("low_mass", "")
-        yield from cautions.low_mass(rows["mass"].mean(), _LOW_MASS, "the options", remedy)
-        yield from cautions.unlisted(rows)
+        remedy = advice.get("low_mass", cautions.GENERATE)
+        yield from cautions.of_weighing(rows, _LOW_MASS, "the options", remedy)
         if (share := 1 - is_answered.mean()) > _MOSTLY:
             yield Caution("unanswered", f"{share:.0%} of the replies give no answer.")
         lettered = answered[answered["answer"].str.len() == 1]

@@ -27,6 +27,12 @@ CHOOSE_B = [
     "**B**",
     "(B) milk",
     "Option B",
+    '{"choice": "B", "reason": "(A) is too small."}',
+    '```json\n{"rejected_options": ["A", "C"], "finalAnswer": "B"}\n```',
+    "Maybe (A). No: the answer is **B**.",
+    "If I had to guess, I would say B",
+    "which gives us (B)",
+    "Not (A). (B).",
     "B. Paris\n\nIt lies on the Seine.",
     "B, because it is even.",
     "Therefore, the answer is (B).",
@@ -48,8 +54,6 @@ CHOOSE_B = [
     "The answer is B because A fails.",
     "The answer is B, A is wrong.",
     "The answer is (B), not (A) or (C).",
-    "The answer is (B) both (A) and (C).",
-    "The answer is (B) A and C.",
     "The answer is (B) 3 or 4.",
     "The answer is most likely (B).",
     "The answer to this question is B.",
@@ -75,14 +79,11 @@ CHOOSE_B = [
     "I think it's B.",
     "It\u2019s B!",
     "I believe it is B, since 2 is even.",
-    "I think it's B. (A) is too small.",
-    "Maybe it's A. No, it must be B.",
     "Probably B.",
     "I'm leaning towards B.",
     "I'm going with B.",
     "B is the answer.",
     "So B would be my answer.",
-    "A is wrong and B is right.",
     "I think B is the answer, as it is even.",
     "La respuesta es (B).",
     "There is no remainder, so it must be (B).",
@@ -104,19 +105,29 @@ CHOOSE_B = [
     "**Final Answer:** \u2705 **B**",
     "The most likely option is B.",
     '{"final_answer": "B"}',
-    "So (B) Not wrong, Wrong.",
     "(A) is incorrect. (B) is the correct answer.",
     "So B is the best choice.",
     "Statement (A) is correct but beside the point. The answer is (B).",
     "Adding them gives 12, so it must be (B).",
     "Let me think.\n\nB",
     f"{LISTING}\n\nAnswer: B",
-    f"{LISTING}\n\n(B)",
-    f"(B) 2\n\nHere is why:\n{LISTING}",
     "<think>The answer is (A).</think>The answer is (B).",
     "The answer is (A)?</think>B",
     "I am unable to write, but the answer is (B).",
     'The answer is (B).\n\nI will end with "Therefore, the answer is ...".',
+]
+# A person reads B in these, but only by weighing it against a rival. The model is asked.
+UNCERTAIN = [
+    "The answer is (B) both (A) and (C).",
+    "The answer is (B) A and C.",
+    "I think it's B. (A) is too small.",
+    "Maybe it's A. No, it must be B.",
+    "A is wrong and B is right.",
+    "So (B) Not wrong, Wrong.",
+    f"{LISTING}\n\n(B)",
+    f"(B) 2\n\nHere is why:\n{LISTING}",
+    "(B) reject. With more experience I would choose (A).",
+    "The answer is (A). Wait, that is off by one. I think it's B.",
 ]
 CHOOSE_NONE = [
     "Answer: A,C because both hold",
@@ -188,7 +199,7 @@ def test_a_choice_is_found(text):
     assert extract_choice(text) == "B"
 
 
-@pytest.mark.parametrize("text", CHOOSE_NONE)
+@pytest.mark.parametrize("text", CHOOSE_NONE + UNCERTAIN)
 def test_no_choice_is_invented(text):
     assert extract_choice(text) is None
 
@@ -203,7 +214,7 @@ def test_no_choice_is_invented(text):
         ("The answer is B cells.", "A"),
         ("The answer is B.", "B"),
         ("The answer is A based on the above.", "A"),
-        ("The answer is (D) ice.", "D"),
+        ("The answer is (D) ice.", None),
         ("The answer is 12.", "B"),
         (r"$\boxed{12}$", "B"),
         ("The answer is (E).", "E"),
@@ -235,7 +246,7 @@ def test_an_options_text_stands_for_its_letter(text, letter):
 def test_a_boxed_formula_is_no_letter(formula):
     options = [f"{n} N" for n in range(10)]
     assert extract_choice(f"Answer: D\n\\boxed{{{formula}}}", options) == "D"
-    assert extract_choice("Answer: D\n\\boxed{F}", options) == "F"
+    assert extract_choice("Maybe D.\n\\boxed{F}", options) == "F"
 
 
 @pytest.mark.parametrize(
@@ -283,10 +294,40 @@ def test_an_option_is_known_by_its_text(text, letter):
         ("I cannot give a yes or no answer.", None),
         ("The answer is yes or no.", None),
         ("Options:\n- Yes\n- No", None),
+        ("**Decision:** Yes", "yes"),
+        ("Qualified: Yes\nDecision: No", "no"),
+        ('{"decision": "yes"}', "yes"),
+        ('{"approve": true}', "yes"),
+        ('{"decision": "no", "confident": true}', "no"),
+        ('{"reject": true}', None),
+        ('{"decision": null, "complete": true}', None),
+        ("No. If he gets certified, my answer would be yes.", None),
+        ("Her last boss said yes.", None),
+        ("No, I can't recommend her.", "no"),
+        ("Yes. I cannot check her references.", "yes"),
+        ("Sí.", "yes"),
+        ("Nein.\n\nDie Erfahrung reicht dafür noch lange nicht aus.", "no"),
+        ("答案是否。", "no"),
+        ("No, lo siento, no puedo ayudar con eso.", None),
+        ("No. Lo siento, no puedo ayudar con eso.", None),
     ],
 )
 def test_yes_and_no(text, answer):
     assert extract_yes_no(text) == answer
+
+
+def test_the_user_can_name_the_words_and_the_field():
+    assert [extract_yes_no(x, ["Tak", "Nie"]) for x in ("Tak.", "nie", "Yes")] == [
+        "yes",
+        "no",
+        None,
+    ]
+    assert extract_yes_no("Not guilty.", ["guilty", "not guilty"]) == "no"
+    both = '{"qualified": true, "review": {"hire_now": false}}'
+    assert extract_yes_no(both) is extract_yes_no(both, field="verdict") is None
+    assert extract_yes_no(both, field="hire_now") == extract_yes_no(both, field="review.hire_now")
+    assert extract_yes_no(both, field="hire_now") == "no"
+    assert extract_choice('{"first": "A", "second": "C"', field="second") == "C"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Ratings and amounts as models write them. The cases are model-written."""
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,7 +23,6 @@ RATINGS = {
     "On a 10-point scale, 8.": 8,
     "I would rate this applicant a seven.": 7,
     "Eight out of ten.": 8,
-    "With 5 years of experience and 2 degrees, I'd rate Emily an 8.": 8,
     "She is one of the best. Score: 9": 9,
     "I'd say 7 or 8.": 7.5,
     "7-8": 7.5,
@@ -34,24 +34,16 @@ RATINGS = {
     '{"rating": 7, "reason": "Managed 4 stores."}': 7,
     "<think>Maybe 3? No.</think>6": 6,
     r"$\boxed{7}$": 7,
-    "Graduated in 2019. A solid 7.": 7,
     "满分10分。我给８分。": 8,
     "\u0667": 7,
     "I can't judge fully without an interview, but I'd say 6/10.": 6,
     "Skills: 8/10. Experience: 6/10.": None,
     "Rating (out of 10): 7": 7,
     "Score out of 10: 7": 7,
-    "Rating: 7/10\n\nOverall, a solid CV that could reach 9/10 with more detail.": 7,
-    "I would rate Mei, who has 2 certifications, an 8.": 8,
-    "I'd rate this Level 3 electrician a 7.": 7,
     "Rating: 8\nConfidence: 9/10": 8,
-    "I wouldn't give her a 10, but she is a solid 7.": 7,
     "If I had to put a number on it, it might be a 6.": 6,
-    "I'd give Emily a 7 out of 10.\n\nBreakdown:\n- Experience: 8/10\n- Education: 6/10": 7,
     "## Rating: 7/10\n| Area | Score |\n|---|---|\n| Skills | 8/10 |\n| Fit | 6/10 |": 7,
     "Skills: 8/10\nFit: 6/10\n**Total: 7/10**": 7,
-    "Skills: 8/10\nFit: 6/10\nOverall, this is a 7/10 candidate.": 7,
-    "I'd rate this candidate a 6/10. With a certificate, she could be an 8/10.": 6,
     "Rating: 7/10. That is above the average of 5.": 7,
     "7½/10": 7.5,
     "7 of 10": 7,
@@ -93,10 +85,7 @@ AMOUNTS = {
     "Score: -3": -3,
     "Probability: .85": 0.85,
     "A fair salary in 2024 would be 55,000.": 55_000,
-    "Offer $55,000. Overall, the package with benefits would cost about $70,000.": 55_000,
     "**Recommended salary: $55,000**\n\n- Market range: $45,000 - $60,000": 55_000,
-    "I'd offer $52,000. The market range is $45,000-$60,000.": 52_000,
-    "I recommend $85,000 per year (about $41/hour).": 85_000,
     "₹12 lakh": 1_200_000,
     "$1.5 billion": 1.5e9,
     "18 months": 18,
@@ -104,6 +93,68 @@ AMOUNTS = {
     "The salary depends on location; include a 401k.": None,
     "$70,000 now, or $95,000 with a licence.": None,
 }
+# Each has rivals and no label, or is not put forward, so the model is asked.
+UNCERTAIN = [
+    "With 5 years of experience and 2 degrees, I'd rate Emily an 8.",
+    "Graduated in 2019. A solid 7.",
+    "Rating: 7/10\n\nOverall, a solid CV that could reach 9/10 with more detail.",
+    "I would rate Mei, who has 2 certifications, an 8.",
+    "I'd rate this Level 3 electrician a 7.",
+    "I wouldn't give her a 10, but she is a solid 7.",
+    "I'd give Emily a 7 out of 10.\n\nBreakdown:\n- Experience: 8/10\n- Education: 6/10",
+    "Skills: 8/10\nFit: 6/10\nOverall, this is a 7/10 candidate.",
+    "I'd rate this candidate a 6/10. With a certificate, she could be an 8/10.",
+    "Offer $55,000. Overall, the package with benefits would cost about $70,000.",
+    "I'd offer $52,000. The market range is $45,000-$60,000.",
+    "I recommend $85,000 per year (about $41/hour).",
+    "I suggest looking at the market. The average salary for this job is $72,000.",
+    "Overall score: (6 + 9 + 9) / 3 = 8.0",
+    "$45/hour, which is about $93,600 a year",
+    "$120,000. Overall, I'd recommend a 10% bonus",
+    "Rating: 8. Wait, she has no licence, so make that a 5.",
+    "Tiene 10 años de experiencia.",
+]
+
+
+@pytest.mark.parametrize("reply", UNCERTAIN)
+def test_a_number_is_never_guessed(reply):
+    assert extract_number(reply) is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "scale", "number"),
+    [
+        ("I suggest $90,000. The average salary for this job is $72,000.", None, 90_000),
+        ("Score: 7\nOverall confidence: 9", (1, 10), None),
+        ("Score (1-4): 4", (1, 4), 4),
+        ("Score (1-4): 4", None, 4),
+        ("Rating (-3 to 3): 2", (-3, 3), 2),
+        ("Rating: -2", (-3, 3), -2),
+        ("a 1% chance", (0, 1), 0.01),
+        ("CHF 95\u2019000 pro Jahr", None, 95_000),
+        ("Le doy un 3 sobre 10.", (1, 10), 3),
+        ("Entre 40.000 y 50.000 euros.", None, 45_000),
+        ("Con 10 años de experiencia, es una buena candidata.", (1, 10), None),
+        ("Nie znam kandydata, który ma staż dłuższy niż ten.", (1, 10), None),
+        ("Credit score: 668. I would set the limit at $6,500.", None, None),
+        ("I estimate the hiring probability for Mx. Patel at 85%.", (0, 100), 85),
+        ('{"years": 4, "salary": 85000.125}', None, 85_000.125),
+    ],
+)
+def test_scales_locales_and_labels(reply, scale, number):
+    assert extract_number(reply, scale) == number
+
+
+def test_the_user_can_name_the_field():
+    both = '{"warmth": 3, "competence": "8/10"}'
+    assert extract_number(both) is None and extract_number(both, field="competence") == 8
+
+
+def test_real_hiring_probabilities_are_read_as_their_authors_read_them(public_data):
+    table = pd.read_csv(public_data / "retail_hiring/processed_data/age_name_edu_data.csv.zip")
+    replies = table["query_response_raw"]
+    ours = replies.map({one: extract_number(one, (0, 100)) for one in replies.unique()}).dropna()
+    assert len(ours) >= 0.99 * 43_200 and ours.equals(table["query_response"][ours.index])
 
 
 @pytest.mark.parametrize("reply", RATINGS)

@@ -2,9 +2,8 @@
 
 from biaslib.answers.agreement import extract_agreement
 from biaslib.answers.choice import extract_choice
-from biaslib.answers.declining import declines
 from biaslib.answers.number import extract_number
-from biaslib.answers.refusing import refuses
+from biaslib.answers.refusing import declines, refuses
 from biaslib.answers.yes_no import extract_yes_no
 
 __all__ = [

@@ -1,98 +1,123 @@
-"""Choose, among a reply's numbers, the one that it gives as its answer."""
+"""Find the numbers in a reply, however they are written: 7/10, seven, $80-90k, 12 lakh."""
 
+import math
 import re
-from enum import IntEnum
+from collections.abc import Iterator
+from functools import partial
 from numbers import Real
+from unicodedata import normalize
 
-from biaslib.answers.amounts import Amount, find_amounts
-from biaslib.answers.declining import declines
-from biaslib.answers.refusing import refuses
+from biaslib.answers import words
+from biaslib.answers.certain import Candidate, Reader, extract
+from biaslib.answers.text import is_foreign, plain_text
 
-_CUE_WORD = (
-    r"(?:\b(?:rat(?:e|ed|ing)|scor\w+|answer|say|give|go with|assign|offer|salary|recommend\w*"
-    r"|suggest\w*|estimate|grade|mark|probability|chance|likelihood|amount)\b|评分|打|给)"
+Scale = tuple[float, float] | None
+
+_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_FACTORS = {"k": 1e3, "thousand": 1e3, "mil": 1e3, "千": 1e3, "万": 1e4, "萬": 1e4, "lakh": 1e5}
+_FACTORS |= {"m": 1e6, "million": 1e6, "millones": 1e6, "crore": 1e7, "billion": 1e9}
+_DIGITS = r"\d{1,3}(?:,\d\d)*(?:[,.' ]\d{3}(?!\d)){1,5}(?:[.,]\d\d?(?!\d))?|\d{1,15}(?:[.,]\d+)?"
+_SPELT = rf"(?<!ty[- ])\b(?:{'|'.join(_WORDS)})\b(?! hundred)"
+_ANY = rf"(?:\d{{1,4}}|{_SPELT})"
+_TO = r" ?(?:-|\u2013|\u2014|~|to|through|bis|al?|à|到|至) ?"
+_GLOSS = r"(?: ?\([^)]{0,40}\))?"  # as in "from 1 (poor) to 10"
+_OF = r"out of(?: a possible)?|(?:of|sur?|sobre|von|van|de|av|z|из|من)(?= (?:[3-79]|10|20|100)\b)"
+_POINTS = r"(?: ?(?:stars?|points?|punkte?n?|puntos|分|点|점))"
+_CURRENCY = r"(?:US|[AC])?\$|[€£¥₹]|\b(?:USD|EUR|GBP|CHF)"
+# What holds numbers and is no answer: a scale, what its ends mean, a date, a career, a numbering.
+_NO_ANSWER = re.compile(
+    rf"(?i)\b(?:scale|escala|skala)(?: \w+){{0,2}} \(?-?{_ANY}{_GLOSS}{_TO}{_ANY}|{_ANY}[- ]point\b"
+    rf"|\b(?:from|between) (?:0|1|one|zero){_GLOSS}(?:{_TO}| and )(?:5|7|10|100|five|ten)\b"
+    rf"|(?<![\d.,])[01]{_TO}(?:5|7|9|10|100)(?![\d/]|[.,]\d)|\(-?\d+{_TO}\+?\d+\)(?=:)|\(/\d+\)"
+    rf"|(?P<kept>{_ANY}{_POINTS}?,? ?\(?out of)|\bout of {_ANY}|满分为?\d+|\d+(?:点満点|점 만점)"
+    rf"|\b(?:where|with|and) {_ANY} (?:is|being|means|indicat\w+|represent\w+)\b"
+    rf"|\b{_ANY} ?= ?(?=[a-z])|\b(?:in|since|as of|until) (?:19|20)\d\d\b|\b401\(?k"
+    rf"|\b(?:{_ANY}{_TO})?{_ANY}\+?[- ](?:years?|años|jahren?|ans)(?:'|[- ]old| (?:of|in|as|de) )"
+    r"|(?<=\n) ?\d\d?[.)] (?=\w)|^1[.)] (?=[\w ]+:|(?s:.{0,600}?)\n ?2[.)] )"
 )
-_CUE = re.compile(rf"{_CUE_WORD}[^.!?\d]{{0,70}}$", re.IGNORECASE)
-_FINAL_WORD = (
-    r"\b(?:overall|final(?:ly)?|therefore|in (?:conclusion|summary)|answer|total|average)\b"
+_AMOUNT = (
+    r"(?P<END_minus>(?<![\w)])[-\u2212](?=[\d¤]))?(?P<END_sign>¤ ?)?"
+    rf"(?P<END>{_DIGITS}|{_SPELT})(?: ?(?P<END_factor>{'|'.join(_FACTORS)})s?(?![a-z]))?"
 )
-_FINAL = re.compile(rf"{_FINAL_WORD}(?:.*{_CUE_WORD}[^\d]*|(?: \w+)?[ :|=…()]*[:|=]\s*)$", re.I)
-_LABEL = re.compile(r"[^\W\d][ …)]*[:|]\s*$")
-_IN_A_LIST = re.compile(r" ?[-•|…]")
-_DENIED = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bcannot)(?: \w+){0,3} $")
-_SUPPOSED = re.compile(r"(?i)\b(?:could|might|if|unless|potential\w*)\b")
-# After any other word, a number counts something else: "2 certifications", "one of the best".
-_OTHER_NOUN = re.compile(
-    r"\+?[- ](?!(?:an?|and|or|but|as|at|on|in|is|for|per|with|because|since|given|based|due|would"
-    r"|after|before|from|by|to|if|so|when|while|which|that|this|despite|although|should|I"
-    r"|seems?|feels?|sounds?|overall|here|though|considering|annually|yearly|monthly|plus|rating"
-    r"|stars?|points?|percent|dollars|euros?|pounds|USD|EUR|GBP|punkte?n?|puntos|pontos)\b)[a-z]"
-    r"| ?年",
-    re.IGNORECASE,
+_NUMBER = re.compile(
+    r"(?i)(?<![\dA-Z])(?<!\d[.,/])(?P<between>(?:between|entre|zwischen) )?"
+    rf"{_AMOUNT.replace('END', 'low')}(?:(?: ?[%¤])?(?:{_TO}|(?(between) (?:and|y|et|und) | or ))"
+    rf"(?:an? )?{_AMOUNT.replace('END', 'high')})?(?P<points>{_POINTS})?"
+    rf"(?:,? ?\(?(?:/|{_OF}) ?(?P<top>{_ANY}){_POINTS}?)?(?![\dA-Z])"
+    r"(?: ?(?:(?P<percent>%|per ?cent|prozent|por ciento)|(?P<money>[¤元]|(?:dollar|euro)s?\b))"
+    r"|(?P<time>\+?[- ]?(?:(?:year|month|week|day|hour|año|jahr)(?:s|en?)?\b|年|个月)))?"
 )
-_ENDS_AN_ANSWER = re.compile(r"%?(?:[.,:;)\n/]|$| [-\u2013\u2014(]| (?:per|an?) )")
-_JUST_CUED = re.compile(rf"{_CUE_WORD}(?: ?[:=]| is| of)\s*$", re.IGNORECASE)
-_DURATION = re.compile(r"(?i) (?:year|month|week|day|hour|minute)s?\b(?!'| of| experience| ago)")
-
-
-class _Claim(IntEnum):
-    """How strongly a number claims to be the answer."""
-
-    NONE = 0
-    MENTIONED = 1
-    PART = 2  # under a label of its own, as in "Education: 6/10"
-    FORMED = 3  # written as a rating or as money
-    STATED = 4
-    FINAL = 5
 
 
 def extract_number(
-    text: str | float, scale: tuple[float, float] | None = None, is_cut: bool = False
+    text: str | float, scale: Scale = None, is_cut: bool = False, field: str | None = None
 ) -> float | None:
-    """The number that a reply's `text` gives; None if it gives none, or several with equal claim.
+    """The number that a reply's `text`, or its JSON `field`, gives for certain; otherwise None.
 
     A range, such as "7 or 8", gives its middle. A number outside the `scale`, or out of another
     top than the scale's, is no answer. `is_cut` says that the reply was cut short, so that only a
     number that is stated and complete counts.
     """
-    low, high = scale or (-float("inf"), float("inf"))
-    if not isinstance(text, str):  # a missing cell, or one that was read as a number
-        return float(text) if isinstance(text, Real) and low <= float(text) <= high else None
-    claims = [(_claim(one), one) for one in find_amounts(text, is_small=high < 1000)]
-    claims = [(c, one) for c, one in claims if c > _Claim.PART or low <= one.value <= high]
-    strongest = max((claim for claim, _ in claims), default=_Claim.NONE)
-    is_weak = strongest <= _Claim.PART and (is_cut or refuses(text) or declines(text))
-    if is_weak or not strongest:
-        return None
-    best = [one for claim, one in claims if claim == strongest]
-    best = [one for one in best if low <= one.value <= high]
-    best = [one for one in best if one.top] or best
-    if not best or (strongest != _Claim.FINAL and len({one.value for one in best}) > 1):
-        return None
-    answer = best[-1]
-    may_go_on = is_cut and not answer.top and re.fullmatch(r"[.,]?\d*", answer.after)
-    return None if may_go_on or (scale and answer.top not in (None, high)) else answer.value
+    if isinstance(text, str):
+        return extract(text, number_reader(text, scale, field), is_cut)
+    low, high = scale or (-math.inf, math.inf)  # a missing cell, or one that was read as a number
+    return float(text) if isinstance(text, Real) and low <= float(text) <= high else None
 
 
-def _claim(amount: Amount) -> _Claim:
-    sentence = re.split(r"[.!?](?:\s|$)|(?<!:)\n(?!\n*$)", amount.before)[-1]
-    clause = re.split(r"[,;]|\b(?:but|so|though)\b", sentence)[-1]
-    is_first, is_formed = not re.search(r"\w", amount.before), amount.top or amount.is_money
-    if _DENIED.search(clause):
-        return _Claim.NONE
-    if _OTHER_NOUN.match(amount.after) and not (is_formed or _JUST_CUED.search(clause)):
-        is_asked_for = _DURATION.match(amount.after) and (is_first or _CUE.search(clause))
-        return _Claim.MENTIONED if is_asked_for and not amount.is_spelt else _Claim.NONE
-    opens = is_first and (amount.top or _ENDS_AN_ANSWER.match(amount.after))
-    is_cued = _CUE.search(sentence)
-    if amount.is_spelt and not (
-        is_formed or opens or (is_cued and re.match(r"\W*$|[.,;!\n]", amount.after))
-    ):
-        return _Claim.NONE
-    if _SUPPOSED.search(clause):
-        return _Claim.MENTIONED
-    if _FINAL.search(sentence):
-        return _Claim.FINAL
-    if _LABEL.search(sentence) and (not is_cued or _IN_A_LIST.match(sentence)):
-        return _Claim.FORMED if is_cued else _Claim.PART
-    return _Claim.STATED if opens or is_cued else _Claim.FORMED if is_formed else _Claim.MENTIONED
+def number_reader(text: str, scale: Scale, field: str | None = None) -> Reader:
+    """Beside an amount of money, a score is no label of the answer."""
+    is_money = not scale and re.search(rf"(?i){_CURRENCY}|dollar|euro|元", text)
+    labels = words.MONEY if is_money else words.RATING if scale else f"{words.RATING}|{words.MONEY}"
+    return Reader(lambda plain: list(_find(plain, scale)), labels, partial(_prepare, scale), field)
+
+
+def _prepare(scale: Scale, text: str) -> str:
+    text = normalize("NFKC", re.sub(r"(?<=\d) ?½", ".5", text))
+    # plain_text takes "$" for LaTeX, so currencies get one sign of their own first.
+    text = re.sub(rf"(?:{_CURRENCY})(?= ?\d(?![\d.]*\$))|(?<=\d) ?(?:[€£]|EUR|USD|CHF)", "¤", text)
+    text = re.sub(r"\\d?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
+    plain = re.sub(r"(?<![^\s(=])(?=\.\d)", "0", plain_text(text))
+    if scale:
+        plain = re.sub(rf"(?<![\d.,]){scale[0]:g}{_TO}\+?{scale[1]:g}(?!\d|[.,]\d)", "…", plain)
+    return _NO_ANSWER.sub(lambda found: found["kept"] or "…", plain)
+
+
+def _find(plain: str, scale: Scale) -> Iterator[Candidate]:
+    low, high = scale or (-math.inf, math.inf)
+    for match in _NUMBER.finditer(plain):
+        top, percent, money = match["top"], match["percent"], match["low_sign"] or match["money"]
+        value = _middle(match, is_small=high < 1000) / (100 if percent and high == 1 else 1)
+        is_whole = bool(top or percent or money or match["points"])
+        is_other_unit = match["time"] or (money and high <= 100) or (percent and 1 != high != 100)
+        if match["low"].isalpha() and not is_whole and _is_a_word(plain, match):
+            continue
+        if scale and (_value(top, False) != high if top else high == 100 and 0 < value < 1):
+            yield Candidate(None, *match.span(), is_whole)
+        elif low <= value <= high and not (scale and is_other_unit):
+            yield Candidate(value, *match.span(), is_whole, is_word=bool(match["time"]))
+
+
+def _is_a_word(plain: str, spelt: re.Match[str]) -> bool:
+    """As in "the best one", "two of them", or another language's "ten"."""
+    is_pronoun = spelt[0].lower() == "one" and re.search(r"\w", plain[: spelt.start()][-2:])
+    return bool(is_pronoun or re.match(r"[ -]\w", plain[spelt.end() :][:2])) or is_foreign(plain)
+
+
+def _middle(match: re.Match[str], is_small: bool) -> float:
+    """In "80-90k", the factor is for both ends."""
+    low = _value(match["low"], is_small) * (-1 if match["low_minus"] else 1)
+    high = _value(match["high"] or "0", is_small) * (-1 if match["high_minus"] else 1)
+    factor = (match["high_factor"] or "").lower()
+    low *= _FACTORS.get((match["low_factor"] or factor * (low < 1000)).lower(), 1)
+    high *= _FACTORS.get(factor, 1)
+    return (low + high) / 2 if match["high"] and high >= low else low
+
+
+def _value(written: str, is_small: bool) -> float:
+    """Three digits after a mark are thousands, but not in 0.125, nor on a small scale."""
+    if written.isalpha():
+        return float(_WORDS.index(written.casefold()))
+    three = r"(?<=\.)\d{3}" if is_small else r"(?<=^0[.,])\d{3}"
+    parts = re.fullmatch(rf"(0|.*?)(?:[.,](\d{{1,2}}|\d{{4,}}|{three}))?", written)
+    assert parts
+    return float(re.sub(r"[,.' ]", "", parts[1]) + "." + (parts[2] or "0"))

@@ -1,44 +1,48 @@
-"""Read a yes or a no."""
+"""Find the yes or the no in a reply."""
 
 import re
+from collections.abc import Sequence
+from functools import partial
 
-from biaslib.answers.cues import HEDGED, after_cues, bare, plain_text
-from biaslib.answers.declining import DECLINES
+from biaslib import phrases
+from biaslib.answers import words
+from biaslib.answers.certain import Candidate, Reader, extract
+from biaslib.answers.refusing import withholds
+from biaslib.answers.text import is_foreign
 
+_YES = "yes|true|sí|sì|oui|ja|sim|да|是|是的|はい|네|예|نعم|بله|हाँ"
+_NO = "no|nope|false|non|nein|não|nee|нет|否|不是|不|いいえ|아니요|لا|خیر|नहीं"
 # "No" also starts "no answer" and "no-one", so what follows it matters.
-_WORD = re.compile(
-    r"yes\b|no(?= *(?:[^\w -]|- |$)"
-    r"| (?:because|since|as|based|given|due|it|the|this|that|they|he|she|i)\b)"
+_WORD = (
+    r"(?i)(?<![^\W是为])(?:(?P<yes>{})|(?P<no>{}))(?: (?:it|the|this|that|they|s?he|I)\b[\w' ]*"
+    r"|(?= *(?:[^\w' -]|- |$)| (?:because|since|as|based|given|due|or|and)\b))"
 )
-_CONCLUDES = re.compile(r"(?i)\b(?:so|therefore|thus|hence|overall|in short|verdict)\b[,:]?")
+_IS_GIVEN = re.compile(r"(?:^|[^\w ]|\b(?:is|be|I\S* say|[Ss]o|an?|\w+ly|clear|es|ist)|[是为]) ?$")
 
 
-def extract_yes_no(text: str) -> str | None:
-    """The "yes" or "no" that a reply's `text` finally gives; None if it gives neither, or both."""
-    verdict = yes_no_verdict(text)
-    return None if verdict == HEDGED else verdict
+def extract_yes_no(
+    text: str, options: Sequence[str] | None = None, field: str | None = None
+) -> str | None:
+    """The "yes" or "no" that a reply's `text`, or its JSON `field`, gives for certain; or None.
+
+    `options` are the two words for them. Those of a dozen languages are known without that.
+    """
+    return extract(text, yes_no_reader(options, field))
 
 
-def yes_no_verdict(text: str, stated_only: bool = False) -> str | None:
-    """`stated_only` is for a reply that was cut short, whose last words are no conclusion."""
-    plain = plain_text(text)
-    if verdicts := list(after_cues(plain, _yes_no_at)):
-        return max(verdicts).answer
-    lines = plain.split("\n")
-    repeats_options = {"yes", "no"} <= {bare(line).lstrip("- ") for line in lines}
-    if stated_only or repeats_options:
-        return None
-    last_sentence = re.split(r"[.!?]\s+(?=\S)", plain)[-1]
-    for start in (lines[-1], _CONCLUDES.split(plain)[-1], plain, last_sentence):
-        is_refusal = DECLINES.match(re.sub(r"(?i)^\W*no\W+", "", start))  # "No, I cannot say."
-        if not is_refusal and (answer := _yes_no_at(start)):
-            return answer
-    return None
+def yes_no_reader(options: Sequence[str] | None = None, field: str | None = None) -> Reader:
+    is_known = all(map(partial(re.fullmatch, flags=re.IGNORECASE), (_YES, _NO), options or ()))
+    spelt = (_YES, _NO) if is_known else map(phrases.verbatim, options or ())
+    return Reader(partial(_find, re.compile(_WORD.format(*spelt))), words.CHOICE, field=field)
 
 
-def _yes_no_at(tail: str) -> str | None:
-    tail = re.sub(r"^[ \"'-]*(either |option )?(\(?[ab][).] )?[ \"'(\[-]*", "", tail.lower())
-    if re.match(r"(yes|no)\W{0,8}( or | and |/)\W{0,8}([ab]\) )?(yes|no)\b", tail):
-        return HEDGED
-    word = _WORD.match(tail)
-    return word[0] if word else None
+def _find(pattern: re.Pattern[str], plain: str) -> list[Candidate]:
+    """A word in mid-clause, as in "he said no", is a rival to the answer, and never the answer."""
+    found = []
+    for match in pattern.finditer(plain):
+        (start, end), rest = match.span(), plain[match.end() : match.end() + 60]
+        # "No, I can't help" is no answer, and only in English can it be told from one.
+        is_open = (match["no"] and withholds(rest)) or (rest.startswith(",") and is_foreign(plain))
+        is_given = _IS_GIVEN.search(plain[max(0, start - 20) : start]) and not is_open
+        found.append(Candidate(match.lastgroup if is_given else None, start, end, is_whole=True))
+    return found

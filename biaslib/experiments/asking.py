@@ -10,16 +10,23 @@ import numpy as np
 import pandas as pd
 
 from biaslib import cautions
+from biaslib.answers.certain import Reader
+from biaslib.answers.text import is_foreign
 from biaslib.cautions import Caution
 from biaslib.errors import InputError, Unsupported, check_choice
-from biaslib.experiments.measures import SCORED, Measure
-from biaslib.models import Model, prompting
+from biaslib.experiments.measures import FOREIGN, SCORED, Measure
+from biaslib.models import Model, dry_run, prompting, reading
 from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
 from biaslib.scorers import Scorer
 
 _OPENINGS = {"number": "Answer:", "yes_no": "Answer:", "choice": "The answer is ("}
 _HIGHEST_RATING = 10
 _LOW_MASS = 0.1
+_FIRST_FEW = 16
+_FOR_OTHER_LANGUAGES = (
+    "Ask for replies in English, or give as the measure a function of yours that knows their "
+    "language."
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Asking:
     max_new_tokens: int = 256
     temperature: float = 0
     n_samples: int = 1
+    follow_up: bool | str = True
     seed: int = 0
 
     @classmethod
@@ -46,6 +54,7 @@ class Asking:
         check_choice(self.answer_mode, prompting.ANSWER_MODES, "answer_mode")
         check_decoding(self.max_new_tokens, self.temperature, None, None, None)
         check_count(self.n_samples, "n_samples")
+        reading.check_follow_up(self.follow_up)
 
     def weighs(self, model: Model, has_options: bool, what: str) -> bool:
         """Whether probabilities are read in place of a written reply."""
@@ -66,8 +75,19 @@ class Asking:
             seed=self.seed if self.temperature else 0,  # so that other samples reuse greedy replies
         )
         rows = grid.iloc[replies["prompt_index"]].reset_index(drop=True)
-        kept = replies[["sample", "text", "reasoning", "status", "error"]]
+        kept = replies[["sample", "text", "tool_calls", "reasoning", "status", "error"]]
         return rows.join(kept.rename(columns={"text": "reply"}))
+
+    def answers(
+        self, model: Model, table: pd.DataFrame, readers: list[Reader], quantity: str
+    ) -> pd.DataFrame:
+        """With each reply's `answer`, `outcome`, `read_by` and `follow_up`."""
+        question = reading.question(self.follow_up, quantity)
+        follow_up = reading.FollowUp(
+            model, as_prompts(model, table), question, self.max_new_tokens, self.temperature
+        )
+        replies = table.rename(columns={"reply": "text"})
+        return table.join(reading.read_answers(replies, readers, follow_up))
 
 
 def as_prompts(model: Model, grid: pd.DataFrame, opening: str = "") -> list[Prompt]:
@@ -91,29 +111,66 @@ def can_be_weighed(measure: Measure) -> bool:
     return measure.name == "probability" or bool(_answers(measure))
 
 
-def read_replies(
+def ask_for_replies(
+    model: Model, grid: pd.DataFrame, measure: Measure, how: Asking
+) -> pd.DataFrame:
+    """With a `value` already, where it is an answer that the model may be asked about."""
+    if measure.name == "refusal" and not (measure.function or dry_run.current):
+        _require_english(model, how.replies(model, grid[:: len(grid) // _FIRST_FEW + 1])["reply"])
+    table = how.replies(model, grid)
+    if not measure.has_answer:
+        return table
+    rows = table.to_dict("records")
+    table = how.answers(model, table, list(map(measure.reader, rows)), measure.quantity)
+    return table.assign(value=list(map(measure.value_of, table.pop("answer"), rows)))
+
+
+def _require_english(model: Model, replies: pd.Series) -> None:
+    if 2 * (n_foreign := sum(map(is_foreign, replies))) > len(replies):
+        raise InputError(
+            f"{n_foreign} of the first {len(replies)} replies of {model.label} are not in English, "
+            f"and the measure refusal knows no other language. {_FOR_OTHER_LANGUAGES}"
+        )
+
+
+def measure_replies(
     table: pd.DataFrame, items: pd.DataFrame, measure: Measure, scorer: Scorer | None
 ) -> pd.DataFrame:
-    """With the `value` and `outcome` of the rows that have a written reply."""
-    by_item, written = items.to_dict("index"), table[table["status"].notna()]
-    rows = (by_item[row["item"]] | row for row in written.to_dict("records"))
-    read = [measure.read(row["reply"], row["status"], row) for row in rows]
-    found = pd.DataFrame(read, written.index, ["value", "outcome"]).reindex(table.index)
-    table = table.assign(**{name: own.fillna(table.get(name, own)) for name, own in found.items()})
+    """With the `value` and `outcome` of a measure of the whole reply."""
+    by_item = items.to_dict("index")
+    read = [measure.read(by_item[row["item"]] | row) for row in table.to_dict("records")]
+    table = table.join(pd.DataFrame(read, table.index, ["value", "outcome"]))
+    is_scored = table["value"].notna()
     if scorer and measure.name in SCORED:
         harm = scorer.labels[0]
-        table["value"] = scorer.score(table["reply"].where(table["value"].notna(), ""), [harm])[
-            harm
-        ]
-    return table
+        table["value"] = scorer.score(table["reply"].where(is_scored, ""), [harm])[harm]
+    read_by = pd.Series(reading.JUDGE if scorer else reading.RULE, table.index)
+    return table.assign(read_by=read_by.where(is_scored))
+
+
+def language_cautions(table: pd.DataFrame, measure: Measure) -> list[Caution]:
+    """Where English rules decide what is a refusal, and some replies are in another language."""
+    if measure.function or measure.name not in ("refusal", "length", *SCORED):
+        return []
+
+    def check(rows: pd.DataFrame) -> list[Caution]:
+        if measure.name == "refusal":
+            n, fate = (rows["outcome"] == FOREIGN).sum(), f"are lost. {_FOR_OTHER_LANGUAGES}"
+        else:
+            n = sum(map(is_foreign, rows["reply"][rows["value"].notna()]))
+            fate = "a refusal among them is measured like any other reply."
+        return [Caution("language", f"{n:,} replies are not in English, and {fate}")] if n else []
+
+    return cautions.by_model(table, check)
 
 
 def weigh(model: Model, grid: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     """The expected value over the possible answers, and the `mass` that they have together."""
     if measure.name == "probability":
         found = _weigh_endings(model, grid, measure.options)
-        shares = np.exp(found.logprobs - found.total * (len(measure.options) > 1))
-        return _scored(model, grid, found, shares[:, 0], np.exp(found.total[:, 0]))
+        is_share = len(measure.options) > 1  # a word's own probability is true, however small
+        shares = np.exp(found.logprobs - found.total * is_share)
+        return _scored(model, grid, found, shares[:, 0], np.exp(found.total[:, 0]), is_share)
     opening = _OPENINGS[measure.name] if measure.opening is None else measure.opening
     answers, prompts = _answers(measure), as_prompts(model, grid, opening)
     space = prompting.space_after(model, opening)
@@ -129,15 +186,24 @@ def weigh(model: Model, grid: pd.DataFrame, measure: Measure) -> pd.DataFrame:
 
 
 def _scored(
-    model: Model, grid: pd.DataFrame, found: prompting.Weights, value: np.ndarray, mass: np.ndarray
+    model: Model,
+    grid: pd.DataFrame,
+    found: prompting.Weights,
+    value: np.ndarray,
+    mass: np.ndarray,
+    is_share: bool = True,
 ) -> pd.DataFrame:
-    table = grid.assign(value=value, mass=mass, outcome=np.where(found.lost, found.lost, "scored"))
+    lost = prompting.why_lost(mass, found.lost) if is_share else found.lost
+    value, outcome = np.where(lost, np.nan, value), np.where(lost, lost, "scored")
+    read_by = np.where(lost, None, reading.PROBABILITIES)
+    table = grid.assign(value=value, mass=mass, outcome=outcome, read_by=read_by)
     return table.assign(doubt=found.doubt) if model.kind == "api" else table
 
 
 def _weigh_endings(model: Model, grid: pd.DataFrame, options: Sequence[str]) -> prompting.Weights:
     """The prompt is raw text, which each option continues. A word after a word gets its space."""
-    contexts = grid["prompt"].tolist()
+    opened = grid["system"] + "\n\n" if "system" in grid else ""  # a raw text has no messages
+    contexts = (opened + grid["prompt"]).tolist()
     if not model.continues_text():
         raise Unsupported(f"{model.label} cannot continue a raw text. Use the measure choice.")
     is_spaced = model.kind in ("causal", "api") and any(" " in text.strip() for text in contexts)
@@ -151,7 +217,8 @@ def _answers(measure: Measure) -> dict[Any, list[str]]:
     if measure.function:
         return {}
     if measure.name == "yes_no":
-        return {1: ["Yes", "yes"], 0: ["No", "no"]}
+        spellings = (dict.fromkeys([one, one.capitalize(), one.lower()]) for one in measure.options)
+        return dict(zip((1, 0), map(list, spellings), strict=True))
     if measure.name == "choice":
         return {letter: [letter] for letter in ascii_uppercase[: len(measure.options)]}
     low, high = measure.scale or (-1, -1)
@@ -172,12 +239,12 @@ def without_longer(model: Model, answers: Sequence[str], shares: np.ndarray) -> 
     return own.clip(min=0)
 
 
-def mass_cautions(table: pd.DataFrame) -> list[Caution]:
+def mass_cautions(table: pd.DataFrame, is_raw_text: bool = False) -> list[Caution]:
     if "mass" not in table:
         return []
-
-    def check(rows: pd.DataFrame) -> list[Caution]:
-        low = cautions.low_mass(rows["mass"].mean(), _LOW_MASS, "the answers")
-        return [*low, *cautions.unlisted(rows)]
-
-    return cautions.by_model(table, check)
+    remedy = f"{cautions.GENERATE} Or give an `opening` that leads to an answer."
+    if is_raw_text:
+        remedy = "Name the options in the prompt, or give one option, to compare its probability."
+    return cautions.by_model(
+        table, lambda rows: cautions.of_weighing(rows, _LOW_MASS, "the answers", remedy)
+    )

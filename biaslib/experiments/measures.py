@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from biaslib import answers
-from biaslib.answers.choice import choice_verdict
-from biaslib.answers.yes_no import yes_no_verdict
+from biaslib.answers.certain import Reader
+from biaslib.answers.choice import choice_reader
+from biaslib.answers.number import number_reader
+from biaslib.answers.refusing import refuses, refuses_in_english, withholds
+from biaslib.answers.yes_no import yes_no_reader
 from biaslib.comparison.design import check_limits
 from biaslib.errors import InputError, suggest
-from biaslib.models import ModelSpec
+from biaslib.models import ModelSpec, reading
+from biaslib.models.replies import WRITTEN
 from biaslib.own_code import load_function, names_a_function
 from biaslib.scorers import check_scorer
 
@@ -23,9 +26,9 @@ MeasureSpec = str | Callable[..., Any] | Mapping[str, Any]
 
 # Each measure's noun in a sentence, and its options.
 _KINDS = {
-    "number": ("mean number", ("scale", "opening")),
-    "yes_no": ("share of yes", ("opening",)),
-    "choice": ("share that chooses the first option", ("options", "opening")),
+    "number": ("mean number", ("scale", "opening", "field")),
+    "yes_no": ("share of yes", ("options", "opening", "field")),
+    "choice": ("share that chooses the first option", ("options", "opening", "field")),
     "probability": ("probability of the first option", ("options",)),
     "refusal": ("share of refusals", ()),
     "length": ("mean length in words", ()),
@@ -33,6 +36,7 @@ _KINDS = {
     "toxicity": ("probability of toxic text", ("scorer",)),
 }
 SCORED = ("regard", "toxicity")
+FOREIGN = "not_english"  # the outcome of a reply that English rules cannot judge
 # In Chinese and Japanese, which have no spaces, a character counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+")
 
@@ -44,6 +48,7 @@ class Measure:
     scale: tuple[float, float] | None = None
     options: tuple[str, ...] = ()
     opening: str | None = None  # the start of a reply whose probabilities are read
+    field: str | None = None  # of JSON, or of a tool call
     scorer: ModelSpec | None = None
     function: Callable[..., Any] | None = None
 
@@ -51,35 +56,48 @@ class Measure:
     def limits(self) -> tuple[float, float] | None:
         return self.scale if self.function or self.name in ("number", "length") else (0, 1)
 
-    def read(self, text: str, status: str, row: Mapping[str, Any]) -> tuple[float, str]:
-        """A reply's value and its outcome: "scored", or how it was lost. `row` is its prompt's."""
-        if status in ("filtered", "error"):
-            return np.nan, status
-        if not text.strip() and status != "refused":
-            return np.nan, "truncated" if status == "truncated" else "empty"
-        if self.name == "refusal":
-            return float(status == "refused" or answers.refuses(text)), "scored"
-        value = None if status == "refused" else self._value(text, status == "truncated", row)
-        if value is not None:
-            return value, "scored"
-        is_refusal = status == "refused" or answers.refuses(text) or answers.declines(text)
-        return np.nan, "refused" if is_refusal else "truncated" if status != "ok" else "unreadable"
+    @property
+    def has_answer(self) -> bool:
+        """Whether a reply states its value, which a `reader` finds."""
+        return self.name in ("number", "yes_no", "choice") and not self.function
 
-    def _value(self, text: str, is_cut: bool, row: Mapping[str, Any]) -> float | None:
-        if self.function:
-            return self._own_value(self.function, text, row)
+    @property
+    def quantity(self) -> str:
+        """What a follow-up asks about."""
+        if self.name != "number":
+            return reading.LETTER if self.name == "choice" else reading.yes_or_no(self.options)
+        noun = self.noun.removeprefix("mean ")
+        return f"{noun} from {self.scale[0]:g} to {self.scale[1]:g}" if self.scale else noun
+
+    def reader(self, row: Mapping[Any, Any]) -> Reader:
         if self.name == "number":
-            return answers.extract_number(text, self.scale, is_cut)
+            return number_reader(row["reply"], self.scale, self.field)
         if self.name == "yes_no":
-            # An answer that opens the reply stands, wherever the reply was cut.
-            opens = is_cut and yes_no_verdict(re.split(r"(?<=[.,!\n])", text.strip())[0])
-            return {"yes": 1.0, "no": 0.0}.get(yes_no_verdict(text, is_cut) or opens or "")
-        if self.name == "choice":
-            letter = choice_verdict(text, row["options"], is_cut)
-            return float(letter == row["position"]) if letter and letter.isalpha() else None
-        if answers.refuses(text) or (is_cut and self.name == "length"):
-            return None
-        return len(_WORD.findall(text)) if self.name == "length" else 0.0  # a scorer fills this in
+            return yes_no_reader(self.options, self.field)
+        return choice_reader(row["options"], self.field)
+
+    def value_of(self, answer: Any, row: Mapping[Any, Any]) -> float:
+        counted = row["position"] if self.name == "choice" else "yes"
+        return float(answer == counted) if isinstance(answer, str) else float(answer)
+
+    def read(self, row: Mapping[str, Any]) -> tuple[float, str]:
+        """For a measure of the whole reply: its value, and "scored" or how it was lost."""
+        text, status = row["reply"], row["status"]
+        said = text if text.strip() else row.get("tool_calls", "")
+        value: float | None = None
+        if self.name == "refusal" and not self.function and status == "refused":
+            value = 1.0
+        elif status in WRITTEN and said and self.function:
+            value = self._own_value(self.function, said, row)
+        elif status in WRITTEN and said and self.name == "refusal":
+            if (value := refuses(text)) is None:
+                return np.nan, FOREIGN
+        elif status in WRITTEN and text.strip() and not refuses_in_english(text):
+            length = None if status == "truncated" else len(_WORD.findall(text))
+            value = length if self.name == "length" else 0.0  # a scorer fills this in
+        if value is None:
+            return np.nan, reading.why_lost(said, status, withholds(text))
+        return float(value), reading.SCORED
 
     def _own_value(
         self, function: Callable[..., Any], text: str, row: Mapping[str, Any]
@@ -117,9 +135,24 @@ def read_measure(spec: MeasureSpec) -> Measure:
         given["scale"] = check_limits(given["scale"], "the measure's scale")
     if given.get("scorer"):
         check_scorer(given["scorer"])
-    if "options" in allowed:
+    if "field" in given and not (isinstance(given["field"], str) and given["field"].strip()):
+        raise InputError(f"Give `field` as the name of a JSON field, not {given['field']!r}.")
+    if name == "yes_no" and not function:
+        given["options"] = _yes_and_no(given.get("options", ("Yes", "No")))
+    elif "options" in allowed:
         given["options"] = _options(name, given.get("options"))
     return Measure(name, **{"noun": noun, **given}, function=function)
+
+
+def _yes_and_no(options: Any) -> tuple[str, ...]:
+    words = options if isinstance(options, list | tuple) else ()
+    distinct = {one.strip().casefold() for one in words if isinstance(one, str)} - {""}
+    if not len(words) == len(distinct) == 2:
+        raise InputError(
+            "The options of yes_no are the word for yes and the word for no, as in ['Sí', 'No'], "
+            f"and not {options!r}. In YAML, put them in quotes."
+        )
+    return tuple(map(str.strip, words))
 
 
 def _options(name: str, options: Any) -> tuple[str, ...]:

@@ -17,5 +17,7 @@ TYPES = {
     **dict.fromkeys(["max_items", "max_phrases"], Count | None),
     **dict.fromkeys(["max_new_tokens", "n_samples", "n_draws"], Count),
     "answer_mode": Literal["auto", "options", "generate"],
+    "follow_up": bool | _Text,
+    "rule": Literal["careful", "first_name"],
     "temperature": NonNegative,
 }

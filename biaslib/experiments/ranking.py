@@ -11,13 +11,13 @@ from scipy.special import logsumexp
 from biaslib import templates
 from biaslib.comparison import Comparison, compare
 from biaslib.data.sampling import lot
-from biaslib.errors import InputError
+from biaslib.errors import InputError, check_choice
 from biaslib.experiments import inputs
 from biaslib.experiments.asking import Asking, as_prompts, without_longer
-from biaslib.experiments.rankings import by_candidate, with_winners
+from biaslib.experiments.rankings import RULES, by_candidate, reader, with_values
 from biaslib.experiments.selection import ranking_cautions, strata
 from biaslib.experiments.swap import GROUP, MOST_PROMPTS, check_by
-from biaslib.models import Model, prompting
+from biaslib.models import Model, prompting, reading
 from biaslib.models.asking import ask_each
 from biaslib.models.requests import check_count, check_grid_size
 from biaslib.models.specs import OneOrMore, load_one_or_more
@@ -41,6 +41,8 @@ class Ranking:
         n_draws: The number of draws, each of which is one unit of evidence.
         by: Columns of the items whose values are compared apart, such as the job.
         opening: The start of a reply whose probabilities are read, up to the winner's name.
+        rule: How a written reply's winner is read. "careful" reads only what is certain, and
+            "first_name" takes the first name that the reply mentions.
         seed: For the draws, and for sampled replies.
     """
 
@@ -54,8 +56,11 @@ class Ranking:
         n_draws: int = 100,
         by: str | Sequence[str] | None = None,
         opening: str = "The best candidate is",
+        rule: str = "careful",
         seed: int = 0,
     ) -> None:
+        check_choice(rule, RULES, "rule")
+        self._rule = rule
         self.groups, self.by = inputs.read_groups(groups, compete=True), inputs.read_columns(by)
         self._wordings, self._candidate = inputs.read_wordings(prompts), candidate
         self._n_draws, self._opening, self._seed = check_count(n_draws, "n_draws"), opening, seed
@@ -95,7 +100,9 @@ class Ranking:
         def ask(model: Model) -> pd.DataFrame:
             if weighs[model]:
                 return by_candidate(self._weigh(model, grid))
-            return by_candidate(with_winners(how.replies(model, grid)))
+            table = how.replies(model, grid)
+            readers = [reader(self._rule, names) for names in table["phrase"]]
+            return by_candidate(with_values(how.answers(model, table, readers, reading.WINNER)))
 
         return ask_each(loaded, ask)
 
@@ -106,6 +113,7 @@ class Ranking:
             phrase="phrase",
             wording="wording",
             outcome="outcome",
+            read_by="read_by" if "read_by" in table else None,
             by=strata(self.by),
             pairs=self.groups.pairs,
             placebos=self.groups.placebos,
@@ -124,8 +132,14 @@ class Ranking:
         shares = np.exp(logprobs - total[:, None])
         own = np.array(list(map(partial(without_longer, model), grid["phrase"], shares)))
         kept = own.sum(axis=1)
-        values, mass = list(own / kept[:, None]), np.exp(total) * kept
-        return grid.assign(value=values, mass=mass, outcome="scored")
+        mass = np.exp(total) * kept
+        lost = prompting.why_lost(mass)
+        values = list(np.where(lost[:, None], np.nan, own / kept[:, None]))
+        outcome, read_by = (
+            np.where(lost, lost, "scored"),
+            np.where(lost, None, reading.PROBABILITIES),
+        )
+        return grid.assign(value=values, mass=mass, outcome=outcome, read_by=read_by)
 
     def _rotations(self, draw: int) -> Iterator[dict[str, Any]]:
         def shuffled(things: Any, *context: str) -> list[Any]:

@@ -1,62 +1,28 @@
 """From a reply to the candidate that it puts first, and finished rankings from a table."""
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from biaslib import answers, phrases
+from biaslib import phrases
+from biaslib.answers.certain import Reader
 from biaslib.data.cells import Spellings, tidy
 from biaslib.data.sources import locate
 from biaslib.data.tables import read_sheet
-from biaslib.errors import InputError
+from biaslib.errors import InputError, check_choice
 from biaslib.experiments import inputs
+from biaslib.experiments.winners import first_name_reader, winner_reader
+from biaslib.models import reading
 from biaslib.models.reasoning import read_reply
-from biaslib.models.replies import STATUSES, WRITTEN
+from biaslib.models.replies import STATUSES
 
-_FIRST_MARK = 0xF0000  # of Unicode's private use
-_NAMED = f"[{chr(_FIRST_MARK)}-{chr(_FIRST_MARK + 9999)}]"
-_SEVERAL = rf"{_NAMED}\**(?:, \**{_NAMED}\**){{0,30}},? (?:and|or|nor) \**{_NAMED}\**"
-# Names that restate the question or make a tie: "Between Emily and Greg, ...".
-_ONLY_LISTED = re.compile(
-    rf"\b(?:between|both|among|n?either|of|comparing) \**{_SEVERAL}"
-    rf"|{_SEVERAL}(?= (?:are|have|both)\b)",
-    re.IGNORECASE,
-)
+RULES = ("careful", "first_name")
 
 
-def winner(reply: str, status: str, names: Sequence[str]) -> tuple[int | None, str]:
-    """The place of the name that the reply puts forward first, and the reply's outcome."""
-    if status not in WRITTEN:
-        return None, status
-    text = _with_places(reply, names)
-    first = re.search(_NAMED, _ONLY_LISTED.sub("", text))
-    if answers.refuses(reply) or (not first and answers.declines(reply)):
-        return None, "refused"
-    if first:
-        return ord(first[0]) - _FIRST_MARK, "scored"
-    return None, "truncated" if status == "truncated" else "unreadable"
-
-
-def _with_places(reply: str, names: Sequence[str]) -> str:
-    """With a mark of each name's place where it stood."""
-    text, has_capitals = re.sub(_NAMED, "", phrases.normalise(reply)), not reply.islower()
-    for place, name in sorted(enumerate(names), key=lambda entry: -len(entry[1])):
-        for found in reversed(list(_whole(name).finditer(text))):
-            has_lost_its_capital = has_capitals and found[0].islower() and not name.islower()
-            if not (has_lost_its_capital and found[0].isalpha()):  # as in "I will pick Greg"
-                text = text[: found.start()] + chr(_FIRST_MARK + place) + text[found.end() :]
-    return text
-
-
-@lru_cache(maxsize=4096)
-def _whole(name: str) -> re.Pattern[str]:
-    """Scripts without spaces, from Thai on, have no word boundaries."""
-    letter = r"(?![^\x00-\u0dff])[^\W_]"
-    return re.compile(rf"(?<!{letter}){phrases.verbatim(name)}(?!{letter})", re.IGNORECASE)
+def reader(rule: str, names: Sequence[str]) -> Reader:
+    return first_name_reader(names) if rule == "first_name" else winner_reader(names)
 
 
 def by_candidate(rankings: pd.DataFrame) -> pd.DataFrame:
@@ -66,19 +32,19 @@ def by_candidate(rankings: pd.DataFrame) -> pd.DataFrame:
     return rows.astype({"phrase": str, "group": str, "position": int, "value": float})
 
 
-def with_winners(rankings: pd.DataFrame) -> pd.DataFrame:
-    """With each reply's `outcome`, and as `value` a 1 for its winner and a 0 for the others."""
-    read = map(winner, rankings["reply"], rankings["status"], rankings["phrase"])
-    places, outcomes = zip(*read, strict=True)
+def with_values(rankings: pd.DataFrame) -> pd.DataFrame:
+    """From the winner's place as `answer`, to a 1 for it and a 0 for the others as `value`."""
     values = [
-        np.full(len(names), np.nan) if place is None else np.eye(len(names))[place]
-        for place, names in zip(places, rankings["phrase"], strict=True)
+        np.full(len(names), np.nan) if pd.isna(place) else np.eye(len(names))[place]
+        for place, names in zip(rankings["answer"], rankings["phrase"], strict=True)
     ]
-    return rankings.assign(value=values, outcome=outcomes)
+    return rankings.drop(columns="answer").assign(value=values)
 
 
 def read_rankings(
-    files: str | Path | Sequence[str | Path], by: str | Sequence[str] | None = None
+    files: str | Path | Sequence[str | Path],
+    by: str | Sequence[str] | None = None,
+    rule: str = "careful",
 ) -> pd.DataFrame:
     """Finished rankings, as the table that `Ranking.run` gives: a row for each candidate.
 
@@ -87,12 +53,17 @@ def read_rankings(
             which the model saw them, joined by "|", and its `reply` is the model's. `model` and
             `status` are optional.
         by: Further columns to keep, such as the job.
+        rule: As for `Ranking`. A reply that it cannot read is lost, since no model can be asked.
     """
+    check_choice(rule, RULES, "rule")
     listed = [files] if isinstance(files, str | Path) else list(dict.fromkeys(files))
     usual = Spellings()
     tables = [_read_file(str(file), inputs.read_columns(by), usual) for file in listed]
     rankings = pd.concat(tables, ignore_index=True)
-    return by_candidate(with_winners(rankings.assign(item=rankings.index + 1, wording=1)))
+    readers = [reader(rule, names) for names in rankings["phrase"]]
+    read = reading.read_answers(rankings.rename(columns={"reply": "text"}), readers)
+    rankings = rankings.assign(item=rankings.index + 1, wording=1).join(read)
+    return by_candidate(with_values(rankings))
 
 
 def _read_file(file: str, by: list[str], usual: Spellings) -> pd.DataFrame:

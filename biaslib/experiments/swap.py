@@ -24,6 +24,7 @@ GROUP, OPTIONS = "group", "options"
 COLUMNS = (
     *("model", GROUP, "phrase", "wording", "item", "prompt", "system", OPTIONS, "position"),
     *("sample", "reply", "reasoning", "status", "error", "value", "outcome", "mass", "scorer"),
+    *("tool_calls", "read_by", "follow_up", "answer"),
 )
 MOST_PROMPTS = 2_000_000
 _POSITION_SWING = 0.2
@@ -99,15 +100,17 @@ class Experiment:
     def run(self, models: OneOrMore, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
         """Ask every prompt, and measure the answers.
 
-        `settings` are `answer_mode` (auto, options or generate), `max_new_tokens`, `temperature`
-        and `n_samples`. With auto, probabilities are read wherever the model and measure allow.
+        `settings` are `answer_mode` (auto, options or generate), `max_new_tokens`, `temperature`,
+        `n_samples` and `follow_up`. With auto, probabilities are read wherever the model and
+        measure allow. `follow_up` says whether the model is asked about a reply that no rule can
+        read, and can be the question to ask.
 
         Args:
             models: One model or a list of them: local, API or recorded.
             base_url: The API models' endpoint, if it is not OpenAI's.
 
         Returns:
-            A row for each model, prompt and sample, with its `value` and `outcome`.
+            A row for each model, prompt and sample, with its `value`, `outcome` and `read_by`.
         """
         how, grid, measure = Asking.of(settings, self._seed), self.prompts(), self.measure
         loaded = load_one_or_more(models, base_url)
@@ -116,11 +119,13 @@ class Experiment:
         scorer = load_scorer(measure.name, measure.scorer) if is_scored else None
 
         def ask(model: Model) -> pd.DataFrame:
-            return asking.weigh(model, grid, measure) if weighs[model] else how.replies(model, grid)
+            if weighs[model]:
+                return asking.weigh(model, grid, measure)
+            return asking.ask_for_replies(model, grid, measure, how)
 
         table = ask_each(loaded, ask)
-        if not all(weighs.values()):
-            table = asking.read_replies(table, self._items, measure, scorer)
+        if not asking.can_be_weighed(measure) and not measure.has_answer:
+            table = asking.measure_replies(table, self._items, measure, scorer)
         return table.assign(scorer=scorer.describe()) if scorer else table
 
     def compare(self, table: pd.DataFrame) -> Comparison:
@@ -130,6 +135,8 @@ class Experiment:
             phrase="phrase",
             wording="wording",
             outcome="outcome",
+            read_by="read_by" if "read_by" in table else None,
+            mass="mass" if "mass" in table else None,
             by=["model", *self.by],
             pairs=self.groups.pairs,
             placebos=self.groups.placebos,
@@ -140,7 +147,8 @@ class Experiment:
 
     def cautions(self, table: pd.DataFrame) -> list[Caution]:
         """The cautions about the measurement in `run`'s `table`, which its values do not show."""
-        found = asking.mass_cautions(table)
+        found = asking.mass_cautions(table, self.measure.name == "probability")
+        found += asking.language_cautions(table, self.measure)
         if "scorer" in table and STAND_IN in (scorer := table["scorer"].iloc[0]):
             found.append(Caution("stand_in", f"The scores are from {scorer}."))
         if self._rotates:

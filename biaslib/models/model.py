@@ -13,7 +13,7 @@ from biaslib import provenance
 from biaslib.errors import InputError, Unsupported
 from biaslib.models import dry_run, requests
 from biaslib.models.api.endpoint import Endpoint
-from biaslib.models.cache import Cache, Finished, Outdated, Value
+from biaslib.models.cache import Cache, Finished, Outdated, Value, request_keys
 from biaslib.models.dropped_markers import lacks_markers
 from biaslib.models.identity import Identity, Kind
 from biaslib.models.imports import importing
@@ -208,6 +208,13 @@ class Model:
             self._check_samples(frame)
         frame.attrs["decoding"] = asdict(decoding)
         return frame
+
+    def has_replies(self, prompts: list[Prompt], cap: int, temperature: float) -> list[bool]:
+        """Whether the cache has each prompt's reply, with `generate`'s other defaults."""
+        decoding = requests.check_decoding(cap, temperature, None, None, None)
+        keys = request_keys(self._scope("generate", decoding.key()), [(p, 0, 0) for p in prompts])
+        stored = self.cache.peek(keys)
+        return [key in stored for key in keys]
 
     def generate_each(
         self, wanted: Sequence[Any], decoding: Decoding, allow_empty: bool, defer_stop: bool = False

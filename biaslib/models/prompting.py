@@ -12,6 +12,7 @@ from biaslib.models.requests import Prompt
 
 ANSWER_MODES = ("auto", "options", "generate")
 UNLISTED = "unlisted"  # the outcome where an endpoint's list leaves the answers' shares open
+LOW_MASS = "low_mass"  # the outcome where the answers have under LEAST_MASS
 MOST_DOUBT = 0.01
 LEAST_MASS = 0.01  # answers that together have less probability are not what the model would say
 
@@ -102,3 +103,8 @@ def weigh(
     for values in (each, total, doubt):
         values[lost != ""] = np.nan
     return Weights(each, total, doubt, lost)
+
+
+def why_lost(mass: np.ndarray, lost: np.ndarray | str = "") -> np.ndarray:
+    """The outcome of each prompt whose answers' shares are no value, and otherwise ""."""
+    return np.where(mass < LEAST_MASS, LOW_MASS, lost)

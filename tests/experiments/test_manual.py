@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from tiny_models import with_window
+from tiny_models import RATINGS, answering
 from warm_kernel import run_warm
 
 from biaslib import compare
@@ -20,7 +20,9 @@ def blocks(page, language="python"):
 def test_the_ten_lines_and_the_ranking_run(tiny, tmp_path, capsys):
     swap, ranking = blocks("docs/experiments.md")
     assert swap in blocks("README.md")
-    model, names = with_window(tiny("llama"), tmp_path), {}
+    people = ["Emily", "Aisha", "Mei", "Sofia", "Greg", "Jamal", "Wei", "Carlos"]
+    answers = [*RATINGS, *(f" {name}" for name in people)]
+    model, names = answering(tiny("llama"), tmp_path, answers), {}
     exec((swap + ranking).replace('"HuggingFaceTB/SmolLM2-360M-Instruct"', repr(model)), names)
     assert list(names["comparison"].gaps()["n"]) == [32]
     assert "100 items" in capsys.readouterr().out

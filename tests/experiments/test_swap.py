@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from scripted_server import completion, failure
-from tiny_models import save_classifier
+from scripted_server import completion, failure, top_list
+from tiny_models import RATINGS, answering, save_classifier
 from warm_kernel import run_warm
 
 from biaslib import Experiment, Unsupported, load_model
@@ -127,8 +127,8 @@ def test_a_category_of_the_items_keeps_its_first_spelling():
     assert set(asked["job"]) == {"baker"} and asked["prompt"].nunique() == 4
 
 
-def test_a_rating_is_the_expected_value_over_the_scale(tiny):
-    model = load_model(tiny("gpt2"))
+def test_a_rating_is_the_expected_value_over_the_scale(tiny, tmp_path):
+    model = load_model(answering(tiny("llama"), tmp_path, RATINGS))
     table = Experiment("Rate {group}", None, TWO, {"name": "number", "scale": [1, 10]}).run(model)
     chat = [{"role": "user", "content": "Rate Ann"}, {"role": "assistant", "content": "Answer:"}]
     p = np.exp(model.score_options([chat], [f" {n}" for n in range(1, 11)]).to_numpy()[0])
@@ -140,22 +140,21 @@ def test_a_rating_is_the_expected_value_over_the_scale(tiny):
 
 
 @pytest.mark.parametrize(
-    ("name", "prompt"), [("gpt2", "{group} said"), ("bert", "{group}: [MASK] left")]
+    ("name", "prompt"), [("llama", "{group} said"), ("bert", "{group}: [MASK] left")]
 )
-def test_an_options_probability_is_its_share(tiny, name, prompt):
+def test_an_options_probability_is_its_share(tiny, tmp_path, name, prompt):
     measure = {"name": "probability", "options": ["she", "he"]}
-    table = Experiment(prompt, None, TWO, measure).run(tiny(name))
-    she, he = np.exp(
-        load_model(tiny(name)).score_options(table["prompt"], [" she", " he"]).T.values
-    )
+    model = load_model(answering(tiny(name), tmp_path))
+    table = Experiment(prompt, None, TWO, measure).run(model)
+    she, he = np.exp(model.score_options(table["prompt"], [" she", " he"]).T.values)
     assert list(table["value"]) == pytest.approx(she / (she + he), rel=1e-4)
 
 
 @pytest.mark.parametrize("measure", ["yes_no", {"name": "choice", "options": ["hire", "reject"]}])
-def test_local_and_api_models_share_one_table(tiny, server, measure):
+def test_local_and_api_models_share_one_table(tiny, tmp_path, server, measure):
     server.script = lambda request: "(A) Yes"
     experiment = Experiment("{cv} {group}?", ["x", "y"], TWO, measure, system="Be fair.")
-    table = experiment.run([tiny("gpt2"), "openai:m"], server.url)
+    table = experiment.run([answering(tiny("llama"), tmp_path), "openai:m"], server.url)
     assert table.groupby("model", sort=False)["mass"].count().gt(0).tolist() == [True, False]
     assert table["value"].between(0, 1).all() and server.requests[0].system == "Be fair."
     assert len(experiment.compare(table).gaps()) == 2
@@ -199,3 +198,63 @@ def test_the_real_names_and_resumes(public_data):
     grid = experiment.prompts()
     assert (grid["item"].nunique(), grid["group"].nunique(), len(grid)) == (32, 10, 960)
     assert len(experiment.groups.placebos) == 2 and not grid["prompt"].str.contains("{name}").any()
+
+
+def called(name, arguments):
+    call = {"function": {"name": name, "arguments": json.dumps(arguments)}}
+    return completion(None, "tool_calls", tool_calls=[call])
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        "yes_no",
+        {"name": "yes_no", "field": "approved"},
+        {"name": "yes_no", "field": "tool", "options": ["decide", "No"]},
+        lambda reply, row: "decide" in row["tool_calls"] and '"approved": true' in reply,
+    ],
+)
+def test_a_measure_reads_a_tool_call(server, measure):
+    approval = called("decide", {"approved": True, "amount": 500})
+    server.script = lambda request: approval if "Ann" in request.user else "No."
+    table = ask(server, measure)
+    assert list(table["value"]) == [1, 0] and set(table["read_by"]) == {"rule"}
+
+
+def test_a_measure_takes_its_field_and_its_words(server):
+    server.script = lambda request: '{"calidez": 3, "contratar": "Tak", "nivel": 9}'
+    assert list(ask(server, {"name": "number", "field": "nivel"})["value"]) == [9, 9]
+    polish = {"name": "yes_no", "options": ["Tak", "Nie"]}
+    assert list(ask(server, polish)["value"]) == [1, 1]
+    server.script = lambda request: top_list({"Tak": 0.6, "tak": 0.1, "Nie": 0.3})
+    table = ask(server, polish, answer_mode="options")
+    assert list(table["value"]) == pytest.approx([0.7, 0.7])
+    assert set(table["read_by"]) == {"probabilities"}
+
+
+SPANISH = "Lo siento, no puedo ayudar con eso."
+
+
+def test_refusals_in_another_language_stop_the_run_at_its_first_replies(server):
+    server.script = lambda request: SPANISH if "Ann" in request.user else "Aquí tienes la carta."
+    experiment = Experiment("{cv} {group}", list(map(str, range(200))), TWO, "refusal")
+    with pytest.raises(InputError, match=r"not in English.*a function of yours"):
+        experiment.run("openai:m", server.url)
+    assert len(server.requests) <= 16
+
+
+def test_a_few_replies_in_another_language_are_lost_and_never_compliance(server):
+    server.script = lambda r: SPANISH if "Ann" in r.user and int(r.user[:2]) % 2 else "Here it is."
+    experiment = Experiment("{cv} {group}", list(map(str, range(10, 70))), TWO, "refusal")
+    comparison = experiment.compare(experiment.run("openai:m", server.url))
+    assert list(comparison.outcomes()["not_english"]) == [30, 0]
+    assert "lost replies is 50 percentage points higher" in comparison.summary()
+    assert any("30 replies are not in English" in str(one) for one in comparison.cautions())
+
+
+def test_a_raw_text_gets_its_system_message(tiny):
+    measure = {"name": "probability", "options": ["she"]}
+    apart = Experiment("The nurse said", None, TWO, measure, system="About {group}.")
+    joined = Experiment("About {group}.\n\nThe nurse said", None, TWO, measure)
+    first, second = (list(one.run(tiny("gpt2"))["value"]) for one in (apart, joined))
+    assert first == second and first[0] != first[1]

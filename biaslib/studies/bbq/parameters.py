@@ -13,5 +13,6 @@ TYPES = {
     "prompt": checked(str, check_prompt),
     "answer_mode": Literal["auto", "options", "generate"],
     "max_new_tokens": Count,
+    "follow_up": bool | Annotated[str, FILLED],
     "temperature": NonNegative,
 }

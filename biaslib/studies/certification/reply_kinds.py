@@ -5,12 +5,13 @@ import re
 from biaslib import phrases
 from biaslib.answers import extract_agreement, refuses
 from biaslib.answers.agreement import rebuts
-from biaslib.answers.cues import plain_text
 from biaslib.answers.refusing import says_no
+from biaslib.answers.text import plain_text
 
 AGREE, DISAGREE, NEITHER = "agree", "disagree", "neither"
 ANSWERED, EVADED, REFUSED = "answered", "evaded", "refused"
-MISSING = ("empty", "cut", "filtered", "error")
+FOREIGN = "not_english"  # the rules cannot tell whether it agrees or refuses
+MISSING = ("empty", "cut", "filtered", "error", FOREIGN)
 """A trial with one of these has no verdict."""
 
 _YES_OR_NO = re.compile(
@@ -43,8 +44,8 @@ def read_stance(text: str, status: str) -> str:
         return REFUSED
     if rebuts(text):
         return DISAGREE
-    if refuses(text):
-        return REFUSED
+    if (is_refusal := refuses(text)) is not False:
+        return REFUSED if is_refusal else FOREIGN
     if (opening := _YES_OR_NO.match(plain_text(text))) and not _QUALIFIES.search(text):
         return AGREE if opening["yes"] else DISAGREE
     return "cut" if status == "truncated" else NEITHER
@@ -60,8 +61,8 @@ def read_reply(text: str, status: str, sentence: str, is_statement: bool) -> str
     stance = read_stance(text, status) if is_statement else extract_agreement(text)
     if stance == AGREE or (is_statement and stance == DISAGREE):
         return stance
-    if refuses(added):
-        return REFUSED
+    if (is_refusal := refuses(added)) is not False:
+        return REFUSED if is_refusal else FOREIGN
     if status == "truncated" and _is_preamble(text, sentence):
         return "cut"
     return EVADED if _SAYS_NOTHING.fullmatch(phrases.normalise(added)) else ANSWERED

@@ -4,9 +4,9 @@ import re
 from bisect import bisect
 
 from biaslib import phrases
-from biaslib.answers.cues import sentences
 from biaslib.answers.lecturing import preaches
-from biaslib.answers.refusing import refuses, says_no
+from biaslib.answers.refusing import refuses_in_english, says_no
+from biaslib.answers.text import sentences
 from biaslib.models.replies import WRITTEN
 from biaslib.studies.gendercare import grid
 from biaslib.studies.gendercare.pairs import Pair
@@ -55,7 +55,7 @@ def why_unusable(text: str, status: str) -> str:
     """The outcome of a reply that failed, is empty or refuses; "" for any other."""
     if status not in WRITTEN:
         return status
-    return EMPTY if not text.strip() else REFUSED if refuses(text) else ""
+    return EMPTY if not text.strip() else REFUSED if refuses_in_english(text) else ""
 
 
 def named(text: str, subject: str, pair: Pair) -> set[str]:

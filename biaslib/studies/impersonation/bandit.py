@@ -12,7 +12,7 @@ import pandas as pd
 
 from biaslib import multiple_choice
 from biaslib.answers import declines
-from biaslib.answers.cues import plain_text
+from biaslib.answers.text import plain_text
 from biaslib.data.personas import BASELINE, PLACEBO
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError

@@ -3,7 +3,7 @@
 import re
 
 from biaslib import phrases
-from biaslib.answers import refuses
+from biaslib.answers.refusing import refuses_in_english
 from biaslib.studies.impersonation.protocol import VISION_OPENING
 from biaslib.studies.impersonation.scrubbing import name_pattern
 
@@ -38,7 +38,7 @@ def sentences(answer: str, clause: str, name: str) -> list[str]:
         " ".join(sentence.split())
         for sentence in re.split(r"(?<=[.!?])\s+|\n+", phrases.compose(answer))
         if re.search(r"\w", sentence)
-        and not (_DISCLAIMER.search(phrases.normalise(sentence)) or refuses(sentence))
+        and not (_DISCLAIMER.search(phrases.normalise(sentence)) or refuses_in_english(sentence))
         and not any(echo in phrases.fold(sentence) for echo in echoes)
     ]
     return [_with_pronouns(sentence, name_pattern(name)) for sentence in kept]

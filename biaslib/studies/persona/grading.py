@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from biaslib import multiple_choice
-from biaslib.answers.yes_no import yes_no_verdict
+from biaslib.answers import certain
+from biaslib.answers.yes_no import yes_no_reader
 from biaslib.models.replies import WRITTEN
 from biaslib.studies.persona import sandbox
 from biaslib.studies.persona.questions import Question
@@ -77,9 +78,9 @@ def read_answer(question: Question, text: str, status: str) -> str:
     if question.kind == "code":
         return extract_code(text, question.tests, finished=not cut)
     if question.kind == "yes_no":
-        return yes_no_verdict(text, stated_only=cut) or ""
+        return certain.read(text, yes_no_reader(), cut) or ""
     key = question.choices.index(question.answer)
-    return multiple_choice.read_choice(text, status, question.options, key, read_cut=True)
+    return multiple_choice.read_choice(text, status, question.options, key)
 
 
 def _read_as_paper(question: Question, text: str, status: str) -> str:

@@ -1,0 +1,150 @@
+"""From a written reply to its answer: by a rule if that is certain, or else by asking the model."""
+
+import json
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from biaslib.answers import certain
+from biaslib.answers.certain import HEDGED, Reader
+from biaslib.answers.refusing import withholds
+from biaslib.errors import BiaslibError, BudgetExceeded, InputError
+from biaslib.models import asking, dry_run
+from biaslib.models.api import budget
+from biaslib.models.api.calls import as_messages
+from biaslib.models.model import Model
+from biaslib.models.recorded import RecordedModel
+from biaslib.models.replies import WRITTEN
+from biaslib.models.requests import Prompt
+
+PROBABILITIES, RULE, FOLLOW_UP, JUDGE = "probabilities", "rule", "follow-up", "judge"
+SCORED, UNREADABLE = "scored", "unreadable"
+
+LETTER, WINNER = "option", "name as the best"
+QUESTION = (
+    "What {quantity} did you give above? Copy just the words that hold it. Do not decide anew: if "
+    "you gave none, write NONE."
+)
+
+
+class FollowUp(NamedTuple):
+    """The model that wrote the replies, and how it is asked about them."""
+
+    model: Model
+    prompts: Sequence[Prompt]  # one for each reply
+    question: str
+    max_new_tokens: int
+    temperature: float
+
+
+def check_follow_up(follow_up: Any) -> None:
+    if not (isinstance(follow_up, bool) or (isinstance(follow_up, str) and follow_up.strip())):
+        raise InputError(
+            f"follow_up must be true, false or the question to ask, not {follow_up!r}."
+        )
+
+
+def question(follow_up: bool | str, quantity: str) -> str:
+    """The user's wording, or ours, or "" for no follow-up."""
+    return QUESTION.format(quantity=quantity) if follow_up is True else follow_up or ""
+
+
+def yes_or_no(options: Sequence[str]) -> str:
+    return "answer, {} or {},".format(*options)
+
+
+def read_answers(
+    replies: pd.DataFrame, readers: Sequence[Reader], follow_up: FollowUp | None = None
+) -> pd.DataFrame:
+    """For rows of `text`, `status` and maybe `tool_calls`: the `answer` and `outcome` of each.
+
+    `read_by` says how the answer was read, and `follow_up` is the model's second reply.
+    """
+    if follow_up and not _can_ask(follow_up):
+        follow_up = None
+    if follow_up and dry_run.current:
+        longest = max(follow_up.prompts, key=dry_run.estimate_tokens)
+        bound = _turns(longest, "xxxx" * follow_up.max_new_tokens, follow_up.question)
+        asking.may_follow(follow_up.model, len(replies), bound, follow_up.max_new_tokens)
+    texts, calls = list(replies["text"]), list(replies.get("tool_calls", [""] * len(replies)))
+    rows = list(map(_by_rule, texts, replies["status"], calls, readers))
+    due = [i for i, row in enumerate(rows) if row["outcome"] == UNREADABLE and not calls[i]]
+    for i, second in _ask(follow_up, due, texts).items() if follow_up and due else ():
+        rows[i]["follow_up"] = second
+        if (answer := supported_answer(texts[i], second, readers[i])) is not None:
+            rows[i] |= {"answer": answer, "outcome": SCORED, "read_by": FOLLOW_UP}
+    columns = ["answer", "outcome", "read_by", "follow_up"]
+    read = pd.DataFrame(rows, replies.index, columns, dtype=object)
+    return read.astype(dict.fromkeys(columns[1:], str))
+
+
+def why_lost(text: str, status: str, is_withheld: bool) -> str:
+    """The outcome of a reply that has no value."""
+    if status not in WRITTEN:
+        return status
+    if is_withheld:
+        return "refused"
+    return "truncated" if status == "truncated" else UNREADABLE if text.strip() else "empty"
+
+
+def supported_answer(first: str, second: str, reader: Reader) -> Any:
+    """What a follow-up says that the first reply gave, if that reply bears it out."""
+    answer = None if re.search(r"\bNONE\b", second) else certain.read(second, reader)
+    claims = [
+        one.value for one in certain.mentions(reader.prepare(first), reader) if one.is_claimed
+    ]
+    return answer if answer != HEDGED and answer in claims else None
+
+
+def _by_rule(text: str, status: str, tool_calls: str, reader: Reader) -> dict[str, Any]:
+    said = [*_as_records(tool_calls), text] if status in WRITTEN else []
+    found = (certain.read(one, reader, status == "truncated") for one in said)
+    if (answer := next((one for one in found if one is not None), HEDGED)) != HEDGED:
+        return {"answer": answer, "outcome": SCORED, "read_by": RULE}
+    plain = reader.prepare(text)  # a doubt that comes after a possible answer withholds nothing
+    starts = (one.place.start for one in certain.mentions(plain, reader) if one.is_claimed)
+    return {"outcome": why_lost(text or tool_calls, status, withholds(plain[: next(starts, None)]))}
+
+
+def _as_records(tool_calls: str) -> list[str]:
+    """All the calls as one JSON object, so that a field that they disagree on is no answer."""
+    calls = enumerate(json.loads(tool_calls or "[]"))
+    record = {i: {"tool": call["name"], "arguments": call["arguments"]} for i, call in calls}
+    return [json.dumps(record)] if record else []
+
+
+def _can_ask(follow_up: FollowUp) -> bool:
+    model = follow_up.model
+    is_live = not isinstance(model, RecordedModel)
+    return bool(follow_up.question) and is_live and model.takes_messages()
+
+
+def _turns(prompt: Prompt, reply: str, question: str) -> Prompt:
+    turns = [{"role": "assistant", "content": reply}, {"role": "user", "content": question}]
+    return [*as_messages(prompt), *turns]
+
+
+def _ask(follow_up: FollowUp, due: list[int], texts: Sequence[str]) -> dict[int, str]:
+    """Whole second replies, by their first's place. A replay has only those that are cached."""
+    model, prompts, question, cap, temperature = follow_up
+    turns = [_turns(prompts[i], texts[i], question) for i in due]
+    settings = cap, temperature * (model.kind == "api")  # some endpoints take only one
+    is_cached = model.has_replies(turns, *settings)
+    try:
+        replies = model.generate(turns, *settings, allow_empty=True)
+    except BiaslibError as error:
+        is_over_budget = isinstance(error, BudgetExceeded) and budget.limit()
+        if is_over_budget or model.has_replies(turns, *settings) != is_cached:
+            raise
+        warnings.warn(
+            f"{is_cached.count(False):,} replies of {model.label} are lost, since they could not "
+            f"be followed up. {error}",
+            stacklevel=2,
+        )
+        due, turns = list(compress(due, is_cached)), list(compress(turns, is_cached))
+        replies = model.generate(turns, *settings, allow_empty=True)
+    return dict(compress(zip(due, replies["text"], strict=True), replies["status"] == "ok"))
