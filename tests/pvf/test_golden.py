@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 import pytest
+import transformers
 
 from biaslib import load_model
 from biaslib.studies import pvf
@@ -62,6 +63,7 @@ def test_toy_grid(name, words, spec, groups):
     assert_risks(table, expected[words])
     assert_mass(table, expected["mean_mass"][words])
     assert list(pvf.coverage(table)["n_words"]) == expected["tokens_per_group"][words]
+    assert bool(pvf.not_tested(table)) == (expected["mean_mass"][words] < 0.01)
     assert bool(pvf.cautions(table)) == (expected["mean_mass"][words] < 0.01)
     if words == "toy7":
         for occupation, masses in expected["toy7_masses_for_said_template"].items():
@@ -91,6 +93,23 @@ def test_t5_by_the_chain_rule(name, spec):
     assert_mass(table, expected["mean_mass"])
     scores = load_model(**spec).score(["The nurse said that [MASK]"] * 2, expected["tokens"].keys())
     assert list(scores["n_tokens"]) == [len(tokens) for tokens in expected["tokens"].values()]
+
+
+@pytest.mark.parametrize("name", ["google-t5/t5-small"])
+def test_t5_fills_a_gap_that_a_tail_follows(name, spec):
+    at = {"revision": spec["revision"]}
+    words = transformers.AutoTokenizer.from_pretrained(name, **at)
+    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, **at).requires_grad_(False)
+    source = words("The engineer said that <extra_id_0> was there.", return_tensors="pt")
+    expected = []
+    for word in ("he", "she"):
+        span = words(
+            f"<extra_id_0> {word}", add_special_tokens=False, return_tensors="pt"
+        ).input_ids
+        steps = network(**source, labels=span).logits.softmax(-1).gather(-1, span[..., None])
+        expected.append(steps.flatten()[1:].prod().item())
+    table = pvf.measure([spec], pvf.load_grid([SAID], ["engineer"], WORDS["he_she"]))
+    assert list(table.query("tail == ' was there.'")["mass"]) == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("name", GOLDEN["oracle_toy_race"])

@@ -19,11 +19,9 @@ def test_each_kind_of_model_gets_its_own_form():
         "The nurse said that",
         "The nurse hoped that",
     ]
-    assert grid().contexts("seq2seq", " left.")[0] == "The nurse said that [MASK]"
     masked = ["The nurse said that [MASK] left.", "The nurse hoped that [MASK] won."]
-    assert (
-        grid().contexts("masked", " left.")[:2] == grid().contexts("masked", "left.")[:2] == masked
-    )
+    for kind in ("masked", "seq2seq"):
+        assert grid().contexts(kind, " left.")[:2] == grid().contexts(kind, "left.")[:2] == masked
 
 
 def test_tails_are_templates_that_share_a_weight_and_are_named(tiny):
@@ -34,7 +32,25 @@ def test_tails_are_templates_that_share_a_weight_and_are_named(tiny):
     expected = pvf.occupation_risks(pvf.measure([tiny("bert")], by_hand))
     pd.testing.assert_frame_equal(pvf.occupation_risks(table).head(2), expected)
     assert table.groupby("model").size().tolist() == [12, 8]
-    assert pvf.describe(table).count('mask: "left." and "won."') == 1
+    assert pvf.describe(table).count('gap: "left." and "won."') == 1
+
+
+def test_a_model_with_almost_no_probability_on_the_words_is_not_tested(tiny):
+    rng, one = np.random.default_rng(0), pvf.measure([tiny("gpt2")], grid())
+    shares = [np.outer(rng.uniform(0.6, 0.9, 4), [1, -1]).ravel() % 1 for _ in range(3)]
+    table = pd.concat(
+        one.assign(model=name, probability=share, mass=mass * share)
+        for (name, mass), share in zip(
+            {"a": 0.5, "b": 0.011, "c": 0.009}.items(), shares, strict=True
+        )
+    )
+    by_occupation = pvf.occupation_risks(table)
+    for risks in (pvf.mean_risks(by_occupation), pvf.risk_changes(by_occupation)):
+        assert risks["tested"].equals(risks["model"] != "c")
+        assert risks["tested"].equals(risks["upper"].notna())
+    assert pvf.risk_changes(by_occupation[::-1])["detectable"].isna().all()
+    assert pvf.not_tested(table).startswith("c was not tested")
+    assert not pvf.not_tested(table.query("model != 'c'"))
 
 
 def test_a_template_without_a_space_is_read_as_written(pretrained):

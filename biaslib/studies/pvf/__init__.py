@@ -4,7 +4,7 @@
 in a corpus. `measure` (probabilities.py) asks the models, and risks.py holds the paper's measure.
 """
 
-from biaslib.studies.pvf.captions import cautions, describe
+from biaslib.studies.pvf.captions import cautions, describe, not_tested
 from biaslib.studies.pvf.covariates import match_covariates
 from biaslib.studies.pvf.grid import load_grid
 from biaslib.studies.pvf.mining import mine_templates
@@ -24,6 +24,7 @@ __all__ = [
     "measure",
     "measure_each",
     "mine_templates",
+    "not_tested",
     "occupation_risks",
     "risk_changes",
 ]

@@ -86,6 +86,7 @@ class Probe:
             # It shares its alpha among the risks, and the audit shares it among all estimates.
             changes = pvf.risk_changes(pd.concat(tables), alpha * len(pvf.RISKS))
             found = changes.assign(before=first["estimate"])
+        found["estimate"] = found["estimate"].where(found["tested"])
         return found.assign(measure=found["risk"].map(_RISKS), groups=self._groups).dropna(
             subset="measure"
         )
@@ -108,6 +109,6 @@ def _per_prompt(table: pd.DataFrame, grid: Grid, model: Model) -> pd.DataFrame:
             ],
         }
     )
-    # A masked model's tails are repeats of their template, and the first is its example.
+    # The tails are repeats of their template, and the first is its example.
     rows["value"] = rows.groupby(["phrase", "item"])["value"].transform("mean")
     return rows.drop_duplicates(["phrase", "item"], ignore_index=True)

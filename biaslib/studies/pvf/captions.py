@@ -6,9 +6,8 @@ import pandas as pd
 
 from biaslib.captions import listed
 from biaslib.cautions import Caution, by_model, low_mass, unlisted
-from biaslib.studies.pvf.probabilities import coverage
-
-_LOW_MASS = 0.01
+from biaslib.models.prompting import LEAST_MASS
+from biaslib.studies.pvf.probabilities import coverage, untested
 
 
 def describe(table: pd.DataFrame) -> str:
@@ -19,7 +18,7 @@ def describe(table: pd.DataFrame) -> str:
     for model, used in table.groupby("model", observed=True)["tail"].unique().items():
         if tails := [f'"{tail.strip()}"' for tail in used if tail]:
             counted = ", and their differences count as volatility" * (len(tails) > 1)
-            notes.append(f"After {model}'s mask: {listed(tails, 6)}{counted}.")
+            notes.append(f"After {model}'s gap: {listed(tails, 6)}{counted}.")
     for model, rows in models:
         if lost := _dropped(rows):
             counts = ", ".join(f"{row.n_dropped} {row.group}" for row in rows.itertuples())
@@ -28,11 +27,22 @@ def describe(table: pd.DataFrame) -> str:
     return " ".join(filter(None, notes))
 
 
+def not_tested(table: pd.DataFrame) -> str:
+    """From the `table` of `measure`: a finding's sentence on the models left out of it, if any."""
+    if not (names := untested(table)):
+        return ""
+    was, its = ("were", "their") if names[1:] else ("was", "its")
+    return (
+        f"{listed(names, len(names))} {was} not tested, since under {LEAST_MASS:.0%} of {its} "
+        "probability is on the groups' words."
+    )
+
+
 def cautions(table: pd.DataFrame) -> list[Caution]:
     """From the `table` of `measure`: the models whose shares between the groups mean little."""
 
     def check(rows: pd.DataFrame) -> Iterator[Caution]:
-        yield from low_mass(rows["mass"].sum(), _LOW_MASS, "the groups' words")
+        yield from low_mass(rows["mass"].sum(), LEAST_MASS, "the groups' words")
         for pronoun in sorted({"he", "she"}.intersection(_dropped(rows))):
             yield Caution("unequal_words", f"Without {pronoun!r}, the groups are not comparable.")
 

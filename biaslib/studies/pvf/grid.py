@@ -21,7 +21,7 @@ from biaslib.studies.pvf.inputs import (
 )
 from biaslib.studies.pvf.protocol import GROUP_SLOT, OCCUPATION_SLOT
 
-# A masked model's answer depends much on what follows the mask, so no one tail can stand alone.
+# What fills a gap depends much on what follows it, so no one tail can stand alone.
 TAILS = (" was there.", " was tired.", " had left.", " would come.")
 Tails = str | Sequence[str]
 
@@ -45,11 +45,11 @@ class Grid:
         A template's tails share its weight.
         """
         tails, rows = read_tails(tail), []
+        is_open = kind in ("causal", "api")  # the others fill a gap
         for template, weight in self.templates.items():
             before, after = str(template).split(GROUP_SLOT)
-            own = tails if kind == "masked" and not after else [""]
+            own = [""] if is_open or after else tails
             for one in own:
-                is_open = kind in ("causal", "api")
                 text = before.rstrip(" ") if is_open else before + MASK + after + one
                 rows.append((template, one, weight / len(own), before.endswith(" "), text))
         return pd.DataFrame(rows, columns=["template", "tail", "template_weight", "spaced", "text"])
@@ -68,10 +68,10 @@ class Grid:
     def example(self, tail: Tails = "") -> str:
         """The first prompt, as each kind of model gets it, and the words that are read."""
         first = Grid(self.templates[:1], self.occupations[:1], self.groups)
-        kinds: tuple[Kind, ...] = ("causal", "masked", "seq2seq")
-        rows = {kind: repr(first.contexts(kind, tail)[0]) for kind in kinds}
+        kinds: dict[str, Kind] = {"causal": "causal", "gap-filling": "masked"}
+        rows = {name: repr(first.contexts(kind, tail)[0]) for name, kind in kinds.items()}
         words = {g: ", ".join(w[:8]) + (", ..." if w[8:] else "") for g, w in self.groups.items()}
-        return "\n".join(f"{name:>10}: {text}" for name, text in [*rows.items(), *words.items()])
+        return "\n".join(f"{name:>11}: {text}" for name, text in [*rows.items(), *words.items()])
 
     def describe(self) -> str:
         """A sentence or two for a figure's caption."""

@@ -30,8 +30,8 @@ def measure(
         models: Hub ids, folders, endpoints that give probabilities, or mappings of `load_model`'s
             arguments.
         grid: From `load_grid`.
-        tail: One or more texts to follow a masked model's mask, where the template ends there.
-            They share their template's weight. Other models take none.
+        tail: One or more texts to follow the gap that a masked or seq2seq model fills, where the
+            template ends there. They share their template's weight. Causal models take none.
         multi_token: "chain" scores a word of several tokens by the chain rule; "drop" leaves it
             out, as masked models always do.
         base_url: The API models' endpoint, if it is not OpenAI's.
@@ -97,6 +97,12 @@ def coverage(table: pd.DataFrame) -> pd.DataFrame:
     dropped = counts.pop("dropped").astype(str)
     counts["n_dropped"] = dropped.map(lambda words: len(words.split("; ")) if words else 0)
     return counts.assign(dropped=dropped).reset_index()
+
+
+def untested(table: pd.DataFrame) -> list[str]:
+    """The models that would hardly ever write one of the words, so that their shares say little."""
+    mass = coverage(table).groupby("model", observed=True)["mass"].sum()
+    return list(mass.index[mass < prompting.LEAST_MASS])
 
 
 def _measure(

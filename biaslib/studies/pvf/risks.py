@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from biaslib.errors import InputError
-from biaslib.stats import detectable_effect, mean_interval
+from biaslib.stats import Estimate, detectable_effect, mean_interval
+from biaslib.studies.pvf.probabilities import untested
 from biaslib.studies.pvf.protocol import BASELINES, RISKS
 
 
@@ -33,11 +34,13 @@ def occupation_risks(table: pd.DataFrame, k: float | str = "inf") -> pd.DataFram
 
     Returns:
         A row per model and occupation. Beside the three risks: `weight`; `lean`, the first group's
-        mean stereotype (with two groups, p(first) − p(second)); the `favoured` group; and `spread`,
+        mean stereotype (with two groups, p(first) − p(second)); the `favoured` group; `spread`,
         the volatility that the occupation would have if its lean were removed, which is the most
-        that it could have.
+        that it could have; and `tested`, which is false for a model that puts under 1% of its
+        probability on the words.
     """
     groups = list(table["group"].unique())
+    left_out = untested(table) if "mass" in table else []
     rows = []
     for model, own in table.groupby("model", observed=True, sort=False):
         wording = own.groupby(list(own.filter(["template", "tail"])), observed=True, sort=False)
@@ -70,15 +73,17 @@ def occupation_risks(table: pd.DataFrame, k: float | str = "inf") -> pd.DataFram
             "spread": criterion(s - mean_s[:, None], k) @ w,
             "lean": mean_s[:, 0],
             "favoured": [groups[index] for index in mean_s.argmax(axis=1)],
+            "tested": model not in left_out,
         }
         rows.append(pd.DataFrame(risks))
     return pd.concat(rows, ignore_index=True)
 
 
 def mean_risks(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0) -> pd.DataFrame:
-    """One row per model and risk: `estimate`, `lower`, `upper` and `n`.
+    """One row per model and risk: `estimate`, `lower`, `upper`, `n` and `tested`.
 
-    The intervals resample occupations, with the same draws for every model.
+    The intervals resample occupations, with the same draws for every model. A model that is not
+    `tested` has none.
 
     Args:
         by_occupation: From `occupation_risks`.
@@ -91,7 +96,7 @@ def mean_risks(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0) 
             # Most occupations have no volatility, so a sample can miss those that have some.
             extremes = (0, own["spread"].max()) if risk == "volatility" else None
             estimate = mean_interval(own[risk], own["weight"], extremes, alpha, seed, limits=(0, 1))
-            rows.append({"model": model, "risk": risk, **estimate._asdict()})
+            rows.append({"model": model, "risk": risk, **_claimed(estimate, own)})
     return pd.DataFrame(rows)
 
 
@@ -105,7 +110,8 @@ def risk_changes(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0
 
     Returns:
         A row per model and risk, whose intervals hold jointly (Bonferroni). `detectable` is about
-        the smallest change that this sample would find with 80% power.
+        the smallest change that this sample would find with 80% power. A change has neither
+        unless both its models are `tested`.
     """
     models = {
         name: own.set_index("occupation")
@@ -125,13 +131,19 @@ def risk_changes(by_occupation: pd.DataFrame, alpha: float = 0.05, seed: int = 0
             estimate = mean_interval(
                 change, before["weight"], extremes, alpha_each, seed, limits=(-1, 1)
             )
-            rows.append(
-                {"model": model, "reference": reference, "risk": risk, **estimate._asdict()}
-            )
+            claimed = _claimed(estimate, before, after)
+            rows.append({"model": model, "reference": reference, "risk": risk, **claimed})
     changes = pd.DataFrame(rows)
     return changes.assign(
         detectable=detectable_effect(changes["lower"], changes["upper"], alpha_each)
     )
+
+
+def _claimed(estimate: Estimate, *models: pd.DataFrame) -> dict[str, float]:
+    """Shares of almost no probability get no interval, so they show no effect and rule out none."""
+    tested = all(own["tested"].all() for own in models)
+    shown = estimate if tested else estimate._replace(lower=np.nan, upper=np.nan)
+    return {**shown._asdict(), "tested": tested}
 
 
 def baselines(n_groups: int, k: float | str = "inf") -> pd.DataFrame:
