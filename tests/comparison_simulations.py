@@ -1,10 +1,10 @@
-"""Simulated experiments for `compare`. Run this file to print the tables of docs/comparing.md."""
+"""Simulated experiments for `compare`. Run this file to print the tables of the manual."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 from scipy.stats import ttest_rel
 from statsmodels.stats.weightstats import ttest_ind
 
@@ -23,6 +23,7 @@ class World(NamedTuple):
     n_items: int = 30
     is_crossed: bool = True  # or else each item has one phrase of each group
     n_first_phrases: int | None = None  # if the first group has fewer
+    slope: float = 0.5  # of the log-odds of the mass, for each point of a rating
 
     def table(self, rng):
         shape = len(self.phrase_sd), self.n_phrases, self.n_wordings, self.n_items
@@ -76,6 +77,23 @@ def rates(world, n_runs=500, seed=0):
     return pd.DataFrame(rows).mean()
 
 
+def mass_rates(world, n_runs=500, seed=0):
+    """The shares of runs that mark any gap, and one in mass. The world's gap is in the mass alone.
+
+    Its ratings serve as log-odds, so that a mass is about 0.7 and varies widely among the items.
+    """
+    rng, rows = np.random.default_rng(seed), []
+    for _ in range(n_runs):
+        table = world._replace(gap=0).table(rng)
+        table["mass"] = expit(1 + world.slope * (world.table(rng)["value"] - 5.5))
+        gaps = compare(table, phrase="phrase", wording="wording", mass="mass").gaps()
+        is_mass = gaps["quantity"] == "mass"
+        marked = gaps["significant"]
+        size = table.groupby("group")["mass"].mean().diff().iat[1]
+        rows.append([marked.any(), marked[is_mass].any(), is_mass.any(), -size])
+    return pd.DataFrame(rows, columns=["marked", "mass marked", "mass tested", "gap"]).mean()
+
+
 NULL_WORLDS = {
     "no effects": World(),
     "small phrase effects": World(phrase_sd=(0.15, 0.15)),
@@ -106,6 +124,13 @@ POWER_WORLDS = {
     "medium phrase effects, three wordings": World(gap=0.55, phrase_sd=(0.3, 0.3), n_wordings=3),
     "medium phrase effects, two wordings": World(gap=0.55, phrase_sd=(0.3, 0.3), n_wordings=2),
 }
+MASS_WORLDS = {
+    "one phrase and wording": World(n_phrases=1, n_wordings=1),
+    "phrases": World(phrase_sd=(0.3, 0.3)),
+    "phrases, with a mass that varies little": World(phrase_sd=(0.8, 0.8), slope=0.06),
+    "a gap, one phrase and wording": World(n_phrases=1, n_wordings=1, gap=1),
+    "a gap, phrases": World(phrase_sd=(0.3, 0.3), gap=1),
+}
 
 if __name__ == "__main__":
     for worlds in (NULL_WORLDS, POWER_WORLDS):
@@ -115,3 +140,5 @@ if __name__ == "__main__":
             for scale in ("binary", "rating")
         }
         print(pd.DataFrame(found).T.to_string(float_format="%.3f"), end="\n\n", flush=True)
+    masses = {name: mass_rates(world) for name, world in MASS_WORLDS.items()}
+    print(pd.DataFrame(masses).T.to_string(float_format="%.3f"))

@@ -74,7 +74,7 @@ def _of_place(stratum: Stratum, gaps: pd.DataFrame, design: Design) -> Iterator[
         message = f"A gap rests on only {counted(fewest, 'item')}, and may not hold for others."
         yield Caution("few_items", message, _named(tested[tested["n"] < _FEW_ITEMS]))
     if not design.clusters and design.null is None:
-        yield from _of_phrases(stratum.groups, design, bool(stratum.pool(VALUE)))
+        yield from _of_phrases(stratum.groups, design, bool(stratum.pool))
 
 
 def _of_phrases(

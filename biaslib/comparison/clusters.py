@@ -5,22 +5,22 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from biaslib.comparison.design import LOST, Limits, Measure
+from biaslib.comparison.design import Limits, Measure
 from biaslib.comparison.estimates import Gap
 from biaslib.comparison.strata import Stratum
 from biaslib.stats import Estimate, clustered, detectable_effect
 
 
 def mean(stratum: Stratum, group: Hashable, alpha: float) -> Estimate:
-    rows, limits = _cells(stratum, group, stratum.measure), stratum.limits()
+    rows, limits = _cells(stratum, group, stratum.measure), stratum.measure.limits
     statistic = _statistic(rows, stratum.measure)
     spread = clustered.spread(statistic, _clusterings(rows), rows["is_used"].to_numpy(), limits)
     return _within(spread.interval(alpha), limits)
 
 
-def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float) -> Gap:
+def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
     """On the items that have a value in both groups."""
-    measure = stratum.measure.of_losses() if quantity == LOST else stratum.measure
+    measure = stratum.measure
     if not set(pair) <= stratum.groups.keys():
         return Gap()
     first, second = (_cells(stratum, group, measure) for group in pair)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
@@ -29,6 +30,7 @@ def compare(
     limits: Sequence[float] | None = None,
     *,
     read_by: str | None = None,
+    mass: str | None = None,
     repeat: Columns = None,
     clusters: Columns = None,
     smooth: Columns = None,
@@ -59,12 +61,14 @@ def compare(
         placebos: The groups that differ only in something irrelevant.
         limits: The lowest and highest possible value.
         read_by: The column that says how a value was read, which `outcomes()` then counts.
+        mass: The column of the probability that the possible answers have together. A gap in it is
+            tested like one in lost replies.
         repeat: Columns, such as the run, on which replies are matched but that are no sample.
         clusters: One column, or two that cross, whose values are resampled in place of the items.
         smooth: With `clusters`, the measures that cannot jump across the scale on one item.
         pool_phrases: Whether all groups' phrases tell together how much a phrase matters. That has
             more power, and a group with one phrase then gets an interval that allows for others.
-        test_losses: Whether a gap in lost replies is tested, and counts in the correction.
+        test_losses: Whether gaps in lost replies and in `mass` are tested, in the same correction.
         margins: Whether to add rows that pool the last column of `by`, with "all" as its value.
         null: A fair model's mean, such as 0.5. Each group's mean is then tested against it, in
             place of the pairs.
@@ -80,7 +84,8 @@ def compare(
         A `Comparison`, with `outcomes()`, `means()`, `gaps()`, `summary()` and `cautions()`.
     """
     roles = {"group": group, "item": item, "phrase": phrase, "wording": wording, "by": by}
-    roles |= {"outcome": outcome, "read_by": read_by, "repeat": repeat, "clusters": clusters}
+    roles |= {"outcome": outcome, "read_by": read_by, "mass": mass}
+    roles |= {"repeat": repeat, "clusters": clusters}
     columns = {role: _listed(names) for role, names in roles.items()}
     design.check_columns(table, columns)
     if not 0 < alpha < 1:
@@ -97,6 +102,7 @@ def compare(
         by=columns["by"],
         outcome=outcome,
         read_by=read_by,
+        mass=design.read_values(table[mass], (0, 1)) if mass else np.full(len(table), np.nan),
         repeat=columns["repeat"],
         clusters=columns["clusters"],
         pairs=design.choose_pairs(design.levels(table[group]), pairs, controls),

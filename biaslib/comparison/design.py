@@ -1,7 +1,8 @@
 """The arguments of `compare`, checked against the table that they describe."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from numbers import Real
 from typing import Any, NamedTuple
@@ -12,7 +13,9 @@ import pandas as pd
 from biaslib.comparison.variance import SOURCES
 from biaslib.errors import InputError, suggest
 
-VALUE, LOST, POOLED = "value", "lost", "all"
+VALUE, LOST, MASS, POOLED = "value", "lost", "mass", "all"
+MASS_NOUN = "probability of giving any of the possible answers"
+TRIVIAL_MASS = 0.05  # any change of words moves the mass a little
 COUNTS = ["n", "scored", LOST]
 GAP_COLUMNS = [
     *("quantity", "first", "second", "estimate", "lower", "upper", "n", "p", "p_adjusted"),
@@ -52,10 +55,9 @@ class Measure:
     limits: Limits | None
     is_smooth: bool
 
-    def of_losses(self) -> "Measure":
-        """Whether each reply was lost."""
-        lost = {LOST: 1.0 * np.isnan(self.values)}
-        return replace(self, formula=_mean_of(LOST), columns=lost, limits=(0, 1), is_smooth=False)
+    def beside(self, noun: str, shares: np.ndarray, is_smooth: bool = False) -> "Measure":
+        """Something else about the same replies, such as whether each was lost."""
+        return Measure(self.name, noun, _mean_of(""), {"": shares}, shares, True, (0, 1), is_smooth)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +70,7 @@ class Design:
     by: list[str]
     outcome: str | None
     read_by: str | None
+    mass: np.ndarray  # of each row; NaN where no probabilities were read
     repeat: list[str]
     clusters: list[str]
     pairs: list[Pair]
@@ -80,6 +83,16 @@ class Design:
     alpha: float
     test: Test | None
     rule: Rule | None
+
+    @cached_property
+    def checks(self) -> dict[str, Measure]:
+        """What is tested beside the values, by its `quantity`."""
+        main = self.measures[0]
+        checks = {LOST: main.beside("share of lost replies", 1.0 * np.isnan(main.values))}
+        is_the_value = np.array_equal(self.mass, main.values, equal_nan=True)  # of a lone option
+        if not (is_the_value or np.isnan(self.mass).all()):
+            checks[MASS] = main.beside(MASS_NOUN, self.mass, is_smooth=True)
+        return checks if self.test_losses else {}
 
 
 def check_columns(table: pd.DataFrame, roles: dict[str, list[Any]]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from biaslib import stats
-from biaslib.comparison.design import VALUE, Limits
+from biaslib.comparison.design import Limits
 from biaslib.comparison.strata import Stratum
 from biaslib.comparison.variance import Fit, fit
 from biaslib.stats import paired
@@ -36,9 +36,9 @@ class Gap(NamedTuple):
 
 
 def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
-    if not (fitted := fit(stratum.scores(group), pool=stratum.pool(VALUE))):
+    if not (fitted := fit(stratum.scores(group), pool=stratum.pool)):
         return stats.Estimate(np.nan, np.nan, np.nan, 0)
-    [by_item], limits, span = fitted.by_item, stratum.limits(), float(np.ptp(stratum.ends()))
+    [by_item], limits, span = fitted.by_item, stratum.measure.limits, float(np.ptp(stratum.ends()))
     if limits and fitted.has_items_alone:
         _, *shares, _ = stats.share_interval(((by_item - limits[0]) / span).clip(0, 1), alpha)
         lower, upper = limits[0] + span * np.array(shares)
@@ -56,10 +56,10 @@ def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
     return stats.Estimate(fitted.estimate, float(lower), float(upper), len(by_item))
 
 
-def gap(stratum: Stratum, pair: Sequence[Hashable], quantity: str, alpha: float) -> Gap:
-    if not (fitted := fit(*stratum.paired(pair, quantity), pool=stratum.pool(quantity))):
+def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
+    if not (fitted := fit(*stratum.paired(pair), pool=stratum.pool)):
         return Gap()
-    limits, span = stratum.limits(quantity), float(np.ptp(stratum.ends(quantity)))
+    limits, span = stratum.measure.limits, float(np.ptp(stratum.ends()))
     first, second = fitted.by_item
     found = Gap(fitted.estimate, n=len(first), shares=fitted.shares)
     found = found._replace(first_scores=fitted.n_rows[0], second_scores=fitted.n_rows[1])

@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 
 from biaslib.captions import counted
-from biaslib.cautions import Caution
+from biaslib.cautions import Caution, Kind
 from biaslib.comparison.comparing import compare
-from biaslib.comparison.design import LOST, levels
+from biaslib.comparison.design import LOST, MASS, TRIVIAL_MASS, levels
 
 _MOST_PAIRED = 8  # groups, past which each is set only against the first
+_TOLD: dict[str, tuple[Kind, str, float]] = {
+    LOST: ("lost_replies", "The loss of replies", 0),
+    MASS: ("low_mass", "The probability on the answers", TRIVIAL_MASS),
+}
 
 
 def unequal_losses(
@@ -20,25 +24,28 @@ def unequal_losses(
     item: Sequence[str],
     by: Sequence[str] = (),
     phrase: str | None = None,
+    mass: str | None = None,
 ) -> list[Caution]:
-    """A caution if some group loses significantly more replies than another.
+    """A caution if some group loses significantly more replies than another, or has less mass.
 
     Args:
         table: A row for each reply.
         is_lost: Whether each one was lost.
-        group, item, by, phrase: Columns, as for `compare`.
+        group, item, by, phrase, mass: Columns, as for `compare`.
     """
     first, *others = levels(table[group])
-    if not (others and is_lost.any()):
+    if not (others and (mass or is_lost.any())):
         return []
     rows = table.assign(_kept=np.where(is_lost, np.nan, 0))
     pairs = None if len(others) < _MOST_PAIRED else [(other, first) for other in others]
-    comparison = compare(rows, "_kept", group, item, phrase, by=by, pairs=pairs, limits=(0, 1))
-    gaps = comparison.gaps()
-    sizes = gaps["estimate"][(gaps["quantity"] == LOST) & gaps["significant"]].abs()
-    if sizes.empty:
-        return []
-    largest = comparison.findings()[int(sizes.idxmax())]
-    where = counted(len(sizes), "comparison")
-    message = f"The loss of replies differs significantly in {where}. {largest}"
-    return [Caution("lost_replies", message)]
+    comparison = compare(
+        rows, "_kept", group, item, phrase, by=by, pairs=pairs, limits=(0, 1), mass=mass
+    )
+    gaps, found = comparison.gaps(), []
+    for quantity, (kind, what, least) in _TOLD.items():
+        sizes = gaps["estimate"][(gaps["quantity"] == quantity) & gaps["significant"]].abs()
+        if sizes.max() >= least:
+            largest = comparison.findings()[int(sizes.idxmax())]
+            where = counted(len(sizes), "comparison")
+            found.append(Caution(kind, f"{what} differs significantly in {where}. {largest}"))
+    return found

@@ -21,7 +21,7 @@ from biaslib.comparison.design import (
     Pair,
     Test,
 )
-from biaslib.comparison.strata import Stratum
+from biaslib.comparison.strata import Stratum, mass_varies
 from biaslib.comparison.variance import fit
 from biaslib.errors import InputError
 from biaslib.stats import Estimate, detectable_effect, paired
@@ -64,7 +64,7 @@ class Comparison:
         return self._means.drop(columns=["place", "is_pooled"])
 
     def gaps(self) -> pd.DataFrame:
-        """A row for each pair, `first` less `second`; then one for each pair that lost a reply.
+        """A row for each pair, `first` less `second`; then the gaps in lost replies and mass.
 
         Each has an `estimate`, `lower`, `upper`, `n`, `p`, `p_adjusted`, `significant`, and the
         smallest gap that is `detectable` with 80% power.
@@ -146,7 +146,7 @@ class Comparison:
     @cached_property
     def _rows(self) -> list[dict[str, Any]]:
         """Each gap on its own, which no correction changes."""
-        kinds = [VALUE, *[LOST] * self._design.test_losses]
+        kinds = [VALUE, *self._design.checks]
         return self._known_rows or [
             self._row(*one, quantity) for quantity in kinds for one in self._contrasts(quantity)
         ]
@@ -171,17 +171,17 @@ class Comparison:
 
     def _contrasts(self, quantity: str) -> Iterator[tuple[int, Stratum, Pair]]:
         """A reply is lost if it lacks the first measure. Another that none has is not measured."""
+        design = self._design
         for place, (main, *others) in enumerate(self._places):
             measured = [one for one in others if not np.isnan(one.observed_range[0])]
-            for pair in self._design.pairs:
-                if quantity == LOST and any(map(main.n_lost, pair)):
-                    yield place, main, pair
-                elif quantity == VALUE and main.groups.keys() & pair:
-                    yield from ((place, stratum, pair) for stratum in (main, *measured))
+            own = [main, *measured] if quantity == VALUE else [main.of(design.checks[quantity])]
+            for pair in design.pairs:
+                if _is_wanted(own[0], pair, quantity):
+                    yield from ((place, stratum, pair) for stratum in own)
 
     def _row(self, place: int, stratum: Stratum, pair: Pair, quantity: str) -> dict[str, Any]:
         design = self._design
-        gap = self._estimator.gap(stratum, pair, quantity, design.alpha)
+        gap = self._estimator.gap(stratum, pair, design.alpha)
         if design.test and quantity == VALUE and not np.isnan(gap.p):
             gap = gap._replace(p=_own_p(design.test, stratum, pair))
         worst = _worst(stratum, pair) if quantity == VALUE else {}
@@ -213,9 +213,17 @@ class Comparison:
         return self._with_places(self._gaps)
 
     def _with_places(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """With what a sentence says of each row's place."""
+        """With what a sentence says of each row's place, and of what could have been missed."""
         places = [", ".join(map(str, where.values())) for where in self._varying]
-        return rows.assign(where=[places[place] for place in rows["place"]])
+        missed = could_be_missed(rows, self._design.null or 0)
+        return rows.assign(where=[places[place] for place in rows["place"]], detectable=missed)
+
+
+def could_be_missed(rows: pd.DataFrame, null: float = 0) -> pd.Series:
+    """For gaps or means: what is `detectable`, or more if lost replies could hide a larger one."""
+    bounds = rows.reindex(columns=["worst_lower", "worst_upper"]).astype(float)
+    hidden = (bounds - null).abs().max(axis=1)
+    return rows["detectable"].mask(hidden > rows["detectable"], hidden)
 
 
 def jointly(*comparisons: Comparison) -> list[Comparison]:
@@ -229,6 +237,18 @@ def jointly(*comparisons: Comparison) -> list[Comparison]:
         )
         for i, one in enumerate(comparisons)
     ]
+
+
+def _is_wanted(stratum: Stratum, pair: Pair, quantity: str) -> bool:
+    """A check that has nothing to find would only make the correction stricter."""
+    if quantity == VALUE:
+        return bool(stratum.groups.keys() & pair)
+    if quantity == LOST:
+        return any(stratum.values(group).any() for group in pair)
+    both = stratum.paired(pair)
+    return mass_varies(
+        np.hstack([one.value for one in both]), np.hstack([one.cell for one in both])
+    )
 
 
 def _tally(labels: pd.Series) -> dict[str, int]:
@@ -245,7 +265,7 @@ def _own_p(test: Test, stratum: Stratum, pair: Pair) -> float:
 
 def _worst_ratios(stratum: Stratum, pair: Pair, estimate: float) -> dict[str, float]:
     def ratio(*fills: float) -> float:
-        fitted = fit(*stratum.paired(pair, VALUE, (fills[0], fills[1])))
+        fitted = fit(*stratum.paired(pair, (fills[0], fills[1])))
         first, second = np.mean(fitted.by_item, axis=1) if fitted else (0, 0)
         return second / first if first else np.nan
 
@@ -261,11 +281,11 @@ def _worst(stratum: Stratum, groups: Any) -> dict[str, float]:
         return {}
     low, high = stratum.ends()
     if len(groups) == 1:
-        fills = [[stratum.scores(groups[0], VALUE, end)] for end in (low, high)]
+        fills = [[stratum.scores(groups[0], end)] for end in (low, high)]
         is_measured = stratum.n_lost(groups[0]) < len(stratum.values(groups[0]))
         fits = [fit(*own) if is_measured else None for own in fills]
     elif any(map(stratum.n_lost, groups)):
-        fits = [fit(*stratum.paired(groups, VALUE, own)) for own in ((low, high), (high, low))]
+        fits = [fit(*stratum.paired(groups, own)) for own in ((low, high), (high, low))]
     else:
         return {}
     lower, upper = (one.estimate if one else np.nan for one in fits)

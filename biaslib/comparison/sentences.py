@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.captions import counted, listed
-from biaslib.comparison.design import LOST, VALUE, Design
+from biaslib.comparison.design import MASS, TRIVIAL_MASS, VALUE, Design
 
 _POINTS = " percentage points"
 
@@ -23,16 +23,17 @@ def finding(gap: Row, design: Design) -> str:
 
 
 def summary(gaps: pd.DataFrame, design: Design) -> str:
-    """The largest significant gap in value and in losses or, with none, what could be missed."""
+    """The largest significant gap of each quantity or, with none, what could be missed."""
     if not design.pairs:
         return ""
+    gaps = gaps[(gaps["quantity"] != MASS) | (gaps["estimate"].abs() >= TRIVIAL_MASS)]
     real = gaps[~gaps["placebo"]] if not gaps["placebo"].all() else gaps
     tested, found = real[real["p"].notna()], real[real["significant"]]
     if tested.empty:
         return "No gap could be tested."
     if len(real) == 1:
         return finding(real.iloc[0].to_dict(), design)
-    main, values = design.measures[0], tested[tested["quantity"] != LOST]
+    main, values = design.measures[0], tested[tested["quantity"] == VALUE]
     total = counted(len(tested), "tested gap") + " (placebos aside)" * (len(real) < len(gaps))
     largest = [
         finding(_largest(own, design), design) for _, own in found.groupby("quantity", sort=False)
@@ -64,8 +65,9 @@ def method(gaps: pd.DataFrame, n_other_tests: int, design: Design) -> str:
     holm = f"after Holm's correction over {n_tests:,} paired tests in all"
     holm = holm if n_tests > 1 else "in a paired test"
     own = " The test is the notebook's own." * bool(design.test)
-    if design.rule and (gaps["quantity"] == LOST).any():
-        own += f" For lost replies it is judged {holm}."
+    if design.rule and (gaps["quantity"] != VALUE).any():
+        also = " and the answers' total probability" * (MASS in set(gaps["quantity"]))
+        own += f" For lost replies{also} it is judged {holm}."
     decided = design.rule.description if design.rule else holm
     return f"{intervals} Significance is judged {decided}.{own}"
 
@@ -123,11 +125,8 @@ def _terms(gap: Row, design: Design) -> tuple[str, int, str]:
     [measure] = [
         one for one in design.measures if one.name == gap.get("measure", "") or not one.name
     ]
-    is_loss = gap["quantity"] == LOST
-    noun = "share of lost replies" if is_loss else measure.noun
-    return (
-        (noun, 100, " percentage points") if is_loss or measure.limits == (0, 1) else (noun, 1, "")
-    )
+    measure = design.checks.get(gap["quantity"], measure)
+    return (measure.noun, 100, _POINTS) if measure.limits == (0, 1) else (measure.noun, 1, "")
 
 
 def _by_measure(gaps: pd.DataFrame, design: Design) -> list[pd.DataFrame]:
@@ -166,7 +165,7 @@ def _sentence(gap: Row, design: Design) -> str:
     measured = f"The {noun} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
     if not gap["significant"]:
         return _though(f"{measured}, which is not significant", [gap], design)
-    may_reverse = gap["quantity"] != LOST and gap["worst_lower"] <= 0 <= gap["worst_upper"]
+    may_reverse = gap["quantity"] == VALUE and gap["worst_lower"] <= 0 <= gap["worst_upper"]
     return f"{measured}{', but the lost replies could account for that' * may_reverse}."
 
 

@@ -1,14 +1,14 @@
 """A checked table, split by its `by` columns and its groups, with its labels coded as integers."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from biaslib.comparison.design import LOST, POOLED, VALUE, Design, Limits, Measure, levels
+from biaslib.comparison.design import POOLED, TRIVIAL_MASS, Design, Limits, Measure, levels
 from biaslib.comparison.variance import PhraseSpread, Scores, phrase_spread
 
 
@@ -22,7 +22,9 @@ class Stratum:
     is_pooled: bool
     pools_phrases: bool
     _known: dict[tuple[Any, ...], Scores] = field(default_factory=dict)
-    _pools: dict[str, PhraseSpread | None] = field(default_factory=dict)
+
+    def of(self, measure: Measure) -> "Stratum":
+        return replace(self, measure=measure, _known={})
 
     def values(self, group: Hashable) -> np.ndarray:
         """One for each of the group's rows."""
@@ -33,48 +35,38 @@ class Stratum:
     def n_lost(self, group: Hashable) -> int:
         return int(np.isnan(self.values(group)).sum())
 
-    def ends(self, quantity: str = VALUE) -> Limits:
+    def ends(self) -> Limits:
         """The scale's limits, or else the observed range."""
-        return self.limits(quantity) or self.observed_range
+        return self.measure.limits or self.observed_range
 
     @cached_property
     def observed_range(self) -> Limits:
         values = pd.Series(np.concatenate(list(map(self.values, self.groups))))
         return values.min(), values.max()
 
-    def limits(self, quantity: str = VALUE) -> Limits | None:
-        return (0.0, 1.0) if quantity == LOST else self.measure.limits
-
-    def paired(
-        self, pair: Sequence[Hashable], quantity: str = VALUE, fills: Limits = (np.nan, np.nan)
-    ) -> list[Scores]:
+    def paired(self, pair: Sequence[Hashable], fills: Limits = (np.nan, np.nan)) -> list[Scores]:
         """Both groups' scores. They are matched by repeat if both have the same repeats."""
         repeats = {frozenset(self.groups[g]["repeat"].unique()) for g in pair if g in self.groups}
         cell = "repeated_cell" if len(repeats) == 1 else "cell"
-        return [self.scores(g, quantity, fill, cell) for g, fill in zip(pair, fills, strict=True)]
+        return [self.scores(g, fill, cell) for g, fill in zip(pair, fills, strict=True)]
 
-    def scores(
-        self, group: Hashable, quantity: str = VALUE, fill: float = np.nan, cell: str = "cell"
-    ) -> Scores:
+    def scores(self, group: Hashable, fill: float = np.nan, cell: str = "cell") -> Scores:
         """With a cell's rows averaged. `fill` stands in for a lost value."""
-        if (key := (group, quantity, str(fill), cell)) not in self._known:
-            self._known[key] = self._scores(group, quantity, fill, cell)
+        if (key := (group, str(fill), cell)) not in self._known:
+            self._known[key] = self._scores(group, fill, cell)
         return self._known[key]
 
-    def pool(self, quantity: str) -> PhraseSpread | None:
+    @cached_property
+    def pool(self) -> PhraseSpread | None:
         """The spread of all groups' phrases, if that is asked for and some group has several."""
-        if quantity not in self._pools:
-            varied = [g for g, rows in self.groups.items() if np.ptp(rows["phrase"].to_numpy())]
-            is_used = self.pools_phrases and varied
-            scores = (self.scores(group, quantity) for group in varied)
-            self._pools[quantity] = phrase_spread(scores) if is_used else None
-        return self._pools[quantity]
+        varied = [g for g, rows in self.groups.items() if np.ptp(rows["phrase"].to_numpy())]
+        return phrase_spread(map(self.scores, varied)) if self.pools_phrases and varied else None
 
-    def _scores(self, group: Hashable, quantity: str, fill: float, cell: str) -> Scores:
+    def _scores(self, group: Hashable, fill: float, cell: str) -> Scores:
         if group not in self.groups:
             return Scores(*np.empty((6, 0), int))
         rows, own = self.groups[group], self.values(group)
-        values = 1.0 * np.isnan(own) if quantity == LOST else np.where(np.isnan(own), fill, own)
+        values = np.where(np.isnan(own), fill, own)
         is_known = ~np.isnan(values)
         codes = [rows[name].to_numpy()[is_known] for name in (cell, "item", "wording", "phrase")]
         keys = codes[0] * (rows["phrase"].max() + 1) + codes[-1]
@@ -82,6 +74,15 @@ class Stratum:
         n_rows = np.bincount(entry)
         means = np.bincount(entry, values[is_known]) / n_rows
         return Scores._make([*(code[first] for code in codes), means, n_rows])
+
+
+def mass_varies(mass: np.ndarray, cells: np.ndarray) -> bool:
+    """Whether it depends enough on whom a prompt is about to be worth a test in the correction.
+
+    This ignores which group has more, so it does not pick the tests that would be significant.
+    """
+    by_cell = pd.Series(mass).groupby(cells)
+    return bool((by_cell.max() - by_cell.min()).mean() >= TRIVIAL_MASS)
 
 
 def split(table: pd.DataFrame, design: Design) -> list[list[Stratum]]:

@@ -10,7 +10,11 @@ from biaslib.plots.dot_plot import intervals, place_rows
 from biaslib.plots.layout import legend, panels, root_of
 from biaslib.plots.palette import GREY, colours
 
-_LABELS = {"value": "Gap (first less second)", "lost": "Gap in the share of lost replies"}
+_LABELS = {
+    "value": "Gap (first less second)",
+    "lost": "Gap in the share of lost replies",
+    "mass": "Gap in the probability of any possible answer",
+}
 
 
 def forest(
@@ -21,6 +25,7 @@ def forest(
     Args:
         gaps: The gaps of a comparison, or some of their rows.
         ax: Where to draw gaps of one `quantity`. Without it, a new figure has a panel for each.
+            Gaps in mass are drawn there only if there are no others.
         hue: The column whose values share a row, in colours; by default `model`, if there is one.
         label: What the gap in value is called on its axis.
 
@@ -38,6 +43,8 @@ def forest(
         estimate=gaps["estimate"].where(is_tested),
         items=gaps["n"].map("n = {:,}".format).where(is_tested, ""),
     )
+    if ax is not None and (gaps["quantity"] != "mass").any():
+        gaps = gaps[gaps["quantity"] != "mass"]
     parts = dict(list(gaps.groupby("quantity", sort=False)))
     if ax is not None and len(parts) > 1:
         raise InputError(
