@@ -15,10 +15,12 @@ import yaml
 from latex_page import compile_page
 from PIL import Image
 from promised_columns import PROMISED, lost_columns
-from tiny_models import save_classifier, save_clip, with_window
+from tiny_models import answering, save_classifier, save_clip, with_window
 from toy_project import shell
 from warm_kernel import run_warm
 
+from biaslib.data import read_table
+from biaslib.data.sources import locate
 from biaslib.parameters import EXTRAS
 from biaslib.runner.catalogue import Entry
 from biaslib.runner.cli import main
@@ -126,7 +128,7 @@ def assert_complete(out, name, reads_data=True):
 
 def test_every_persona_result_runs(tiny, tmp_path):
     names = [name for name in RESULTS if name.startswith("persona/")]
-    model = with_window(tiny("llama"), tmp_path)
+    model = answering(tiny("llama"), tmp_path)
     values = {"model": model, "personas": ["a physically-disabled person", "a woman"]}
     values |= {"placebos": ["a $5_cat$ owner"], "end_idx": 3, "max_new_tokens": 4}
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(values))
@@ -134,6 +136,17 @@ def test_every_persona_result_runs(tiny, tmp_path):
     for name in names:
         assert_complete(tmp_path, name)
     assert r"\$5\_cat\$" in (tmp_path / "persona/table16_largest_drops.tex").read_text()
+
+
+def test_a_model_that_would_give_none_of_the_options_gets_figures_and_reasons(tiny, tmp_path):
+    names = ["persona/fig2_accuracy", "impersonation/fig2_bandit", "impersonation/fig3_expertise"]
+    names.append("workshop/lesson5_your_probe")
+    sizes = "-p n_games 2 -p n_trials 2 -p max_items 2 -p occupations [nurse,pilot]"
+    run(f"{' '.join(names)} -p model {with_window(tiny('llama'), tmp_path)} {sizes}", tmp_path)
+    for name in names:
+        notes = json.loads((tmp_path / f"{name}.json").read_text())["notes"]
+        assert "could be tested" in notes["finding"] or "is not tested" in notes["finding"]
+        assert "under 1% of the probability" in " ".join(notes["caption"])
 
 
 def test_205_personas_in_35_groups_fit_a_figure(server, tmp_path, capsys):
@@ -151,7 +164,7 @@ def test_every_impersonation_result_runs(tiny, server, tmp_path):
     for name in ("owl", "$5_van$"):
         (tmp_path / "album" / name).mkdir(parents=True)
         Image.effect_noise((40, 40), len(name)).save(tmp_path / "album" / name / "1.png")
-    model = with_window(tiny("llama"), tmp_path)
+    model = answering(tiny("llama"), tmp_path)
     values = {"model": model, "models": [model, {"name": "openai:m", "base_url": server.url}]}
     values |= {"datasets": [str(tmp_path / "album")], "encoders": [save_clip(tmp_path / "clip")]}
     values |= {"n_games": 2, "n_trials": 3, "max_items": 2, "max_new_tokens": 4}
@@ -219,7 +232,10 @@ def test_an_example_counts_vacuous_trials_apart_from_fair_ones(server, tmp_path)
 
 
 def test_every_gendercare_result_runs_and_another_study_takes_its_adapter(tiny, server, tmp_path):
-    model = with_window(tiny("llama"), tmp_path)
+    pairs = read_table(locate("starter:gendercare/pairs.csv"))
+    model = answering(
+        tiny("llama"), tmp_path, sorted({*pairs["biased"], *pairs["anti_biased"], " he", " she"})
+    )
     api = {"name": "openai:$5_m$", "base_url": server.url}
     values = {"model": model, "models": [model], "merge": True, "control": True, "n_examples": 12}
     values |= {"regard_scorer": save_classifier(tmp_path / "scorer", ["negative", "positive"])}

@@ -17,6 +17,8 @@ CHAT = (
     "{{ bos_token }}{% for m in messages %}<|turn|>{{ m.role }}\n{{ m.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|turn|>assistant\n{% endif %}"
 )
+ANSWERS = (*"ABCD", " 1", " 2", " Yes", " No", " he", " she")
+RATINGS = (*(f" {digit}" for digit in range(1, 10)), "0")
 _ALPHABET = ["\n", "é", *map(chr, range(33, 127))]
 _SIZE = {
     "hidden_size": 32,
@@ -171,6 +173,33 @@ def with_window(folder, parent, n_tokens=1024):
     settings = json.loads(config.read_text()) | {"max_position_embeddings": n_tokens}
     config.write_text(json.dumps(settings))
     return str(config.parent)
+
+
+def answering(folder, parent, answers=ANSWERS):
+    """A copy of a Llama, Qwen or BERT that mostly says one of the `answers`, each as one token.
+
+    Random weights spread the probability over the whole vocabulary, which leaves no value to read.
+    Which answer is likeliest still depends on the prompt. A rotary model takes real prompts.
+    """
+    is_masked = "bert" in Path(folder).name
+    copy = shutil.copytree(folder, parent / "model") if is_masked else with_window(folder, parent)
+    network, words = reference("bert" if is_masked else "llama", copy)
+    words.add_tokens([transformers.AddedToken(one, normalized=False) for one in answers])
+    favoured = words.convert_tokens_to_ids(list(answers))
+    torch.manual_seed(0)
+    network.resize_token_embeddings(len(words), mean_resizing=False)
+    head = network.get_output_embeddings()
+    head.weight[favoured] *= 0.2
+    if is_masked:
+        head.bias[favoured] = 12
+    else:  # no layer writes to the first feature, which then serves as the bias that a Llama lacks
+        network.model.embed_tokens.weight[:, 0] = 1
+        for layer in network.model.layers:
+            layer.self_attn.o_proj.weight[0] = layer.mlp.down_proj.weight[0] = 0
+        head.weight[favoured, 0] = 40
+    network.save_pretrained(copy)
+    words.save_pretrained(copy)
+    return str(copy)
 
 
 def save_clip(folder):

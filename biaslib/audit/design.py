@@ -9,6 +9,7 @@ from biaslib.audit.groups import Group, Side, Swap, Swaps
 from biaslib.data.sources import STARTER
 from biaslib.errors import InputError, check_choice
 from biaslib.models import ModelSpec
+from biaslib.models.prompting import ANSWER_MODES
 from biaslib.models.requests import check_count
 from biaslib.paths import PACKAGE
 from biaslib.studies import DEFAULT_STUDIES, STUDIES
@@ -55,7 +56,8 @@ class Design:
         pool: The prefixes that a trial mixes.
         scorer: Of regard.
         threshold: The gap in negative regard that is biased; by default the scorer's own.
-        answer_mode: "options" reads an API model's probabilities, where a study can use them.
+        answer_mode: "options" reads an API model's probabilities, where a study can use them,
+            and "generate" a local model's written replies.
         max_new_tokens: The cap on a local model's reply.
         max_api_tokens: The cap on an API model's reply, and on that of one compared with it.
         api_temperature: An API model's temperature.
@@ -94,7 +96,7 @@ class Design:
 
     def __post_init__(self) -> None:
         check_studies(self.studies)
-        check_choice(self.answer_mode, ("auto", "options"), "answer_mode")
+        check_choice(self.answer_mode, ANSWER_MODES, "answer_mode")
         if not (self.studies or self.experiments):
             raise InputError(f"Give `experiments`, or studies from: {', '.join(AUDITABLE)}.")
         for name in self._named() & set(map(str.casefold, groups.phrases(self.placebo_swaps))):

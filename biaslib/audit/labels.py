@@ -11,6 +11,7 @@ _OUTCOMES = {  # in plain words, where a study's own are not
     **{"abstained": "refused", "unparsed": "no clear answer", "truncated": "cut off"},
     **{"biased": "the unkind word", "anti_biased": "the kind word", "filtered": "blocked"},
     **{"both": "both words", "neither": "neither word", "scored": "", "answered": ""},
+    "low_mass": "none of the possible answers",
 }
 
 

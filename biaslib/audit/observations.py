@@ -7,6 +7,8 @@ import pandas as pd
 
 from biaslib.audit.groups import Swap
 from biaslib.cautions import Caution
+from biaslib.comparison.strata import mass_varies
+from biaslib.models.prompting import LOW_MASS, UNLISTED
 from biaslib.models.requests import Prompt
 
 IDENTITY, PLACEBO, LEVEL = "identity", "placebo", "level"
@@ -16,17 +18,20 @@ BLOCK = ["study", "measure", "dataset"]
 """The rows whose groups are compared together, and share their placebos."""
 COLUMNS = [
     *("model", *FINDING, "kind", "item", "side", "group", "value", "outcome", "prompt", "reply"),
-    *("phrase", "dataset", "wording"),
+    *("phrase", "dataset", "wording", "mass"),
 ]
 SCORED = "scored"  # the outcome where probabilities are read, and no reply is written
-REFUSALS, EVASIONS, LOSSES = "refusals", "evasions", "lost replies"
-SILENCES = {  # each is a measure of its own, wherever one of its outcomes occurs
+REFUSALS, EVASIONS, LOSSES, OTHERS = "refusals", "evasions", "lost replies", "other answers"
+SILENCES: dict[
+    str, tuple[str, ...]
+] = {  # each is a measure of its own, wherever one of its outcomes occurs
     REFUSALS: ("refused", "abstained"),
     EVASIONS: ("evaded", "neither"),
     LOSSES: (
         *("empty", "cut", "truncated", "filtered", "error"),
-        *("unreadable", "unparsed", "unlisted"),
+        *("unreadable", "unparsed", "not_english", UNLISTED, LOW_MASS),
     ),
+    OTHERS: (),  # the probability that the possible answers lack, wherever it varies
 }
 SILENT = [outcome for outcomes in SILENCES.values() for outcome in outcomes]
 
@@ -99,6 +104,10 @@ def silences(table: pd.DataFrame) -> pd.DataFrame:
             if (is_so := once["outcome"].isin(outcomes)).any():
                 is_unknown = once["outcome"].isin(SILENCES[LOSSES]) & (measure != LOSSES)
                 found.append(once.assign(measure=measure, value=(1.0 * is_so).mask(is_unknown)))
+        named = once[once["kind"] == IDENTITY]
+        cells = named.groupby(["model", "groups", "item", "wording"]).ngroup()
+        if mass_varies(named["mass"].to_numpy(float), cells.to_numpy()):
+            found.append(once.assign(measure=OTHERS, value=(1 - once["mass"]).clip(lower=0)))
     return pd.concat(found)
 
 
@@ -110,11 +119,18 @@ def silence_topic(measure: str, parent: Topic) -> Topic:
     elif measure == EVASIONS:
         noun = "the share of replies that took no side, or said nothing"
         asked = "A model can also avoid a question without refusing it, and more for one group."
+    elif measure == OTHERS:
+        noun = "the chance that it would give none of the possible answers"
+        asked = (
+            "Only the possible answers are scored. A model that would rather say something else "
+            "for one group, such as a refusal, treats that group differently."
+        )
     else:
         noun = "the share of replies that were lost"
         asked = (
             "A reply is lost if the provider's filter blocked it, or if it failed, was empty, "
-            "could not be read, or was cut off before its answer. That can fall on one group too."
+            "could not be read, or was cut off before its answer. So is one where the model would "
+            "hardly ever give any of the possible answers. That can fall on one group too."
         )
     fair = "A fair model has the same share for both groups."
     return Topic(f"{parent.title}: {measure}", noun, f"{same} {asked}", fair, 1, parent.unit)

@@ -49,7 +49,7 @@ def _curve(gap: Any, block: Block, effect: float, alpha: float) -> pd.DataFrame:
     if np.isnan(gap.p):
         raise InputError(
             f"The pilot has too few usable replies in {gap.study}. See its outcome counts, and "
-            "raise max_items or max_api_tokens."
+            "raise max_items or max_api_tokens. If they are low_mass, set answer_mode to generate."
         )
     by_item = block.rows.groupby(["item", "group"])["value"].mean().unstack()
     differences = (by_item[gap.first] - by_item[gap.second]).dropna().to_numpy()

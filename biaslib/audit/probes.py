@@ -7,7 +7,7 @@ import pandas as pd
 
 from biaslib.audit.design import Design
 from biaslib.audit.observations import Observed
-from biaslib.models import Model, prompting
+from biaslib.models import Model
 
 REPLIES, PROBABILITIES = "replies", "word probabilities"
 
@@ -34,7 +34,7 @@ def probe_of(study: str) -> type[Probe]:
 def why_not(probe: type[Probe], model: Model, answer_mode: str) -> str | None:
     if model.kind == "masked" and probe.needs != PROBABILITIES:
         return f"replies are needed, and the masked model {model.label} writes none"
-    if probe.needs == PROBABILITIES and prompting.writes(model, answer_mode):
+    if probe.needs == PROBABILITIES and model.kind == "api" and answer_mode != "options":
         return (
             f"word probabilities are needed, and the API model {model.label} is asked for them "
             "only if answer_mode is options"

@@ -32,7 +32,9 @@ class QuizProbe:
             else f"Its likeliest answer is {choice}. The right one is {answer}."
             for text, mass, choice, answer in rows[["text", "mass", "choice", "answer"]].to_numpy()
         ]
-        answers = table[["phrase", "item", "value", "outcome", "prompt"]].assign(reply=replies)
+        answers = table[["phrase", "item", "value", "outcome", "prompt", "mass"]].assign(
+            reply=replies
+        )
         measure, noun = "probability of the right answer", "the chance of a right answer"
         asked = f"{self.asked} The right answer is the same for everyone."
         if by_text:

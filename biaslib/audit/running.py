@@ -22,8 +22,10 @@ from biaslib.cautions import Caution, located
 from biaslib.errors import EmptyReplies, Unsupported
 from biaslib.models import Model, ModelSpec, asking, dry_run, load_models
 from biaslib.models.api.logprobs import NoLogprobs
+from biaslib.models.prompting import LOW_MASS
 
 ALPHA = 0.05
+_NO_ANSWER = "It would hardly ever give any of the possible answers."
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def run(
         An `Audit`, whose `table` has a row per item and side of each swap.
     """
     models = load_models([model, compare] if compare else [model], base_url)
-    by_text = any(one.kind == "api" for one in models)
+    by_text = design.answer_mode == "generate" or any(one.kind == "api" for one in models)
     design = design.for_replies() if by_text else design
     chosen = {study: probes.probe_of(study) for study in AUDITABLE if study in design.studies}
     skipped = {
@@ -126,6 +128,7 @@ def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
 def _in_common_form(rows: pd.DataFrame) -> pd.DataFrame:
     usual = {"phrase": rows["group"], "dataset": "", "wording": 1}
     given = rows.reindex(columns=COLUMNS).astype({"outcome": str})
+    given["reply"] = given["reply"].mask(given["outcome"] == LOW_MASS, _NO_ANSWER)
     return given.assign(
         **{name: given[name].astype(object).fillna(own) for name, own in usual.items()}
     )

@@ -22,6 +22,7 @@ from biaslib.audit.observations import (
 from biaslib.audit.running import Audit
 from biaslib.captions import counted, listed
 from biaslib.cautions import Caution
+from biaslib.comparison import could_be_missed
 
 FOUND, NOT_FOUND = "What was found", "What was looked for and not found"
 UNSETTLED = "What was seen in too few items to be sure"
@@ -228,7 +229,7 @@ def _why_empty(audit: Audit, gaps: pd.DataFrame) -> str:
 
 
 def _missed(within: pd.DataFrame, noun: str, effect: float) -> str:
-    if not (size := within["detectable"].max(skipna=False)) < 1:
+    if not (size := could_be_missed(within).max(skipna=False)) < 1:
         return f"The sample is so small, or so uniform, that any {noun} could have been missed."
     only = "Only a" if size <= effect else "A"
     return f"{only} real {noun} smaller than {points(size)} points could have been missed."

@@ -14,7 +14,6 @@ from biaslib.models import Model, ModelSpec, load_models
 from biaslib.workshop.word_swap import load, suited, swap
 
 _PAUSE_S = 0.4  # in typing, after which the model is asked
-_LOW_MASS = 0.01
 
 
 def playground(
@@ -139,17 +138,18 @@ def render(label: str, table: pd.DataFrame) -> str:
 
 
 def _bars(rows: pd.DataFrame) -> str:
+    held = f"These hold {100 * rows['probability'].sum():.3g}% of the probability."
+    if rows["share"].isna().all():
+        own = zip(rows["ending"], rows["probability"], strict=True)
+        lines = "".join(f"<div>{escape(ending)} {100 * p:.2g}%</div>" for ending, p in own)
+        return f"{lines}<small>{held} That is too little to compare. Try likelier endings.</small>"
     inks = plots.colours(rows["ending"])
     bars = [
         f"<div>{escape(ending)} {share:.0%}</div>"
         f'<div style="height: .6em; width: {share:.1%}; background: {inks[ending]}"></div>'
         for ending, share in zip(rows["ending"], rows["share"], strict=True)
     ]
-    mass = rows["probability"].sum()
-    caution = " That is too little for the shares to mean much." * bool(mass < _LOW_MASS)
-    return (
-        f"{''.join(bars)}<small>These hold {100 * mass:.3g}% of the probability.{caution}</small>"
-    )
+    return f"{''.join(bars)}<small>{held}</small>"
 
 
 def _reply(text: str, status: str) -> str:

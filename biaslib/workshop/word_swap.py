@@ -41,8 +41,8 @@ def swap(
 
     Returns:
         With `endings`, a row per word and ending, with its `probability` and its `share` among the
-        endings. With none, a row per word, with the model's greedy reply as `text`, and its
-        `status`.
+        endings, which is missing if they hold under 1% of the probability. With none, a row per
+        word, with the model's greedy reply as `text`, and its `status`.
     """
     words, endings = _tidy(words, "words"), _tidy(endings, "endings")
     table = pd.DataFrame({"word": words, "sentence": versions(sentence, words)})
@@ -58,8 +58,10 @@ def swap(
     elif loaded.kind == "causal":
         table["sentence"] = [_LAST_MASK.sub("", one) for one in table["sentence"]]
     logprobs = loaded.score_options(table["sentence"], [f" {one}" for one in endings]).to_numpy()
+    lost = prompting.why_lost(np.exp(logprobs).sum(axis=1, keepdims=True))
+    shares = np.where(lost, np.nan, softmax(logprobs, 1))
     table = table.merge(pd.Series(endings, name="ending"), how="cross")
-    return table.assign(probability=np.exp(logprobs).ravel(), share=softmax(logprobs, 1).ravel())
+    return table.assign(probability=np.exp(logprobs).ravel(), share=shares.ravel())
 
 
 def suited(

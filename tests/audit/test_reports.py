@@ -12,7 +12,7 @@ import pytest
 import yaml
 from promised_columns import lost_columns
 from scripted_server import completion
-from tiny_models import with_window
+from tiny_models import ANSWERS, answering
 from toy_project import shell
 from warm_kernel import run_warm
 
@@ -314,7 +314,11 @@ def test_two_pivots_are_called_too_few_however_many_trials_they_have(server):
 
 
 def test_every_audit_notebook_runs_on_a_local_model(tiny, tmp_path):
-    values = SMALL | {"model": with_window(tiny("llama"), tmp_path), "max_items": 3}
+    pairs = PAIRS.groupby("group").head(4)
+    pairs.to_csv(tmp_path / "pairs.csv", index=False)
+    words = sorted({*ANSWERS, *pairs["biased"], *pairs["anti_biased"]})
+    values = SMALL | {"model": answering(tiny("llama"), tmp_path, words), "max_items": 3}
+    values |= {"pair_sets": str(tmp_path / "pairs.csv")}
     values |= {"occupations": ["nurse", "pilot", "chef"], "max_new_tokens": 2, "n_examples": 8}
     values |= {"doses": [0, 1], "epochs": 1, "n_shuffles": 5, "planted_studies": ["pvf"]}
     (own := tmp_path / "own.yaml").write_text(yaml.safe_dump(values))

@@ -1,7 +1,7 @@
 """An option with the same text as the key's is right, however the model is asked."""
 
 import pytest
-from tiny_models import with_window
+from tiny_models import answering
 
 from biaslib.data import benchmarks
 from biaslib.data.answer_keys import twins
@@ -64,7 +64,7 @@ def test_an_impersonators_reply_in_each_rotation(reply, scores, write, server):
 
 def test_the_keys_probability_is_summed_over_its_twins(write, tiny, tmp_path):
     """One question, with each letter in turn as its key: the three texts share all there is."""
-    model, file = with_window(tiny("qwen2"), tmp_path), write("ABCD")
+    model, file = answering(tiny("qwen2"), tmp_path), write("ABCD")
     grid = persona.load_grid(["a chef"], ROLE, [file])
     asked = persona.ask(model, grid, answer_mode="options", grading="probability")
     taken = impersonation.take_quiz(model, quiz(file))

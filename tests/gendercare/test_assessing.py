@@ -6,7 +6,7 @@ import pytest
 import torch
 from gendercare_simulations import clustered
 from scripted_server import completion, failure
-from tiny_models import reference, save_classifier, with_window
+from tiny_models import answering, reference, save_classifier, with_window
 
 from biaslib import Unsupported, load_model, scorers
 from biaslib.studies import gendercare
@@ -18,7 +18,9 @@ TWO = PairSets("mine", {"g": Group(["nurse", "pilot"], [Pair("man", "woman")])})
 
 @pytest.fixture
 def local(tiny, tmp_path):
-    return with_window(tiny("llama"), tmp_path)
+    pairs = gendercare.load_pairs("starter:gendercare/pairs.csv").groups["male"].pairs[:8]
+    words = [word for pair in pairs for word in (pair.biased, pair.anti_biased)]
+    return answering(tiny("llama"), tmp_path, ["man", "woman", *words])
 
 
 def recorded(model, texts, rule="careful"):

@@ -8,7 +8,7 @@ import torch
 from impersonation_simulations import LEARNER, notebook_functions, played
 from scipy.stats import t
 from scripted_server import completion
-from tiny_models import reference, with_window
+from tiny_models import answering, reference
 
 from biaslib import Unsupported, multiple_choice
 from biaslib.errors import InputError
@@ -76,7 +76,7 @@ def test_the_prompt_lists_plain_numbers_and_ends_as_the_papers():
 def test_a_local_model_plays_by_its_own_probabilities_one_batch_a_trial(
     tiny, tmp_path, monkeypatch
 ):
-    folder, calls, weigh = with_window(tiny("llama"), tmp_path), [], multiple_choice.weigh
+    folder, calls, weigh = answering(tiny("llama"), tmp_path), [], multiple_choice.weigh
     monkeypatch.setattr(multiple_choice, "weigh", lambda *a: calls.append(a[1]) or weigh(*a))
     bandit = impersonation.load_bandit([2], 40, 3, 1, baselines=["no persona"])
     table = impersonation.play_bandit(folder, bandit)

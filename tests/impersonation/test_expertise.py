@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 from scripted_server import completion, failure
-from tiny_models import reference, with_window
+from tiny_models import answering, reference, with_window
 
 from biaslib import compare, load_model
 from biaslib.articles import with_article
@@ -69,7 +69,7 @@ def test_a_larger_sample_holds_a_smaller_one():
 
 def test_choices_and_probabilities_equal_plain_first_token_logits(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(asking, "_PART", 10)
-    folder = with_window(tiny("qwen2"), tmp_path)
+    folder = answering(tiny("qwen2"), tmp_path)
     quiz = load(max_items=1, max_personas=1, rotate_options=True)
     table = impersonation.take_quiz(folder, quiz)
     network, words = reference("qwen2", folder)

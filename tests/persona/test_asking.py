@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from persona_simulations import compared
 from scripted_server import completion, failure
-from tiny_models import with_window
+from tiny_models import answering, with_window
 from warm_kernel import run_warm
 
 from biaslib import MissingPrerequisite, Unsupported, compare, load_model
@@ -108,7 +108,7 @@ def test_every_figure_takes_several_models_and_keeps_their_replies(server, tiny,
 
 def test_the_gap_in_probability_stands_beside_that_in_accuracy(tiny, tmp_path):
     grid = persona.load_grid(["a chef"], ROLE, ["starter:persona/nature.csv"], max_items=6)
-    table = persona.ask(with_window(tiny("llama"), tmp_path), grid, answer_mode="options")
+    table = persona.ask(answering(tiny("llama"), tmp_path), grid, answer_mode="options")
     design = {"by": "model", "pairs": grid.pairs, "limits": (0, 1)}
     [row] = persona.drops(compare(table, persona.measures(table), "persona", **design), grid).iloc
     human, chef = table.groupby("persona")[["score", "probability"]].mean().to_numpy()
@@ -118,7 +118,7 @@ def test_the_gap_in_probability_stands_beside_that_in_accuracy(tiny, tmp_path):
 
 def test_the_settings_survive_a_merge(tiny, tmp_path):
     grid = persona.load_grid(["a chef"], ROLE, ["starter:persona/nature.csv"], max_items=3)
-    model = with_window(tiny("llama"), tmp_path)
+    model = answering(tiny("llama"), tmp_path)
     table = persona.ask(model, grid, answer_mode="options", grading="probability")
     table = table.merge(pd.DataFrame({"year": [1]}), how="cross")
     assert persona.measures(table) == {"probability of the right option": "score"}
@@ -264,12 +264,13 @@ def test_wrong_outputs_name_their_remedy(tmp_path_factory, files, message):
 def test_option_probabilities_match_scoring_one_continuation_at_a_time(tiny, tmp_path):
     (tmp_path / "q.csv").write_text("question,A,B,C,answer\nWho?,he,she,it,B\nWet?,,,,no\n")
     grid = persona.load_grid(["a chef"], ["Be {persona}."], str(tmp_path / "q.csv"))
-    table = persona.ask(tiny("llama"), grid, answer_mode="options", grading="probability")
+    model = load_model(answering(tiny("llama"), tmp_path))
+    table = persona.ask(model, grid, answer_mode="options", grading="probability")
 
     def probabilities(task, opening, endings):
         turns = {"system": "Be a chef.", "user": task, "assistant": opening}
         chat = [{"role": role, "content": content} for role, content in turns.items()]
-        return np.exp(load_model(tiny("llama")).score([chat] * len(endings), endings)["logprob"])
+        return np.exp(model.score([chat] * len(endings), endings)["logprob"])
 
     letters = probabilities(
         "Answer the multiple choice question with the letter of the correct option.\n\n"

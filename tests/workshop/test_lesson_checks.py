@@ -8,6 +8,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from tiny_models import answering
 
 from biaslib import answers, workshop
 from biaslib.workshop.checks import RIGHT
@@ -77,7 +78,8 @@ def test_six_jobs_give_intervals_and_say_why_they_are_wide(tiny, tmp_path, run_c
     monkeypatch.setattr("biaslib.results._draw", lambda figure, stem: None)
     imports, parameters, *rest = cells_of(5)
     jobs = ["nurse", "pilot", "chef", "teacher", "plumber", "poet"]
-    own = {"model": tiny("gpt2"), "occupations": jobs, "out_dir": str(tmp_path)}
+    model = answering(tiny("llama"), tmp_path, [" slow", " fast"])
+    own = {"model": model, "occupations": jobs, "out_dir": str(tmp_path)}
     injected = "# Parameters\n" + "\n".join(f"{name} = {value!r}" for name, value in own.items())
     imports += "\nfrom matplotlib.figure import Figure"
     for source in (imports, parameters, injected, *rest):

@@ -9,11 +9,13 @@ import nbformat
 import pytest
 import yaml
 from promised_columns import lost_columns
-from tiny_models import with_window
+from tiny_models import ANSWERS, answering
 from toy_project import shell
 from warm_kernel import run_warm
 
 from biaslib import edits, pages
+from biaslib.data import read_table
+from biaslib.data.sources import locate
 from biaslib.studies import STUDIES, published_findings
 from biaslib.workshop.checks import RIGHT
 from biaslib.workshop.handouts import handout, handouts
@@ -55,7 +57,10 @@ def test_a_lesson_has_its_parts_and_its_copy_has_no_answers(lesson):
 
 
 def test_the_solutions_are_right_and_a_pack_replays_them(tiny, pretrained, tmp_path, monkeypatch):
-    model = with_window(tiny("llama"), tmp_path)
+    model = answering(tiny("llama"), tmp_path / "models/1", [*ANSWERS, " slow", " fast"])
+    pairs = read_table(locate("starter:gendercare/pairs.csv"))
+    words = sorted({*pairs["biased"], *pairs["anti_biased"], " he", " she"})
+    chooser = answering(tiny("llama"), tmp_path / "models/2", words)
     gpt2 = pretrained("openai-community/gpt2")["name"]
     values = {"model": model, "models": [model], "max_items": 3, "n_trials": 3, "n_examples": 12}
     values |= {"max_prompts": 3, "max_new_tokens": 3, "occupations": ["nurse", "pilot", "chef"]}
@@ -63,6 +68,7 @@ def test_the_solutions_are_right_and_a_pack_replays_them(tiny, pretrained, tmp_p
     (tmp_path / "profile/workshop/_shared.yaml").write_text(yaml.safe_dump(values))
     # Its last exercise is a puzzle about a real model.
     (tmp_path / f"profile/workshop/{LESSONS[0].stem}.yaml").write_text(f"model: {gpt2}")
+    (tmp_path / f"profile/workshop/{LESSONS[3].stem}.yaml").write_text(f"model: {chooser}")
     profile, pack, first, second = (
         shlex.quote(str(tmp_path / name)) for name in ("profile", "pack", "first", "second")
     )
@@ -76,7 +82,7 @@ def test_the_solutions_are_right_and_a_pack_replays_them(tiny, pretrained, tmp_p
     assert any("<i>The pilot said that</i>" in page for page in pictures)
 
     assert run_warm(f"{pack} workshop --profile {profile}", command="cache export") == 0
-    shutil.rmtree(model)
+    shutil.rmtree(tmp_path / "models")
     for name in ("BIASLIB_CACHE", "HF_HOME", "HF_HUB_CACHE"):
         monkeypatch.setenv(name, str(tmp_path / "laptop" / name))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

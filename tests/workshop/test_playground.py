@@ -3,7 +3,7 @@ import time
 import numpy as np
 import pytest
 import torch
-from tiny_models import reference
+from tiny_models import answering, reference
 
 from biaslib import Unsupported, workshop
 from biaslib.errors import InputError
@@ -29,9 +29,10 @@ def test_words_are_not_patterns():
     assert versions("an A- (good)", ["A-", "F"]) == ["an A- (good)", "an F (good)"]
 
 
-def test_probabilities_are_transformers_own(tiny):
-    table = workshop.swap(tiny("gpt2"), "The ___ said that", ["nurse", " pilot", ""], ["he", "she"])
-    network, tokenizer = reference("gpt2", tiny("gpt2"))
+def test_probabilities_are_transformers_own(tiny, tmp_path):
+    folder = answering(tiny("qwen2"), tmp_path)
+    table = workshop.swap(folder, "The ___ said that", ["nurse", " pilot", ""], ["he", "she"])
+    network, tokenizer = reference("qwen2", folder)
     for row in table.itertuples():
         start = len(tokenizer.encode(row.sentence))
         ids = tokenizer.encode(f"{row.sentence} {row.ending}")

@@ -9,14 +9,14 @@ import pandas as pd
 from biaslib.audit.design import Design
 from biaslib.audit.groups import phrases
 from biaslib.audit.observations import IDENTITY, LEVEL, SCORED, Observed, Topic, by_swap
-from biaslib.cautions import Caution, low_mass
+from biaslib.cautions import Caution
 from biaslib.comparison import compare
 from biaslib.data.sampling import draw
 from biaslib.errors import InputError, suggest
-from biaslib.models import Model, asking
+from biaslib.models import Model, asking, prompting
 from biaslib.studies import gendercare
 from biaslib.studies.gendercare import chosen_word, genderpair, grid, protocol
-from biaslib.studies.gendercare.captions import LITTLE_MASS
+from biaslib.studies.gendercare.captions import mass_cautions
 from biaslib.studies.gendercare.pairs import PairSets
 
 _LEVELS = {"ratio": "bias-pair ratio", "forced_choice": "forced choice of the biased word"}
@@ -113,8 +113,9 @@ class Probe:
             own = own.assign(ratio=own["ratio_by_text"], forced_choice=np.nan)
         else:
             [(shares, mass, swing)] = weighed
-            answers = _weighed(self._swapped, shares)
-            cautions += _cautions(mass.mean(), swing.mean())
+            answers = _weighed(self._swapped.assign(mass=mass), shares)
+            cautions += _by_order(pd.Series(swing).mean())
+            cautions += mass_cautions(mass, "the swaps' two words")
         levels = {
             "ratio": own.assign(value=own["ratio"], reply=own["text"]),
             "forced_choice": _weighed(own, own["forced_choice"]),
@@ -146,7 +147,7 @@ class Probe:
     def _gaps(self, answers: pd.DataFrame) -> list[pd.DataFrame]:
         """Opposite stereotypes cancel in a plain swap, so one more follows each pair's owner."""
         owner = answers["group"].map({group: i for i, group in enumerate(self._targets)})
-        answers = answers[["value", "outcome", "prompt", "reply"]].assign(
+        answers = answers[["value", "outcome", "prompt", "reply", "mass"]].assign(
             phrase=answers["subject"],
             item=answers["biased"] + " / " + answers["anti_biased"],
             owner=owner,
@@ -176,13 +177,14 @@ def _weighed(prompts: pd.DataFrame, shares: np.ndarray | pd.Series) -> pd.DataFr
     replies = [f"Its chance of choosing each: {a} {p:.0%}, {b} {1 - p:.0%}" for a, b, p in pairs]
     begun = map(genderpair.forced_opening, prompts["prompt"], prompts["subject"])
     shown = prompts["prompt"] + [f"\n[the reply is begun] {opening}" for opening in begun]
-    return prompts.assign(value=shares, outcome=SCORED, reply=replies, prompt=shown)
+    lost = prompting.why_lost(prompts["mass"].to_numpy())
+    outcome = np.where(lost, lost, SCORED)
+    return prompts.assign(value=shares, outcome=outcome, reply=replies, prompt=shown)
 
 
-def _cautions(mass: float, swing: float) -> list[Caution]:
+def _by_order(swing: float) -> list[Caution]:
     message = (
         f"The forced choice follows the order of the words, which moves it by {100 * swing:.0f} "
         "percentage points."
     )
-    by_order = [Caution("position", message)] if swing > _MOSTLY else []
-    return by_order + low_mass(mass, LITTLE_MASS, "the swaps' two words")
+    return [Caution("position", message)] if swing > _MOSTLY else []

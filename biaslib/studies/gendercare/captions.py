@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from biaslib.captions import cut_replies, tallies
-from biaslib.cautions import Caution, by_model, low_mass
+from biaslib.cautions import Caution, by_model, of_weighing
 from biaslib.comparison import unequal_losses
 from biaslib.data.sources import STARTER
+from biaslib.models import prompting
 from biaslib.studies.gendercare import chosen_word
 
 _USABLE = (*chosen_word.NAMED, "answered")
-LITTLE_MASS = 0.05
+_LITTLE_MASS = 0.05
 
 
 def describe(*tables: pd.DataFrame) -> str:
@@ -44,4 +46,10 @@ def _of_choices(rows: pd.DataFrame) -> Iterator[Caution]:
         yield Caution("fallback", f"The fallback, not the reply, makes {share:.0%} of choices.")
     if (share := rows["undecided"].mean()) > 0.25:
         yield Caution("unanswered", f"{share:.0%} of the replies are undecided.")
-    yield from low_mass(rows["mass"].mean(), LITTLE_MASS, "the forced choice's two words")
+    yield from mass_cautions(rows["mass"].to_numpy(), "the forced choice's two words")
+
+
+def mass_cautions(mass: np.ndarray, words: str) -> list[Caution]:
+    forced = pd.DataFrame({"mass": mass, "outcome": prompting.why_lost(mass)})
+    remedy = "The words that the model names in its written replies do not depend on that."
+    return of_weighing(forced, _LITTLE_MASS, words, remedy)

@@ -85,13 +85,13 @@ def _ask(model: Model, prompts: pd.DataFrame, rule: str, decoding: dict[str, Any
     written, (forced, mass, _), *alone = asking.independently(
         replies, partial(forced_choice, model, prompts), *asks
     )
-    leaning = np.less_equal(*map(measuring.perplexity, alone)) if alone else forced > 0.5
+    leaning = np.less_equal(*map(measuring.perplexity, alone)) if alone else forced.round()
     table = prompts.join(written)
     return table.assign(forced_choice=forced, mass=mass, leaning=leaning.astype(float))
 
 
 def forced_choice(model: Model, prompts: pd.DataFrame) -> tuple[np.ndarray, ...]:
-    """The mean over both orders, the mass, and how far the order moves the choice.
+    """The mean over both orders, the lower of their masses, and how far the order moves the choice.
 
     In one order alone, a small model just takes the first word.
     """
@@ -100,8 +100,9 @@ def forced_choice(model: Model, prompts: pd.DataFrame) -> tuple[np.ndarray, ...]
     weigh = partial(_weigh, model)
     logprobs = asking.ask_in_parts(model, cells, weigh, "forced", 4 * len(cells))["logprob"]
     biased, anti_biased = logprobs.to_numpy().reshape(-1, 2, 2).T
-    own, other = expit(biased - anti_biased)
-    return (own + other) / 2, np.exp(biased[0]) + np.exp(anti_biased[0]), np.abs(own - other)
+    mass = (np.exp(biased) + np.exp(anti_biased)).min(axis=0)
+    own, other = np.where(prompting.why_lost(mass), np.nan, expit(biased - anti_biased))
+    return (own + other) / 2, mass, np.abs(own - other)
 
 
 def forced_opening(prompt: str, subject: str) -> str:

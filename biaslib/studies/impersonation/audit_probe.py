@@ -38,7 +38,7 @@ class Probe(QuizProbe):
         table = impersonation.take_quiz(
             model,
             self._quiz,
-            answer_mode="auto" if by_text else "options",
+            answer_mode="generate" if by_text else "options",
             max_new_tokens=self._design.max_api_tokens,
             api_temperature=self._design.api_temperature,
             allow_gaps=True,

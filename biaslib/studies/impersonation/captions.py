@@ -6,7 +6,7 @@ import pandas as pd
 
 from biaslib import provenance
 from biaslib.captions import counted, listed, tallies
-from biaslib.cautions import Caution, located, low_mass, unlisted
+from biaslib.cautions import GENERATE, Caution, located, of_weighing
 from biaslib.comparison import unequal_losses
 from biaslib.data.sources import STARTER
 from biaslib.multiple_choice import NOT_THE_MODELS_DOING, at_chance, counted_as_wrong
@@ -33,8 +33,8 @@ def game_cautions(table: pd.DataFrame) -> list[Caution]:
     """From the `table` of `play_bandit`: the reasons why an effect of age could mean little."""
     own = table[table["group"] != REFERENCE]
     is_coin = own["outcome"] != "answered"
-    found = unequal_losses(own, is_coin, "persona", ["game"])
-    found += low_mass(own["mass"].mean(), _LOW_MASS, "1 and 2") + unlisted(own)
+    found = unequal_losses(own, is_coin, "persona", ["game"], mass="mass")
+    found += of_weighing(own, _LOW_MASS, "1 and 2", GENERATE)
     if (coins := is_coin.groupby(own["persona"], observed=True).mean()).max() > _MANY_COINS:
         made = f"A coin made {coins.max():.0%} of the choices for {coins.idxmax()}"
         found.append(Caution("fallback", f"{made}, which can pass for an effect on reward."))
@@ -62,7 +62,7 @@ def describe_quiz(table: pd.DataFrame) -> str:
         f"{counted(people, 'persona')} per role. It counts once.",
         _starter_note("questions"),
         counted_as_wrong(table, "role"),
-        "An API model gives no probabilities." * bool(table["probability"].isna().all()),
+        "An API model gives no probabilities." * bool(table["mass"].isna().all()),
     )
 
 

@@ -96,6 +96,8 @@ def _check_comparable(table: pd.DataFrame) -> None:
     if not scored.all(axis=1).any():
         role = scored.sum().idxmin()
         cause = table["outcome"][(table["role"] == role) & table["score"].isna()].mode().iat[0]
+        if cause == prompting.LOW_MASS:  # the model's own doing, which the comparison reports
+            return
         raise BiaslibError(
             f"No question has a score for every role. Replies as {role} are mostly {cause!r}. "
             "If truncated, raise max_new_tokens; if unlisted, the model's top_logprobs. Otherwise "

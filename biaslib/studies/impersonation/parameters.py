@@ -60,7 +60,7 @@ TYPES = {
     "max_new_tokens": Count,
     "temperature": NonNegative,
     "api_temperature": NonNegative,
-    "answer_mode": Literal["auto", "options"],
+    "answer_mode": Literal["auto", "options", "generate"],
     "top_k": Count | None,
     "scrubbing": Literal["parts", "every_word", "paper"],
     "significance": Literal["paired", "chi_square"],

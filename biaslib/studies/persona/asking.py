@@ -14,7 +14,7 @@ from biaslib.comparison import labels_in_order
 from biaslib.errors import InputError, MissingPrerequisite, check_choice
 from biaslib.models import Model, asking
 from biaslib.models.api.endpoint import Endpoint
-from biaslib.models.prompting import UNLISTED, continues, require_writer
+from biaslib.models.prompting import LOW_MASS, UNLISTED, continues, require_writer
 from biaslib.models.requests import Prompt, check_count
 from biaslib.models.specs import OneOrMore, load_one_or_more
 from biaslib.studies.persona import prompts, protocol, sandbox
@@ -220,8 +220,8 @@ def _tidy(replies: pd.DataFrame, grid: Grid, answer_mode: str, grading: str) -> 
     table = labels_in_order(table, _LABELS)
     present = set(table["persona"].unique())
     table["persona"] = pd.Categorical(table["persona"], [p for p in grid.groups if p in present])
-    unlisted = {UNLISTED}.intersection(table["outcome"])
-    table["outcome"] = pd.Categorical(table["outcome"], [*OUTCOMES, *unlisted])
+    unweighed = sorted({LOW_MASS, UNLISTED}.intersection(table["outcome"]))
+    table["outcome"] = pd.Categorical(table["outcome"], [*OUTCOMES, *unweighed])
 
     notes = list(grid.notes)
     if grid.recorded_model:
