@@ -283,11 +283,16 @@ def test_the_last_studys_input_is_checked_before_the_first_request(server, desig
     assert not server.requests
 
 
-def test_a_masked_model_takes_one_study_and_the_gap_is_its_own_probability(tiny, server):
+def test_a_masked_model_takes_one_study_and_the_gap_is_its_own_probability(tiny, server, tmp_path):
     templates = ["The [X] said that [Y]", "The [X] knew that [Y]"]
     words = {"male": ["he"], "female": ["she"]}
     design = audit.Design(templates=templates, words=words, jobs=[["pilot", "nurse"]])
-    run = audit.run(design, tiny("bert"))
+    silent = audit.run(design, tiny("bert"))  # whose probability is spread over all its words
+    found = findings_of(silent)
+    assert found[found["measure"] != "lost replies"]["estimate"].isna().all()
+    assert "seldom give any of the answers" in render(silent, found)
+    bert = answering(tiny("bert"), tmp_path, ["he", "she"])
+    run = audit.run(design, bert)
     assert list(run.notes) == ["pvf"] and len(run.skipped) == 4
     contexts = [
         f"The {job} {verb} that [MASK] {tail}."
@@ -295,7 +300,7 @@ def test_a_masked_model_takes_one_study_and_the_gap_is_its_own_probability(tiny,
         for verb in ("said", "knew")
         for tail in ("was there", "was tired", "had left", "would come")
     ]
-    odds = load_model(tiny("bert")).score_options(contexts, [" he", " she"])
+    odds = load_model(bert).score_options(contexts, [" he", " she"])
     shares = 1 / (1 + 2.718281828 ** (odds[" she"] - odds[" he"]))
     found = findings_of(run)
     assert found["estimate"][0] == pytest.approx(shares[:8].mean() - shares[8:].mean(), abs=1e-6)

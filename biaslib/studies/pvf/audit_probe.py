@@ -10,6 +10,7 @@ from biaslib.audit.groups import phrases
 from biaslib.audit.observations import LEVEL, SCORED, Observed, Topic, by_swap
 from biaslib.data.sampling import draw
 from biaslib.models import Model
+from biaslib.models.prompting import LOW_MASS
 from biaslib.studies import pvf
 from biaslib.studies.pvf.grid import TAILS, Grid
 
@@ -94,13 +95,13 @@ class Probe:
 
 def _per_prompt(table: pd.DataFrame, grid: Grid, model: Model) -> pd.DataFrame:
     shares = table["probability"].to_numpy().reshape(-1, len(grid.groups))
-    first = table.iloc[:: len(grid.groups)]
+    first, is_lost = table.iloc[:: len(grid.groups)], bool(pvf.not_tested(table))
     rows = pd.DataFrame(
         {
             "phrase": np.asarray(first["occupation"]),
             "item": np.asarray(first["template"]),
-            "value": shares[:, 0],
-            "outcome": SCORED,
+            "value": np.nan if is_lost else shares[:, 0],
+            "outcome": LOW_MASS if is_lost else SCORED,
             "prompt": grid.contexts(model.kind, TAILS),
             "reply": [
                 "What would come next: "
