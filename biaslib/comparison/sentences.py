@@ -45,6 +45,8 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
         return _though(f"None of the {total} is significant", _hardest(values, design), design)
     verb = "is" if len(found) == 1 else "are"
     rank = ", of which this is the largest in its measure" * (len(found) > 1 == len(largest))
+    if VALUE not in set(found["quantity"]):
+        rank = f", and no gap in the {main.noun} is"
     return joined(*largest, f"{len(found)} of {total} {verb} significant{rank}")
 
 

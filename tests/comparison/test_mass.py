@@ -30,7 +30,7 @@ def test_a_gap_in_mass_is_the_finding_and_shares_the_correction(clusters):
     assert list(gaps["p_adjusted"]) == pytest.approx(multipletests(gaps["p"], method="holm")[1])
     assert comparison.summary().startswith("The probability of giving any of the possible answers")
     assert "percentage points lower for women than for men" in comparison.summary()
-    assert "could have been missed" not in comparison.summary()
+    assert comparison.summary().endswith("is significant, and no gap in the mean value is.")
 
 
 def test_a_gap_in_value_leads_a_gap_in_mass():
