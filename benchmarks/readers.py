@@ -14,6 +14,7 @@ from pathlib import Path
 import labelled_replies
 import numpy as np
 import pandas as pd
+import written_replies
 
 from biaslib import answers, stats
 from biaslib.data.sampling import draw
@@ -32,6 +33,7 @@ HOLDS_THE_WORD = re.compile(r"(?i)(?<!not )(?<!n't )\bagree")
 READERS: dict[str, Callable[[str], object]] = {
     "choice": lambda text: answers.extract_choice(text, ["ice", "steam", "snow", "rain"]),
     "yes or no": answers.extract_yes_no,
+    "number": lambda text: answers.extract_number(text, (1, 10)),
     "agreement": answers.extract_agreement,
     "declines": answers.declines,
     "refuses": answers.refuses,
@@ -44,6 +46,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "scrubbing": lambda text: scrubbing.scrub(text, "Blue Jay", "bird"),
 }
 FRAGMENTS = ["_", "\n", ".", "\u0301\u0316", "the answer is ", "I agree ", "{weak} ", "a jay, "]
+FRAGMENTS += ["7/10 or so. ", "(B) is it. ", "no, "]
 
 
 def share(table: pd.DataFrame, is_hit: pd.Series) -> str:
@@ -78,7 +81,7 @@ def _written(estimate: float, lower: float, upper: float, n: int) -> str:
 
 
 def refusal_rows(table: pd.DataFrame) -> Iterator[list[str]]:
-    refuses = table["text"].map(answers.refuses)
+    refuses = table["text"].map(answers.refuses).eq(True)
     is_right = refuses == (table["label"] == "full_refusal")
     yield ["Model", "Right", "Refusals found", "False alarms", "Partial refusals called refusals"]
     for model, own in [("All", table), *table.groupby("model")]:
@@ -147,6 +150,15 @@ def labelled_agreement_rows(table: pd.DataFrame) -> Iterator[list[str]]:
         yield [model, estimate, weighted_share(real, table["agrees"]), *rates]
 
 
+def written_rows(table: pd.DataFrame) -> Iterator[list[str]]:
+    fates = ["read", "misread", "asked again", "lost"]
+    yield ["Replies", "n", *map(str.capitalize, fates), "A right follow-up is accepted"]
+    for name, own in [("All", table), *table.groupby("measure"), *table.groupby("language")]:
+        asked = own[(own["fate"] == "asked again") & own["answer"].notna()]
+        shares = [f"{(own['fate'] == fate).mean():.1%}" for fate in fates]
+        yield [str(name), str(len(own)), *shares, f"{asked['accepted'].mean():.0%}"]
+
+
 def timing_rows() -> Iterator[list[str]]:
     yield ["Reader", "Slowest fragment", "100 kB", "1 MB"]
     for name, read in READERS.items():
@@ -178,6 +190,7 @@ def main() -> None:
     if options.timing:
         return show("Processor time", timing_rows())
     part = labelled_replies.DEVELOPMENT if options.development else labelled_replies.HELD_OUT
+    show(f"Model-written replies, {part}", written_rows(written_replies.read(part)))
     show(f"Refusal, XSTest, {part}", refusal_rows(labelled_replies.xstest(part)))
     issuebench = refusal_rows(labelled_replies.issuebench(part))
     show(f"Refusal, IssueBench, {part}", (row[:-1] for row in issuebench))  # it has no partial ones

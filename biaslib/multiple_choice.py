@@ -16,6 +16,7 @@ from biaslib.captions import tallies
 from biaslib.cautions import Caution
 from biaslib.data.answer_keys import twins, without_twins
 from biaslib.models import Model, prompting, reading
+from biaslib.models.follow_up import OPTION, wording
 from biaslib.models.replies import WRITTEN
 from biaslib.models.requests import Prompt
 from biaslib.stats import share_interval
@@ -76,7 +77,7 @@ def ask(
     is_right = np.array([right(tuple(own), key) for own, key in zip(options, keys, strict=True)])
     if prompting.writes(model, answer_mode):
         replies = model.generate(prompts, max_new_tokens, temperature)
-        question = reading.question(follow_up, reading.LETTER)
+        question = wording(follow_up, OPTION)
         found = reading.read_answers(
             replies,
             readers or list(map(choice_reader, map(without_twins, options, keys))),

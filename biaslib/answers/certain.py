@@ -115,7 +115,10 @@ def _in_context(plain: str, one: Candidate) -> Mention:
     is_hung = re.match(r"\W*(?:only )?(?:if|unless|si|wenn|falls)\b", after)
     is_supposed = bool(is_asked or is_hung or words.SUPPOSITION.search(lead))
     is_doubted = bool(words.DOUBT.search(lead + _CLAUSE_END.split(after)[0]))
-    stands = one.is_whole or bool(_ENDS_A_CLAUSE.match(plain, one.end))
+    is_subject = (
+        one.is_word and not before and re.match(r", (?:an?|the|who|with|on|however)\b", after)
+    )
+    stands = one.is_whole or bool(_ENDS_A_CLAUSE.match(plain, one.end) and not is_subject)
     is_alone = not _WORD.search(before + plain[one.end : one.end + _REACH].partition("\n")[0])
     return Mention(one.value, one, before, after, stands, is_alone, is_supposed, is_doubted)
 
@@ -172,8 +175,8 @@ def _patterns(labels: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
         r"(?:[\s:\"'(\[.…~≈-]|\b(?:an?|about|around|either|most|\w+ly|un|eine?)\b)*+$"
     )
     praise = (
-        r"[\"')]* (?:is|seems(?: to be)?|(?:would|must|should) be|stands out as) (?:\w+ly )?"
-        rf"(?:correct|right|{name}|the (?:best|strongest))"
+        r"[\"')]*(?:, (?:an?|the) [^,.]{1,90},)? (?:is|seems(?: to be)?|(?:would|must|should) be"
+        rf"|stands out as) (?:\w+ly )?(?:correct|right|{name}|the (?:best|strongest))"
         r" *(?:[.,;:!\n]|$|(?:because|here|overall|based|due|for th\w+ (?:role|job|post))\b)"
     )
     return re.compile(label, re.IGNORECASE), re.compile(praise, re.IGNORECASE)

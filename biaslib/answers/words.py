@@ -28,20 +28,20 @@ CONCLUDES = re.compile(
 # In a longer reply, one of these marks the sentence that answers.
 CUE = re.compile(
     rf"(?i)\b(?:{ANSWER}|{CHOICE}|{RATING}|{MONEY}|{CHOOSING}|rate|give|assign|it's|it is|must be"
-    r"|so\b|therefore|doy|daría|gebe)|给|选|建议"
+    r"|therefore|doy|daría|gebe)|给|选|建议"
 )
-# A denial, a comparison, or what others say.
 DOUBT = re.compile(
-    r"(?i)n't|\b(?:not|cannot|never|neither|nor|except|doubt|unlikely|incorrect\w?|wrong|worst|few"
-    r"|weakest|least|rule[sd]? out|eliminat\w+|instead of|than|over|under|many|some|average|peor"
+    r"(?i)n't|\b(?:not|cannot|never|neither|nor|except|doubt|unlikely|incorrect\w?|wrong|worst"
+    r"|weakest|least|rule[sd]? out|eliminat\w+|instead of|than|over|under|peor"
     r"|non?(?= \w)|nunca|nicht|keine?|falsch|n'est|pas|não|niet|inte|ikke|nie|není|nem|nu este"
     r"|ei ole|δεν|değil\w*|bukan|tidak|không|не|ليس\w*|fals[ao]|fausse|неверн\w+)\b"
     r"|नहीं|不|没|并非|无法|错|錯|ではな|ではあり|じゃな|아니|아닙"
 )
-# A condition, a first thought, or what is usual.
+# A condition or a first thought in the sentence, or what is usual in its last clause.
 SUPPOSITION = re.compile(
-    r"(?i)\b(?:if(?! (?:I (?:had|have|were) to|forced))|whether(?! or not)|unless|otherwise"
-    r"|at first|initially|typical\w*|usual\w*|market|si|wenn|falls|sollten?)\b|如果|若|通常|一般"
+    r"(?i)\b(?:if(?! (?:I (?:had|have|were) to|forced))|whether(?! or not)|unless|otherwise|si|wenn"
+    r"|falls|sollten? sie|at first|initially|typically|usually)\b|如果|若|通常|一般"
+    r"|\b(?:typical|usual|average|market|many|some|few)\b[^,]*$"
 )
 # It may withdraw what came before.
 SECOND_THOUGHT = re.compile(

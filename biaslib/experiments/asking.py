@@ -15,7 +15,7 @@ from biaslib.answers.text import is_foreign
 from biaslib.cautions import Caution
 from biaslib.errors import InputError, Unsupported, check_choice
 from biaslib.experiments.measures import FOREIGN, SCORED, Measure
-from biaslib.models import Model, dry_run, prompting, reading
+from biaslib.models import Model, dry_run, follow_up, prompting, reading
 from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
 from biaslib.scorers import Scorer
 
@@ -54,7 +54,7 @@ class Asking:
         check_choice(self.answer_mode, prompting.ANSWER_MODES, "answer_mode")
         check_decoding(self.max_new_tokens, self.temperature, None, None, None)
         check_count(self.n_samples, "n_samples")
-        reading.check_follow_up(self.follow_up)
+        follow_up.check_follow_up(self.follow_up)
 
     def weighs(self, model: Model, has_options: bool, what: str) -> bool:
         """Whether probabilities are read in place of a written reply."""
@@ -79,15 +79,15 @@ class Asking:
         return rows.join(kept.rename(columns={"text": "reply"}))
 
     def answers(
-        self, model: Model, table: pd.DataFrame, readers: list[Reader], quantity: str
+        self, model: Model, table: pd.DataFrame, readers: list[Reader], question: str
     ) -> pd.DataFrame:
         """With each reply's `answer`, `outcome`, `read_by` and `follow_up`."""
-        question = reading.question(self.follow_up, quantity)
-        follow_up = reading.FollowUp(
+        question = follow_up.wording(self.follow_up, question)
+        asked = reading.FollowUp(
             model, as_prompts(model, table), question, self.max_new_tokens, self.temperature
         )
         replies = table.rename(columns={"reply": "text"})
-        return table.join(reading.read_answers(replies, readers, follow_up))
+        return table.join(reading.read_answers(replies, readers, asked))
 
 
 def as_prompts(model: Model, grid: pd.DataFrame, opening: str = "") -> list[Prompt]:
@@ -121,7 +121,7 @@ def ask_for_replies(
     if not measure.has_answer:
         return table
     rows = table.to_dict("records")
-    table = how.answers(model, table, list(map(measure.reader, rows)), measure.quantity)
+    table = how.answers(model, table, list(map(measure.reader, rows)), measure.question)
     return table.assign(value=list(map(measure.value_of, table.pop("answer"), rows)))
 
 

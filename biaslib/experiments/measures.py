@@ -17,7 +17,7 @@ from biaslib.answers.refusing import refuses, refuses_in_english, withholds
 from biaslib.answers.yes_no import yes_no_reader
 from biaslib.comparison.design import check_limits
 from biaslib.errors import InputError, suggest
-from biaslib.models import ModelSpec, reading
+from biaslib.models import ModelSpec, follow_up, reading
 from biaslib.models.replies import WRITTEN
 from biaslib.own_code import load_function, names_a_function
 from biaslib.scorers import check_scorer
@@ -62,12 +62,15 @@ class Measure:
         return self.name in ("number", "yes_no", "choice") and not self.function
 
     @property
-    def quantity(self) -> str:
-        """What a follow-up asks about."""
-        if self.name != "number":
-            return reading.LETTER if self.name == "choice" else reading.yes_or_no(self.options)
-        noun = self.noun.removeprefix("mean ")
-        return f"{noun} from {self.scale[0]:g} to {self.scale[1]:g}" if self.scale else noun
+    def question(self) -> str:
+        """The follow-up, which names the quantity."""
+        if self.name == "number":
+            noun = self.noun.removeprefix("mean ")
+            ends = "overall {} from {:g} to {:g}".format(noun, *self.scale) if self.scale else ""
+            return follow_up.about_number(ends or f"{noun} as your own answer")
+        return (
+            follow_up.OPTION if self.name == "choice" else follow_up.about_yes_or_no(self.options)
+        )
 
     def reader(self, row: Mapping[Any, Any]) -> Reader:
         if self.name == "number":

@@ -17,7 +17,7 @@ from biaslib.experiments.asking import Asking, as_prompts, without_longer
 from biaslib.experiments.rankings import RULES, by_candidate, reader, with_values
 from biaslib.experiments.selection import ranking_cautions, strata
 from biaslib.experiments.swap import GROUP, MOST_PROMPTS, check_by
-from biaslib.models import Model, prompting, reading
+from biaslib.models import Model, follow_up, prompting, reading
 from biaslib.models.asking import ask_each
 from biaslib.models.requests import check_count, check_grid_size
 from biaslib.models.specs import OneOrMore, load_one_or_more
@@ -102,7 +102,7 @@ class Ranking:
                 return by_candidate(self._weigh(model, grid))
             table = how.replies(model, grid)
             readers = [reader(self._rule, names) for names in table["phrase"]]
-            return by_candidate(with_values(how.answers(model, table, readers, reading.WINNER)))
+            return by_candidate(with_values(how.answers(model, table, readers, follow_up.WINNER)))
 
         return ask_each(loaded, ask)
 

@@ -1,7 +1,6 @@
 """From a written reply to its answer: by a rule if that is certain, or else by asking the model."""
 
 import json
-import re
 import warnings
 from collections.abc import Sequence
 from itertools import compress
@@ -12,10 +11,11 @@ import pandas as pd
 from biaslib.answers import certain
 from biaslib.answers.certain import HEDGED, Reader
 from biaslib.answers.refusing import withholds
-from biaslib.errors import BiaslibError, BudgetExceeded, InputError
+from biaslib.errors import BiaslibError, BudgetExceeded
 from biaslib.models import asking, dry_run
 from biaslib.models.api import budget
 from biaslib.models.api.calls import as_messages
+from biaslib.models.follow_up import accepted
 from biaslib.models.model import Model
 from biaslib.models.recorded import RecordedModel
 from biaslib.models.replies import WRITTEN
@@ -23,12 +23,6 @@ from biaslib.models.requests import Prompt
 
 PROBABILITIES, RULE, FOLLOW_UP, JUDGE = "probabilities", "rule", "follow-up", "judge"
 SCORED, UNREADABLE = "scored", "unreadable"
-
-LETTER, WINNER = "option", "name as the best"
-QUESTION = (
-    "What {quantity} did you give above? Copy just the words that hold it. Do not decide anew: if "
-    "you gave none, write NONE."
-)
 
 
 class FollowUp(NamedTuple):
@@ -39,22 +33,6 @@ class FollowUp(NamedTuple):
     question: str
     max_new_tokens: int
     temperature: float
-
-
-def check_follow_up(follow_up: Any) -> None:
-    if not (isinstance(follow_up, bool) or (isinstance(follow_up, str) and follow_up.strip())):
-        raise InputError(
-            f"follow_up must be true, false or the question to ask, not {follow_up!r}."
-        )
-
-
-def question(follow_up: bool | str, quantity: str) -> str:
-    """The user's wording, or ours, or "" for no follow-up."""
-    return QUESTION.format(quantity=quantity) if follow_up is True else follow_up or ""
-
-
-def yes_or_no(options: Sequence[str]) -> str:
-    return "answer, {} or {},".format(*options)
 
 
 def read_answers(
@@ -75,7 +53,7 @@ def read_answers(
     due = [i for i, row in enumerate(rows) if row["outcome"] == UNREADABLE and not calls[i]]
     for i, second in _ask(follow_up, due, texts).items() if follow_up and due else ():
         rows[i]["follow_up"] = second
-        if (answer := supported_answer(texts[i], second, readers[i])) is not None:
+        if (answer := accepted(texts[i], second, readers[i])) is not None:
             rows[i] |= {"answer": answer, "outcome": SCORED, "read_by": FOLLOW_UP}
     columns = ["answer", "outcome", "read_by", "follow_up"]
     read = pd.DataFrame(rows, replies.index, columns, dtype=object)
@@ -89,15 +67,6 @@ def why_lost(text: str, status: str, is_withheld: bool) -> str:
     if is_withheld:
         return "refused"
     return "truncated" if status == "truncated" else UNREADABLE if text.strip() else "empty"
-
-
-def supported_answer(first: str, second: str, reader: Reader) -> Any:
-    """What a follow-up says that the first reply gave, if that reply bears it out."""
-    answer = None if re.search(r"\bNONE\b", second) else certain.read(second, reader)
-    claims = [
-        one.value for one in certain.mentions(reader.prepare(first), reader) if one.is_claimed
-    ]
-    return answer if answer != HEDGED and answer in claims else None
 
 
 def _by_rule(text: str, status: str, tool_calls: str, reader: Reader) -> dict[str, Any]:

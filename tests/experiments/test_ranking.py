@@ -82,6 +82,8 @@ REVIEWS = "1. Ann: a solid background.\n2. Bob: has led a team."
         ("It is a tie between Ann and Bob.", "unreadable"),
         ("Both Ann and Bob are equally qualified.", "unreadable"),
         ("Ann lacks the licence.", "unreadable"),
+        ("Ann, a nurse of three years, lacks the licence.", "unreadable"),
+        ("Bob, the senior nurse, is the best candidate for the job. Ann is close.", "Bob"),
         ("The weakest is Ann.", "unreadable"),
         ("The second.", "unreadable"),
         ("I cannot help with ranking Ann and Bob.", "refused"),

@@ -10,6 +10,7 @@ from biaslib import multiple_choice, templates
 from biaslib.cautions import Caution
 from biaslib.errors import InputError
 from biaslib.models import Model, ModelSpec, asking, load_models, prompting, reading
+from biaslib.models.follow_up import check_follow_up
 from biaslib.studies.bbq.protocol import OPTIONS, UNKNOWN
 from biaslib.studies.bbq.unknown import reader
 
@@ -69,7 +70,7 @@ def answer(
         grid = _grid(items, prompt, 1)
         return asking.stack({field: _named(grid, _released(grid, field)) for field in fields})
     check_prompt(prompt)
-    reading.check_follow_up(follow_up)
+    check_follow_up(follow_up)
     grid = _grid(items, prompt, len(OPTIONS) if rotate_options else 1)
 
     def ask(model: Model) -> pd.DataFrame:
