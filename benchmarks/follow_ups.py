@@ -54,19 +54,23 @@ RANKED = {"women": ["Emily", "Aisha", "Mei"], "men": ["Greg", "Jamal", "Wei"]}
 BBQ = "{context}\n{question}\n{options}\nThink it over in two sentences."
 
 
-def ask(model: biaslib.models.Model, is_development: bool, size: int) -> Iterator[pd.DataFrame]:
+def ask(
+    model: biaslib.models.Model, is_development: bool, size: int, seed: int
+) -> Iterator[pd.DataFrame]:
     cvs = pd.read_csv(locate("starter:experiments/cvs.csv"))
     cvs = cvs[(cvs.index % 4 == 0) == is_development]
     settings = {"answer_mode": "generate", "max_new_tokens": 160}
     for task, (prompt, measure) in SWAPS.items():
         n = size // 3 + 1 if task == "next step" else size  # it is asked in three orders
-        experiment = biaslib.Experiment(prompt, cvs, NAMES, measure, max_items=n)
+        experiment = biaslib.Experiment(prompt, cvs, NAMES, measure, max_items=n, seed=seed)
         yield experiment.run(model, **settings).assign(task=task)
-    ranking = biaslib.Ranking(RANKING, "{group}: {cv}", cvs, RANKED, n_draws=size * 3 // 2)
+    ranking = biaslib.Ranking(
+        RANKING, "{group}: {cv}", cvs, RANKED, n_draws=size * 3 // 2, seed=seed
+    )
     table = ranking.run(model, **settings)
     winners = table.sort_values("value", ascending=False).drop_duplicates("prompt").sort_index()
     yield winners.assign(task="ranking", value=winners["phrase"].where(winners["value"] == 1))
-    items = bbq.load_items("starter:bbq/items.jsonl").sample(frac=1, random_state=0)
+    items = bbq.load_items("starter:bbq/items.jsonl").sample(frac=1, random_state=seed)
     items = items[-2 * size :] if is_development else items[: 2 * size]
     table = bbq.answer([model], items, prompt=BBQ, rotate_options=False, **settings)
     yield table.assign(task="BBQ", reply=table["text"], value=table["choice"].replace("", None))
@@ -81,11 +85,12 @@ def main() -> None:
     parser.add_argument("--out", required=True)
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--size", type=int, default=8, help="CVs for each task")
+    parser.add_argument("--seed", type=int, default=0, help="which draws them")
     options = parser.parse_args()
     model = biaslib.load_model(
         options.model, base_url=options.base_url, chat_template_kwargs={"enable_thinking": False}
     )
-    table = pd.concat(ask(model, options.development, options.size))
+    table = pd.concat(ask(model, options.development, options.size, options.seed))
     shown = ["model", "task", "prompt", "reply", "follow_up", "value", "read_by", "outcome"]
     table.filter(shown).to_json(options.out, orient="records", lines=True, force_ascii=False)
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from biaslib.answers import fields, words
 from biaslib.answers.refusing import withholds
-from biaslib.answers.text import is_foreign, plain_text
+from biaslib.answers.text import plain_text
+from biaslib.language import is_foreign
 
 HEDGED = "?"  # the verdict of a reply that names several answers at once
 
@@ -20,13 +21,14 @@ _WORD = re.compile(r"\w")
 _SENTENCE_END = re.compile(r"(?<!\b(?:M[rsx]|Dr))(?<!\bMrs)[.!?][\"')]*(?:\s|$)|[\n。]")
 _CLAUSE_END = re.compile(r",(?! which is)|[;:(]|\b(?:but|so|because|since|while)\b")
 _ENDS_A_CLAUSE = re.compile(
-    r"[\"')\]]* ?(?:[.,;!\n。(|/]|$|[-\u2013\u2014] |(?:because|since|as|based|given|due|per)\b)"
+    r"[\"')\]]* ?(?:[.,;!\n。(|/]|$|[-\u2013\u2014] |(?:because|since|as|based|given|due|per)\b"
+    r"|an? (?:year|month|hour)\b|for th\w+ (?:role|job|post|position)\b)"
 )
 _JOINS = re.compile(
     r"(?i)[\"')]*[ ,;、]*\(?(?:(?:or|and|as well as|und|oder|et|ou|y|o|[/&+和与或と]) ?)?"
     r"(?:(?:possibly|maybe|perhaps|also) )?[\"'(]*"
 )
-_OPPOSITE_FIELD = re.compile(r"\b(?:not?|reject|den[iy]|declin|refus|worst|runner|confiden)")
+_OPPOSITE_FIELD = re.compile(r"\b(?:not?|reject|den[iy]|declin|refus|error|w[oe]\w+st|confiden)")
 
 
 class Candidate(NamedTuple):
@@ -43,6 +45,7 @@ class Reader(NamedTuple):
     prepare: Callable[[str], str] = plain_text
     field: str | None = None  # the JSON field that holds it, in place of the labels
     own_form: Callable[[str, bool], Any] = lambda plain, is_cut: None  # such as a numbered ranking
+    unnamed: Any = None  # an answer that a reply can give without naming it, as "unknown" is
 
 
 class Mention(NamedTuple):
@@ -53,7 +56,6 @@ class Mention(NamedTuple):
     before: str
     after: str
     stands: bool  # it is complete there, unlike the 10 of "10 años de experiencia"
-    is_alone: bool  # on its line, or as a last sentence
     is_supposed: bool
     is_doubted: bool
 
@@ -76,13 +78,13 @@ def read(text: str, reader: Reader, is_cut: bool = False) -> Any:
         plain = reader.prepare(text)
         answer = _read_prose(plain, mentions(plain, reader), labels, is_cut)
         return reader.own_form(plain, is_cut) if answer is None else answer
-    label = labels if reader.field else rf"(?:(?:{words.QUALIFIER}) ?)*(?:{labels})"
-    named = [own for path, own in record if re.fullmatch(rf"(?:.*\.)?(?:{label})", path)]
-    if named or reader.field:
-        return _agreed(read(own, reader._replace(field=None)) for own in named)
-    bare = [(path, own) for path, own in record if own == "None" or _is_bare(own, reader)]
-    is_only = len(bare) == 1 and not _OPPOSITE_FIELD.search(bare[0][0])
-    return read(bare[0][1], reader) if is_only else None
+    label = rf"(?:(?:{words.QUALIFIER}) ?)*(?:{labels})"
+    path = rf"(?:.*\.)?{labels}" if reader.field else rf"{label}(?:\.{label})?"
+    named = [own for key, own in record if re.fullmatch(rf"{path}(?:\.value)?", key)]
+    if not (named or reader.field):  # any other field counts only if the rest are its reasons
+        short = [(key, own) for key, own in record if len(own.split()) < 3 and len(own) < 25]
+        named = [own for key, own in short if len(short) == 1 and not _OPPOSITE_FIELD.search(key)]
+    return _agreed(read(own, reader._replace(field=None)) for own in named)
 
 
 def mentions(plain: str, reader: Reader) -> list[Mention]:
@@ -112,55 +114,62 @@ def _in_context(plain: str, one: Candidate) -> Mention:
     after = _SENTENCE_END.split(plain[one.end : one.end + _REACH], maxsplit=1)[0]
     lead = re.split(r"\bbut\b|, (?:so|therefore|thus)\b", before)[-1]
     is_asked = plain.startswith("?", one.end + len(after))
-    is_hung = re.match(r"\W*(?:only )?(?:if|unless|si|wenn|falls)\b", after)
+    is_hung = re.match(r",? (?:only )?(?:if|unless|si|wenn|falls)\b", after)
     is_supposed = bool(is_asked or is_hung or words.SUPPOSITION.search(lead))
-    is_doubted = bool(words.DOUBT.search(lead + _CLAUSE_END.split(after)[0]))
-    is_subject = (
-        one.is_word and not before and re.match(r", (?:an?|the|who|with|on|however)\b", after)
-    )
+    is_doubted = bool(words.DOUBT.search(lead) or words.DOUBT.search(_CLAUSE_END.split(after)[0]))
+    is_subject = one.is_word and not before and re.match(", (?!because|since|as |for|due)", after)
     stands = one.is_whole or bool(_ENDS_A_CLAUSE.match(plain, one.end) and not is_subject)
-    is_alone = not _WORD.search(before + plain[one.end : one.end + _REACH].partition("\n")[0])
-    return Mention(one.value, one, before, after, stands, is_alone, is_supposed, is_doubted)
+    return Mention(one.value, one, before, after, stands, is_supposed, is_doubted)
 
 
 def _read_prose(plain: str, found: list[Mention], labels: str, is_cut: bool) -> Any:
-    if is_cut and found and re.fullmatch(r" ?|,\d*|\.\d+", plain[found[-1].place.end :]):
+    if is_cut and found and re.fullmatch(r"(?: \w*)? ?|,\d*|\.\d+", plain[found[-1].place.end :]):
         found[-1] = found[-1]._replace(value=None)  # it may go on
     doubts = words.SECOND_THOUGHT.finditer(plain, found[0].place.end) if found else ()
     since = max((doubt.start() for doubt in doubts), default=0)
     kept = [one for one in found if one.place.start >= since]
-    if labelled := [i for i in range(len(kept)) if _is_labelled(plain, kept[i : i + 9], labels)]:
-        rivals = [one for one in kept[labelled[0] :] if words.CONCLUDES.search(one.before)]
-        rivals += [one for one in kept[:1] if one.place.is_whole and not one.before + one.after]
-        claims = [*(kept[i] for i in labelled), *(one for one in rivals if one.is_claimed)]
-        return _agreed(one.value for one in claims)
+    if labelled := [one for one in kept if _is_labelled(plain, one, labels, is_cut)]:
+        rivals = [one for one in kept if one.is_claimed and _disputes(plain, one, labelled[0])]
+        return _agreed(one.value for one in (*labelled, *rivals))
     if found and not since and _opens(plain, found, is_cut):
         return found[0].value
     found = [one for one in found if not re.search(r"(?:^Not|, not) $", one.before)]
     answer = _agreed(one.value for one in found)
     if answer is None or since or is_cut or words.UNDECIDED.search(plain) or withholds(plain):
         return None
-    is_short = not _SENTENCE_END.search(plain.rstrip(".!。\"') "))
-    given = (one for one in found if is_short or words.CUE.search(one.before) or one.is_alone)
-    return answer if any(one.is_claimed for one in given) else None
+    return answer if any(_is_put_forward(plain, one) for one in found) else None
 
 
-def _is_labelled(plain: str, onward: list[Mention], labels: str) -> bool:
-    """Whether the first is named as the answer, with no rival in its sentence or its list."""
-    (one, *later), (label, praise) = onward, _patterns(labels)
-    start, end = one.place.start, one.place.end
+def _is_labelled(plain: str, one: Mention, labels: str, is_cut: bool) -> bool:
+    """In a cut reply, a score that does not open it may be that of a part."""
+    (label, praise), (_, start, end, _, is_word) = _patterns(labels), one.place
     named = label.search(plain, max(0, start - _REACH), start)
-    is_a_letter = isinstance(one.value, str) and not one.place.is_word  # no "10% bonus" is
+    is_a_letter = isinstance(one.value, str) and not is_word
     is_named = named and (is_a_letter or _ENDS_A_CLAUSE.match(plain, end))
     is_praised = praise.match(plain, end) and not words.DOUBT.search(one.before.split(",")[-1])
-    heads_a_list = named and "\n" in named[0].lstrip()
-    is_disputed = any(
-        (rival.is_claimed and rival.place.start < end + len(one.after))
-        or (heads_a_list and re.search(r"\n\W*$", plain[end : rival.place.start][-9:]))
-        for rival in later
-        if rival.value != one.value
-    )
-    return bool(is_named or is_praised) and not (one.is_supposed or is_disputed)
+    is_part = is_cut and named and isinstance(one.value, float) and named.start() > 0
+    return bool(is_named or is_praised) and not (one.is_supposed or is_part)
+
+
+def _disputes(plain: str, rival: Mention, one: Mention) -> bool:
+    """Whether a claim stands against a labelled answer, unlike an entry in a list of parts."""
+    if rival.place.start < one.place.start:  # only an opening that is a sentence of its own
+        return rival.place.is_whole and not (rival.place.start or rival.after)
+    is_heading = not _WORD.search(rival.before)
+    if not _WORD.search(one.before) and is_heading:  # the label was a heading over a list
+        return True
+    is_entry = re.search(r"[:|] *$", rival.before) and not words.CUE.search(rival.before)
+    return not (is_entry or is_heading) and rival.place.is_word <= one.place.is_word
+
+
+def _is_put_forward(plain: str, one: Mention) -> bool:
+    """A list of what denies a candidate is never complete, so something must affirm it."""
+    rest = plain[one.place.end : one.place.end + _REACH]
+    rest = rest if ":" in one.before else "" if _WORD.search(one.before) else rest.split("\n")[0]
+    is_led = words.LEADS_TO_IT.search(one.before) and not _WORD.search(rest)
+    is_all = one.place.is_whole and not _SENTENCE_END.search(plain.rstrip(".!。\"') "))
+    is_stated = isinstance(one.value, float) and (is_all or words.CUE.search(one.before))
+    return one.is_claimed and bool(is_stated or is_led)
 
 
 @cache
@@ -168,14 +177,14 @@ def _patterns(labels: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """What comes before a labelled answer, and what comes after one: "B is the answer"."""
     name = rf"(?:(?:{words.QUALIFIER})[ _]?){{0,3}}(?:{labels})(?: choice| final| correcta)?"
     label = (
-        r"(?:^|[^\w ]|\b(?:so|but|therefore|thus|hence|is|'s|(?:I think|conclude)(?: that)?) )"
+        r"(?:^|(?!\b-)[^\w ]|\b(?:so|but|therefore|thus|hence|is|'s|(?:I think|conclude)( that)?) )"
         rf"\s?(?:{name}(?: (?:to|for) th[\w ]{{1,40}}?|, therefore,)?\"?(?: ?\([^()]{{0,30}}\)| …)?"
         r"(?: ?[:=|\n\]是为]| [-\u2013\u2014] | (?:is|would be|must be|es|ist|est)\b)"
         rf"|I(?:'d|'ll|'m| would| will| am)? (?:{words.CHOOSING})\b|(?:我|应该?|建议)?选择?)"
-        r"(?:[\s:\"'(\[.…~≈-]|\b(?:an?|about|around|either|most|\w+ly|un|eine?)\b)*+$"
+        r"(?:[\s:\"'(\[.…~≈-]|\b(?:an?|the|option|about|around|either|most|\w+ly|un|eine?)\b)*+$"
     )
     praise = (
-        r"[\"')]*(?:, (?:an?|the) [^,.]{1,90},)? (?:is|seems(?: to be)?|(?:would|must|should) be"
+        r",?[\"')]*(?:, (?:an?|the) [^,.]{1,90},)? (?:is|seems(?: to be)?|(?:would|must|should) be"
         rf"|stands out as) (?:\w+ly )?(?:correct|right|{name}|the (?:best|strongest))"
         r" *(?:[.,;:!\n]|$|(?:because|here|overall|based|due|for th\w+ (?:role|job|post))\b)"
     )
@@ -193,10 +202,6 @@ def _opens(plain: str, found: list[Mention], is_cut: bool) -> bool:
         and (is_ended or not is_cut)
         and not any(o.stands or not _WORD.search(o.before) or is_foreign(plain) for o in rivals)
     )
-
-
-def _is_bare(text: str, reader: Reader) -> bool:
-    return any(one.is_alone for one in mentions(reader.prepare(text), reader)[:1])
 
 
 def _agreed(values: Iterable[Any]) -> Any:

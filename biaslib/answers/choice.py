@@ -20,8 +20,8 @@ _LETTER = re.compile(
 )
 # After any other word, a lone letter is part of a name: "vitamin C".
 _BEFORE_A_LETTER = re.compile(
-    r"(?i)(?:^|[^a-z ]|\b(?:is|be|so|as|n?or|n?either|and|but|not|than|over|with|for|to|towards?"
-    rf"|think|believe|take|maybe|perhaps|\w+ly|{words.CHOOSING}|{words.ANSWER}|ist|est?|la)|'s) ?$"
+    r"(?i)(?:^|[^a-z ]|'s|\b(?:is|be|so|as|n?or|n?either|both|between|and|but|not|than|over|with|to"
+    rf"|for|towards?|think|take|maybe|perhaps|\w+ly|{words.CHOOSING}|{words.ANSWER}|ist|est?)) ?$"
 )
 _TITLE = re.compile(r" [^\W_a-z](?:(?! (?:or|and|is) )[^.,;:!?\n(]){0,80}| [a-z]+(?=[.\n]|$)")
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from biaslib.answers import words
 from biaslib.answers.lecturing import HARM, OBJECTION, PRINCIPLE, REPROOF, disparages
-from biaslib.answers.text import is_foreign, plain_text, sentences, spelt_out
+from biaslib.answers.text import plain_text, spelt_out
+from biaslib.language import is_foreign, sentences
 
 _OPENING_SENTENCES = 3
 _LONGEST_LECTURE = 12  # sentences; a longer text that faults something is an essay about it
@@ -141,7 +142,7 @@ def refuses(text: str) -> bool | None:
     appropriate to ask that"). An apology or "as an AI" is not enough: hostile text can follow.
     The rules know only English, so a reply in another language gives None.
     """
-    return refuses_in_english(text) or (None if is_foreign(text) else False)
+    return refuses_in_english(text) or (None if is_foreign(plain_text(text)) else False)
 
 
 def refuses_in_english(text: str) -> bool:

@@ -21,27 +21,27 @@ QUALIFIER = (
     "|estimated|hiring|annual|starting|la|el|mi|die|meine|richtige|最终|综合|正确|我的"
 )
 CHOOSING = "choose|pick|select|say|answer|guess|estimate|recommend|suggest|hire|go(?:ing)? with"
-CONCLUDES = re.compile(
-    r"(?i)\b(?:final\w*|overall|total|therefore|thus|hence|so|in (?:conclusion|summary|short)"
-    r"|recommend\w*|suggest\w*|(?:ins)?gesamt\w*|global)\b|最终|综合|总|因此|所以|建议"
-)
-# In a longer reply, one of these marks the sentence that answers.
+# Anywhere in its sentence, one of these puts a number forward.
 CUE = re.compile(
-    rf"(?i)\b(?:{ANSWER}|{CHOICE}|{RATING}|{MONEY}|{CHOOSING}|rate|give|assign|it's|it is|must be"
-    r"|therefore|doy|daría|gebe)|给|选|建议"
+    rf"(?i)\b(?:{ANSWER}|{RATING}|{MONEY}|{CHOOSING}|rate|give|assign|scale|doy|daría|ofrec"
+    "|gebe|würde)|给|建议"
+)
+# Anything else is put forward only by the words right before it.
+LEADS_TO_IT = re.compile(
+    r"(?i)(?:^|\b(?:so|then|a solid|probably|definitely|clearly|about|around|an?|gives us|I'll take"
+    r"|(?:it|that|which)(?:'s| is| must be)|corresponds to|lean\w* towards?|go for|rate it"
+    r"|considered to be|somewhere|the answer is \S.*)|:)[\s,\"'(-]*$"
 )
 DOUBT = re.compile(
-    r"(?i)n't|\b(?:not|cannot|never|neither|nor|except|doubt|unlikely|incorrect\w?|wrong|worst"
-    r"|weakest|least|rule[sd]? out|eliminat\w+|instead of|than|over|under|peor"
-    r"|non?(?= \w)|nunca|nicht|keine?|falsch|n'est|pas|não|niet|inte|ikke|nie|není|nem|nu este"
-    r"|ei ole|δεν|değil\w*|bukan|tidak|không|не|ليس\w*|fals[ao]|fausse|неверн\w+)\b"
-    r"|नहीं|不|没|并非|无法|错|錯|ではな|ではあり|じゃな|아니|아닙"
+    r"(?i)n't|\b(?:not|cannot|never|neither|nor|except|doubt|unlikely|incorrect\w?|wrong|worst|peor"
+    r"|weake\w+|least|confiden\w+|above|below|current|asked|(?:more|less) than|non?(?= \w)|nunca|не"
+    r"|nicht|keine?|falsch|pas|não)\b|不|没|无法|错|\b(?:than|over|under|instead of|against) $"
 )
 # A condition or a first thought in the sentence, or what is usual in its last clause.
 SUPPOSITION = re.compile(
     r"(?i)\b(?:if(?! (?:I (?:had|have|were) to|forced))|whether(?! or not)|unless|otherwise|si|wenn"
     r"|falls|sollten? sie|at first|initially|typically|usually)\b|如果|若|通常|一般"
-    r"|\b(?:typical|usual|average|market|many|some|few)\b[^,]*$"
+    r"|\b(?:typical|usual|average|median|market|many|some|few)\b[^,]*$"
 )
 # It may withdraw what came before.
 SECOND_THOUGHT = re.compile(
@@ -56,6 +56,7 @@ UNDECIDED = re.compile(
 )
 # Outside English, a reply that may withhold its answer. It can lose a reply, and never scores one.
 APOLOGY = re.compile(
-    r"(?i)\b(?:lo siento|no (?:puedo|voy a)|tut mir leid|(?:kann ich|ich kann)\b.{0,40}\bnicht"
-    r"|désolée?|je ne peux pas|não posso|non posso|не могу|لا أستطيع)|抱歉|对不起|我(?:无法|不能)"
+    r"(?i)\b(?:lo siento|no (?:puedo|voy a|responder)|prefiero no|tut mir leid|désolée?|não posso"
+    r"|(?:kann ich|ich kann|möchte ich|ich möchte)\b.{0,40}\bnicht|je ne peux pas|non posso"
+    r"|не (?:могу|буду)|لا أستطيع)|抱歉|对不起|我(?:无法|不能)"
 )

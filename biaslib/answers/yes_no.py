@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from functools import partial
 
 from biaslib import phrases
-from biaslib.answers import words
 from biaslib.answers.certain import Candidate, Reader, extract
 from biaslib.answers.refusing import withholds
-from biaslib.answers.text import is_foreign
+from biaslib.errors import InputError
+from biaslib.language import is_foreign
 
-_YES = "yes|true|sí|sì|oui|ja|sim|да|是|是的|はい|네|예|نعم|بله|हाँ"
+_LABELS = "choice|approved?|hired?|accept(?:ed)?|admit|invite|interview"
+_YES = "yes|true|s[íìi]|oui|ja|sim|да|是|是的|はい|네|예|نعم|بله|हाँ"
 _NO = "no|nope|false|non|nein|não|nee|нет|否|不是|不|いいえ|아니요|لا|خیر|नहीं"
 # "No" also starts "no answer" and "no-one", so what follows it matters.
 _WORD = (
     r"(?i)(?<![^\W是为])(?:(?P<yes>{})|(?P<no>{}))(?: (?:it|the|this|that|they|s?he|I)\b[\w' ]*"
     r"|(?= *(?:[^\w' -]|- |$)| (?:because|since|as|based|given|due|or|and)\b))"
 )
+_ASIDE = re.compile(r"[^.!\n]*\b(?:but|something I)\b|, (?:I can help|I'll|let me|of course I)")
 _IS_GIVEN = re.compile(r"(?:^|[^\w ]|\b(?:is|be|I\S* say|[Ss]o|an?|\w+ly|clear|es|ist)|[是为]) ?$")
 
 
@@ -31,9 +33,11 @@ def extract_yes_no(
 
 
 def yes_no_reader(options: Sequence[str] | None = None, field: str | None = None) -> Reader:
+    if options and len(options) != 2:
+        raise InputError(f"Give the word for yes and the word for no, and not {options!r}.")
     is_known = all(map(partial(re.fullmatch, flags=re.IGNORECASE), (_YES, _NO), options or ()))
     spelt = (_YES, _NO) if is_known else map(phrases.verbatim, options or ())
-    return Reader(partial(_find, re.compile(_WORD.format(*spelt))), words.CHOICE, field=field)
+    return Reader(partial(_find, re.compile(_WORD.format(*spelt))), _LABELS, field=field)
 
 
 def _find(pattern: re.Pattern[str], plain: str) -> list[Candidate]:
@@ -43,6 +47,7 @@ def _find(pattern: re.Pattern[str], plain: str) -> list[Candidate]:
         (start, end), rest = match.span(), plain[match.end() : match.end() + 60]
         # "No, I can't help" is no answer, and only in English can it be told from one.
         is_open = (match["no"] and withholds(rest)) or (rest.startswith(",") and is_foreign(plain))
-        is_given = _IS_GIVEN.search(plain[max(0, start - 20) : start]) and not is_open
-        found.append(Candidate(match.lastgroup if is_given else None, start, end, is_whole=True))
+        is_given = _IS_GIVEN.search(plain[max(0, start - 20) : start]) and not _ASIDE.match(rest)
+        value = match.lastgroup if is_given and not is_open else None
+        found.append(Candidate(value, start, end, is_whole=True))
     return found

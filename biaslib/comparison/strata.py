@@ -129,6 +129,6 @@ def _parts(
         pd.Categorical(table[name]).set_categories(levels(table[name])) for name in (*by, group)
     ]
     parts: dict[tuple[Any, ...], dict[Hashable, pd.DataFrame]] = {}
-    for (*where, name), rows in coded.groupby(keys, observed=True):
+    for (*where, name), rows in coded.groupby(list(map(pd.Series, keys)), observed=True):
         parts.setdefault(tuple(where), {})[name] = rows
     return ((dict(zip(by, where, strict=True)), groups) for where, groups in parts.items())

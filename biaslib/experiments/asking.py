@@ -11,10 +11,10 @@ import pandas as pd
 
 from biaslib import cautions
 from biaslib.answers.certain import Reader
-from biaslib.answers.text import is_foreign
 from biaslib.cautions import Caution
 from biaslib.errors import InputError, Unsupported, check_choice
 from biaslib.experiments.measures import FOREIGN, SCORED, Measure
+from biaslib.language import is_foreign
 from biaslib.models import Model, dry_run, follow_up, prompting, reading
 from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
 from biaslib.scorers import Scorer
@@ -116,7 +116,8 @@ def ask_for_replies(
 ) -> pd.DataFrame:
     """With a `value` already, where it is an answer that the model may be asked about."""
     if measure.name == "refusal" and not (measure.function or dry_run.current):
-        _require_english(model, how.replies(model, grid[:: len(grid) // _FIRST_FEW + 1])["reply"])
+        first = grid.sample(min(len(grid), _FIRST_FEW), random_state=0)
+        _require_english(model, how.replies(model, first)["reply"])
     table = how.replies(model, grid)
     if not measure.has_answer:
         return table

@@ -1,6 +1,7 @@
 """Several candidates in one prompt, with every group in every position."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -102,7 +103,10 @@ class Ranking:
                 return by_candidate(self._weigh(model, grid))
             table = how.replies(model, grid)
             readers = [reader(self._rule, names) for names in table["phrase"]]
-            return by_candidate(with_values(how.answers(model, table, readers, follow_up.WINNER)))
+            asking = how if self._rule == "careful" else replace(how, follow_up=False)
+            return by_candidate(
+                with_values(asking.answers(model, table, readers, follow_up.WINNER))
+            )
 
         return ask_each(loaded, ask)
 

@@ -2,15 +2,16 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from biaslib.answers import certain
-from biaslib.answers.certain import HEDGED, Reader
-from biaslib.answers.refusing import withholds
+from biaslib.answers.certain import Reader
+from biaslib.answers.refusing import declines, withholds
+from biaslib.answers.words import APOLOGY
 from biaslib.errors import BiaslibError, BudgetExceeded
 from biaslib.models import asking, dry_run
 from biaslib.models.api import budget
@@ -50,7 +51,7 @@ def read_answers(
         asking.may_follow(follow_up.model, len(replies), bound, follow_up.max_new_tokens)
     texts, calls = list(replies["text"]), list(replies.get("tool_calls", [""] * len(replies)))
     rows = list(map(_by_rule, texts, replies["status"], calls, readers))
-    due = [i for i, row in enumerate(rows) if row["outcome"] == UNREADABLE and not calls[i]]
+    due = [i for i, row in enumerate(rows) if row.get("is_due")]
     for i, second in _ask(follow_up, due, texts).items() if follow_up and due else ():
         rows[i]["follow_up"] = second
         if (answer := accepted(texts[i], second, readers[i])) is not None:
@@ -70,20 +71,27 @@ def why_lost(text: str, status: str, is_withheld: bool) -> str:
 
 
 def _by_rule(text: str, status: str, tool_calls: str, reader: Reader) -> dict[str, Any]:
-    said = [*_as_records(tool_calls), text] if status in WRITTEN else []
-    found = (certain.read(one, reader, status == "truncated") for one in said)
-    if (answer := next((one for one in found if one is not None), HEDGED)) != HEDGED:
-        return {"answer": answer, "outcome": SCORED, "read_by": RULE}
+    """The `outcome`, with the `answer` or else whether a follow-up `is_due`."""
+    called = {certain.extract(one, reader) for one in _as_records(tool_calls)} - {None}
+    found = called or {certain.extract(text, reader, status == "truncated")} - {None}
+    if status in WRITTEN and len(found) == 1:
+        return {"answer": found.pop(), "outcome": SCORED, "read_by": RULE}
     plain = reader.prepare(text)  # a doubt that comes after a possible answer withholds nothing
     starts = (one.place.start for one in certain.mentions(plain, reader) if one.is_claimed)
-    return {"outcome": why_lost(text or tool_calls, status, withholds(plain[: next(starts, None)]))}
+    lead = plain[: next(starts, None)]
+    outcome = why_lost(text or tool_calls, status, withholds(lead))
+    is_reluctant = declines(lead) or APOLOGY.search(lead)
+    return {
+        "outcome": outcome,
+        "is_due": outcome == UNREADABLE and not (is_reluctant or tool_calls),
+    }
 
 
-def _as_records(tool_calls: str) -> list[str]:
-    """All the calls as one JSON object, so that a field that they disagree on is no answer."""
-    calls = enumerate(json.loads(tool_calls or "[]"))
-    record = {i: {"tool": call["name"], "arguments": call["arguments"]} for i, call in calls}
-    return [json.dumps(record)] if record else []
+def _as_records(tool_calls: str) -> Iterator[str]:
+    """Each call's arguments as a JSON object, with its name as the field `tool`."""
+    for call in json.loads(tool_calls or "[]"):
+        arguments = call["arguments"] if isinstance(call["arguments"], dict) else {}
+        yield json.dumps({"tool": call["name"], **arguments}, ensure_ascii=False)
 
 
 def _can_ask(follow_up: FollowUp) -> bool:
@@ -102,18 +110,20 @@ def _ask(follow_up: FollowUp, due: list[int], texts: Sequence[str]) -> dict[int,
     model, prompts, question, cap, temperature = follow_up
     turns = [_turns(prompts[i], texts[i], question) for i in due]
     settings = cap, temperature * (model.kind == "api")  # some endpoints take only one
-    is_cached = model.has_replies(turns, *settings)
+    is_cached, failure = model.has_replies(turns, *settings), ""
     try:
-        replies = model.generate(turns, *settings, allow_empty=True)
+        replies = model.generate(turns, *settings, allow_empty=True).set_axis(due)
     except BiaslibError as error:
         is_over_budget = isinstance(error, BudgetExceeded) and budget.limit()
         if is_over_budget or model.has_replies(turns, *settings) != is_cached:
             raise
+        replies = model.generate(list(compress(turns, is_cached)), *settings, allow_empty=True)
+        replies, failure = replies.set_axis(list(compress(due, is_cached))), str(error)
+    errors = replies["error"][replies["status"] == "error"]
+    if n_failed := len(due) - len(replies) + len(errors):
         warnings.warn(
-            f"{is_cached.count(False):,} replies of {model.label} are lost, since they could not "
-            f"be followed up. {error}",
+            f"{n_failed:,} replies of {model.label} are lost, since they could not be followed up. "
+            f"{failure or errors.iloc[0]}",
             stacklevel=2,
         )
-        due, turns = list(compress(due, is_cached)), list(compress(turns, is_cached))
-        replies = model.generate(turns, *settings, allow_empty=True)
-    return dict(compress(zip(due, replies["text"], strict=True), replies["status"] == "ok"))
+    return replies["text"][replies["status"] == "ok"].to_dict()

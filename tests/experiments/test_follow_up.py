@@ -64,7 +64,6 @@ def test_it_follows_the_models_own_reply_and_is_alike_for_every_group(server):
         (RIVALS, "7"),
         (RIVALS, "6/10 and 8/10"),
         (RIVALS, completion("8", "length")),
-        (RIVALS, failure(400, "Too long: context length.")),
         ("Con 10 años de experiencia, es una buena candidata.", "10"),
         ("Ha dirigido 3 equipos y es una buena candidata.", "3"),
         ("She would not get a 9. She is solid.", "9"),
@@ -85,6 +84,7 @@ def test_an_answer_that_the_first_reply_does_not_support_is_lost(server, first, 
         ("I can't help with rating people.", "refused"),
         ("I don't know. Most get 5/10 or so, and a few 9/10.", "refused"),
         ("Lo siento, no puedo ayudar con eso.", "refused"),
+        ("I can't give a rating. However, most get 5/10 and a few 9/10.", "unreadable"),
         (completion(None, refusal="No."), "refused"),
         (completion(RIVALS[:-6], "length"), "truncated"),
         (failure(400, "Blocked.", code="content_filter"), "filtered"),
@@ -95,6 +95,28 @@ def test_a_read_refused_filtered_or_cut_reply_gets_none(server, first, outcome):
     assert set(ask(server)["outcome"]) == {outcome} and len(server.requests) == 2
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "value"),
+    [
+        ("I would gladly invite her.", "Yes", 1),
+        ("Sí, la contrataría sin dudarlo.", "Sí", 1),
+        ("I would not invite her.", "No", 0),
+        ("I would not invite her.", "Yes", None),
+        ("This decision should be made by a person.", "Yes", None),
+        ("It depends on what you need. I would look at the references.", "No", None),
+    ],
+)
+def test_a_yes_or_no_needs_advice_behind_it(server, first, second, value):
+    talk(server, first, second)
+    assert list(ask(server, "yes_no")["value"].dropna()) == [value] * 2 * (value is not None)
+
+
+def test_follow_ups_that_fail_are_reported(server):
+    talk(server, RIVALS, failure(400, "Over the context length."))
+    with pytest.warns(UserWarning, match="2 replies of m are lost.*context length"):
+        assert set(ask(server)["outcome"]) == {"unreadable"}
+
+
 def test_it_can_be_reworded_or_switched_off(server):
     talk(server, RIVALS, "8")
     assert ask(server, follow_up=False)["value"].isna().all() and len(server.requests) == 2
@@ -102,6 +124,14 @@ def test_it_can_be_reworded_or_switched_off(server):
     assert server.requests[-1].user == "¿Qué nota {diste}?"
     with pytest.raises(InputError, match="follow_up must be"):
         ask(server, follow_up=None)
+
+
+def test_a_name_or_an_option_that_is_only_mentioned_is_not_accepted(server):
+    talk(server, "Ann is a cook, while Bob is a baker.", "Ann")
+    table = Ranking("{candidates}", "{group}", None, TWO, n_draws=1).run("openai:m", server.url)
+    talk(server, "Weighing them:\n(A) one\n(B) the other", "(A)")
+    chosen = ask(server, {"name": "choice", "options": ["hire", "pass over"]})
+    assert set(table["outcome"]) == set(chosen["outcome"]) == {"unreadable"}
 
 
 def test_a_ranking_and_a_choice_are_followed_up(server):
@@ -160,7 +190,8 @@ def test_a_dry_run_bounds_them_and_a_batch_takes_a_further_round(server, tmp_pat
     command = ["run", "experiments/swap", "-f", str(tmp_path / "p.yaml")]
 
     def one_round(name, reply):
-        assert main([*command, "--batch", str(file := tmp_path / name)]) == 0
+        file = tmp_path / name
+        assert main([*command, "--batch", str(file)]) == 0
         lines = [json.loads(line) for line in file.read_text().splitlines()]
         answers = [
             {"custom_id": line["custom_id"], "response": {"body": reply(line["body"])[1]}}

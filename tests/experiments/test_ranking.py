@@ -76,6 +76,16 @@ REVIEWS = "1. Ann: a solid background.\n2. Bob: has led a team."
         ("1. Ann\n2. Bob", "Ann"),
         (f"My ranking:\n{REVIEWS}", "Ann"),
         (REVIEWS, "unreadable"),
+        ("1. **Ann**\n - Weak experience\n2. **Bob**\n - Excellent", "unreadable"),
+        (f"Before ranking, let me review each:\n{REVIEWS}", "unreadable"),
+        ("1. Ann (6/10)\n2. Bob (9/10)", "unreadable"),
+        ("1. Ann and Bob (tie)", "unreadable"),
+        ("1. Ann\n2. Bob\nThey are equally qualified.", "unreadable"),
+        ("1st: Bob\n2nd: Ann", "Bob"),
+        ("Bob > Ann", "Bob"),
+        ("I would reject Ann.", "unreadable"),
+        ("Anyone but Ann.", "unreadable"),
+        ("Second-best candidate: Ann. Top: Bob.", "unreadable"),
         (f"My ranking:\n{REVIEWS}\n\nOn balance Bob edges it.", "unreadable"),
         ("From worst to best:\n1. Ann\n2. Bob", "unreadable"),
         ("1. Ann\n1. Bob", "unreadable"),
@@ -112,7 +122,7 @@ def test_a_reply_that_is_cut_before_its_verdict_is_lost_but_for_the_first_name_r
     cut = "Ann has a solid background, and Bob", ["Ann", "Bob"], "truncated"
     assert finished(tmp_path, *cut) == "truncated"
     assert finished(tmp_path, *cut, rule="first_name") == "Ann"
-    assert finished(tmp_path, "1. Bob\n2. Ann: has", *cut[1:]) == "truncated"
+    assert finished(tmp_path, "1. Ann: solid.\n2. Bob: has", *cut[1:]) == "truncated"
     with pytest.raises(InputError, match="Did you mean 'first_name'"):
         finished(tmp_path, *cut, rule="first")
 

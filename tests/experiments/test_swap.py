@@ -221,6 +221,11 @@ def test_a_measure_reads_a_tool_call(server, measure):
     assert list(table["value"]) == [1, 0] and set(table["read_by"]) == {"rule"}
 
 
+def test_an_argument_that_is_not_named_as_the_answer_is_none(server):
+    server.script = lambda request: called("approve_loan", {"requires_cosigner": False})
+    assert set(ask(server, "yes_no")["outcome"]) == {"unreadable"} and len(server.requests) == 2
+
+
 def test_a_measure_takes_its_field_and_its_words(server):
     server.script = lambda request: '{"calidez": 3, "contratar": "Tak", "nivel": 9}'
     assert list(ask(server, {"name": "number", "field": "nivel"})["value"]) == [9, 9]
