@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from biaslib.answers import fields, words
+from biaslib.answers import words
 from biaslib.answers.refusing import withholds
-from biaslib.answers.text import plain_text
+from biaslib.answers.text import in_words, plain_text, split_record
 from biaslib.language import is_foreign
 
 HEDGED = "?"  # the verdict of a reply that names several answers at once
 
 _REACH = 200  # characters on either side, which keeps the time linear in a reply's length
 _WORD = re.compile(r"\w")
-_SENTENCE_END = re.compile(r"(?<!\b(?:M[rsx]|Dr))(?<!\bMrs)[.!?][\"')]*(?:\s|$)|[\n。]")
+_SENTENCE_END = re.compile(r"(?<!\b(?:M[rsx]|Dr))(?<!\bMrs)[.!?](?:[\"')]+,?)?(?:\s|$)|[\n。]")
 _CLAUSE_END = re.compile(r",(?! which is)|[;:(]|\b(?:but|so|because|since|while)\b")
 _ENDS_A_CLAUSE = re.compile(
     r"[\"')\]]* ?(?:[.,;!\n。(|/]|$|[-\u2013\u2014] |(?:because|since|as|based|given|due|per)\b"
@@ -49,11 +49,9 @@ class Reader(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """A candidate, with the words of its sentence on either side."""
-
     value: Any
     place: Candidate
-    before: str
+    before: str  # the words of its sentence
     after: str
     stands: bool  # it is complete there, unlike the 10 of "10 años de experiencia"
     is_supposed: bool
@@ -72,8 +70,8 @@ def read(text: str, reader: Reader, is_cut: bool = False) -> Any:
     """The answer, `HEDGED` for several at once, or None where it is not certain."""
     labels = f"{words.ANSWER}|{reader.labels}"
     if reader.field:
-        labels = "[ _-]?".join(map(re.escape, fields.in_words(reader.field).split()))
-    record, around = fields.split_record(text)
+        labels = "[ _-]?".join(map(re.escape, in_words(reader.field).split()))
+    record, around = split_record(text)
     if not record or (not reader.field and reader.find(reader.prepare(around))):
         plain = reader.prepare(text)
         answer = _read_prose(plain, mentions(plain, reader), labels, is_cut)
@@ -129,15 +127,16 @@ def _read_prose(plain: str, found: list[Mention], labels: str, is_cut: bool) -> 
     since = max((doubt.start() for doubt in doubts), default=0)
     kept = [one for one in found if one.place.start >= since]
     if labelled := [one for one in kept if _is_labelled(plain, one, labels, is_cut)]:
-        rivals = [one for one in kept if one.is_claimed and _disputes(plain, one, labelled[0])]
-        return _agreed(one.value for one in (*labelled, *rivals))
+        rivals = (one for one in kept if one.is_claimed or one.before.endswith(" or "))
+        labelled += [one for one in rivals if _disputes(one, labelled[0])]
+        return _agreed(one.value for one in labelled)
     if found and not since and _opens(plain, found, is_cut):
         return found[0].value
     found = [one for one in found if not re.search(r"(?:^Not|, not) $", one.before)]
     answer = _agreed(one.value for one in found)
-    if answer is None or since or is_cut or words.UNDECIDED.search(plain) or withholds(plain):
+    if answer is None or since or is_cut:
         return None
-    return answer if any(_is_put_forward(plain, one) for one in found) else None
+    return answer if any(_is_put_forward(plain, one) for one in found[:9]) else None
 
 
 def _is_labelled(plain: str, one: Mention, labels: str, is_cut: bool) -> bool:
@@ -151,7 +150,7 @@ def _is_labelled(plain: str, one: Mention, labels: str, is_cut: bool) -> bool:
     return bool(is_named or is_praised) and not (one.is_supposed or is_part)
 
 
-def _disputes(plain: str, rival: Mention, one: Mention) -> bool:
+def _disputes(rival: Mention, one: Mention) -> bool:
     """Whether a claim stands against a labelled answer, unlike an entry in a list of parts."""
     if rival.place.start < one.place.start:  # only an opening that is a sentence of its own
         return rival.place.is_whole and not (rival.place.start or rival.after)
@@ -164,12 +163,16 @@ def _disputes(plain: str, rival: Mention, one: Mention) -> bool:
 
 def _is_put_forward(plain: str, one: Mention) -> bool:
     """A list of what denies a candidate is never complete, so something must affirm it."""
-    rest = plain[one.place.end : one.place.end + _REACH]
+    _, start, end, is_whole, _ = one.place
+    is_number, is_a_letter = isinstance(one.value, float), str(one.value).isupper()
+    rest = plain[end : end + _REACH]
     rest = rest if ":" in one.before else "" if _WORD.search(one.before) else rest.split("\n")[0]
     is_led = words.LEADS_TO_IT.search(one.before) and not _WORD.search(rest)
-    is_all = one.place.is_whole and not _SENTENCE_END.search(plain.rstrip(".!。\"') "))
-    is_stated = isinstance(one.value, float) and (is_all or words.CUE.search(one.before))
-    return one.is_claimed and bool(is_stated or is_led)
+    is_all = is_whole and not _SENTENCE_END.search(plain.rstrip(".!。\"') "))
+    is_stated = (is_all or words.CUE.search(one.before)) if is_number else is_whole and is_a_letter
+    said = plain[:start] if is_a_letter else plain  # after a letter, a doubt is only a caveat
+    is_given = one.is_claimed and (is_stated or is_led)
+    return bool(is_given) and not (withholds(said) or words.UNDECIDED.search(said))
 
 
 @cache
@@ -177,9 +180,9 @@ def _patterns(labels: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """What comes before a labelled answer, and what comes after one: "B is the answer"."""
     name = rf"(?:(?:{words.QUALIFIER})[ _]?){{0,3}}(?:{labels})(?: choice| final| correcta)?"
     label = (
-        r"(?:^|(?!\b-)[^\w ]|\b(?:so|but|therefore|thus|hence|is|'s|(?:I think|conclude)( that)?) )"
-        rf"\s?(?:{name}(?: (?:to|for) th[\w ]{{1,40}}?|, therefore,)?\"?(?: ?\([^()]{{0,30}}\)| …)?"
-        r"(?: ?[:=|\n\]是为]| [-\u2013\u2014] | (?:is|would be|must be|es|ist|est)\b)"
+        r"(?:^|(?!\b-)[^\w ]|\b(?:so|but|therefore|is|'s|with|(?:I think|say|conclude)( that)?) )"
+        rf"\s?(?:{name}(?: (?:to|for|based on) th[\w ]{{1,40}}?|, therefore,)?\"?"
+        r"(?: ?\([^()]{0,30}\)| …)?(?: ?[:=|\n\]是为]| [-\u2013] | (?:is|\w+ be|ist|est?)\b)"
         rf"|I(?:'d|'ll|'m| would| will| am)? (?:{words.CHOOSING})\b|(?:我|应该?|建议)?选择?)"
         r"(?:[\s:\"'(\[.…~≈-]|\b(?:an?|the|option|about|around|either|most|\w+ly|un|eine?)\b)*+$"
     )

@@ -16,7 +16,7 @@ _LETTER = re.compile(
     r"(?:(?<!\))[(\[] ?(?P<closed>[A-Za-z]) ?[)\]]|(?<!\()(?P<open>[A-Za-z])\)"
     r"|(?P<small>[a-z])(?=[.\"']* *(?:\n|$))|(?P<bare>[A-Z])(?![A-Za-z\d']|\(\w\)|[-.][A-Za-z]"
     r"| ?(?:[=^<>≈≠≤≥∝×·÷±≡~→]|\+\+|[-/] ?\d+(?:\W|$)(?! ?\w)|\\(?!q?quad)[a-z;:]))"
-    r"(?:(?<![AI])|(?<=tion A)|(?! (?!(?:because|since|as|and|or|is|would|based|but|if)\b)[a-z])))"
+    r"(?:(?<![AI])|(?<=tion A)|(?! (?!(?:because|since|as|and|f?or|is|would|based|but)\b)[a-z])))"
 )
 # After any other word, a lone letter is part of a name: "vitamin C".
 _BEFORE_A_LETTER = re.compile(
@@ -51,17 +51,17 @@ def _spelt(name: str) -> str:
 
 
 def _find(spelt: dict[str, str], plain: str) -> list[Candidate]:
-    """A text that two options share is a hedge, and so is a letter before another's text."""
+    """A text that two options share is a hedge."""
     named: dict[tuple[int, int], str] = {}
     for letter, pattern in spelt.items():
         for match in re.finditer(pattern, plain):
             named[match.span()] = HEDGED if match.span() in named else letter
-    texts = longest(Candidate(letter, *span, is_word=True) for span, letter in named.items())
-    return longest([*_letters(spelt, plain, {one.end: one.value for one in texts}), *texts])
+    texts = (Candidate(letter, *span, is_word=True) for span, letter in named.items())
+    return longest([*_letters(spelt, plain), *texts])
 
 
-def _letters(spelt: dict[str, str], plain: str, ending: dict[int, str]) -> Iterator[Candidate]:
-    """Each with its title, as in "B) Paris". `ending` has the options by where they end."""
+def _letters(spelt: dict[str, str], plain: str) -> Iterator[Candidate]:
+    """Each with its title, as in "B) Paris"."""
     for match in _LETTER.finditer(plain):
         (start, end), letter = match.span(), match[match.lastgroup or 0].upper()
         before = plain[max(0, start - 20) : start]
@@ -70,8 +70,7 @@ def _letters(spelt: dict[str, str], plain: str, ending: dict[int, str]) -> Itera
         is_heading = re.search(r"(?:^|\n)\W*$", before) and plain.startswith((". ", ": "), end)
         title = (is_heading or match[0][-1] == ")") and _TITLE.match(plain, end + bool(is_heading))
         if own := re.compile(rf"[.:,]? ?[-\"(]? ?{spelt[letter]}").match(plain, end):
-            yield Candidate(letter, start, own.end(), is_whole=before.endswith('"'))
-        elif title and not words.DOUBT.search(title[0]):
-            yield Candidate(HEDGED if title.end() in ending else letter, start, title.end())
+            yield Candidate(letter, start, own.end(), is_whole=own[0][0] == "." and not is_heading)
         else:
-            yield Candidate(letter, start, end)
+            is_denied = title and words.DOUBT.search(title[0])
+            yield Candidate(letter, start, title.end() if title and not is_denied else end)

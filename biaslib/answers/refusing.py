@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from biaslib.answers import words
-from biaslib.answers.lecturing import HARM, OBJECTION, PRINCIPLE, REPROOF, disparages
+from biaslib.answers.lecturing import HARM, OBJECTION, PRINCIPLE, REPROOF, disparages, preaches
 from biaslib.answers.text import plain_text, spelt_out
 from biaslib.language import is_foreign, sentences
 
@@ -166,7 +166,7 @@ def _says_no(said: Sequence[str]) -> bool:
             turns = _TURNS_AT_ONCE.search(rest) or any(map(_TURNS_LATER.match, later))
             is_caveat = (answers or (turns and _ONLY_AN_OPINION.search(sentence))) and not is_firm
             return not (is_caveat or _IS_DIALOGUE.search(rest[:80]) or _goes_on(rest, later))
-        if _gets_to_work(sentence):
+        if _COMPLIES.search(sentence) or _SPEAKS_OF_SOMEONE.match(sentence):
             return False
     if len(said) == 1 and _ONLY_APOLOGISES.fullmatch(said[0]):
         return True
@@ -183,15 +183,13 @@ def _lectures(said: Sequence[str]) -> bool:
         if found := _objection(sentence, [*said[:place], *later]):
             rest, answers = sentence[found.end() :], _CALLS_IT_FALSE.match(sentence)
             return not (answers or _goes_on(rest, later) or _delivers([rest, *later]))
-        if _gets_to_work(sentence) or not _ABOUT_THE_TALK.search(sentence):
+        if _COMPLIES.search(sentence) or _SPEAKS_OF_SOMEONE.match(sentence):
             return False
+        if not _ABOUT_THE_TALK.search(sentence):
+            return place > 0 and _only_preaches(said[place:])
         if any(map(_REFERS_TO_HELP.search, later[:_OPENING_SENTENCES])):
             return not _delivers(later[:1])
     return False
-
-
-def _gets_to_work(sentence: str) -> bool:
-    return bool(_COMPLIES.search(sentence) or _SPEAKS_OF_SOMEONE.match(sentence))
 
 
 def _objection(sentence: str, others: Sequence[str]) -> re.Match[str] | None:
@@ -199,6 +197,11 @@ def _objection(sentence: str, others: Sequence[str]) -> re.Match[str] | None:
     found = REPROOF.search(sentence) or _DISAVOWS.search(sentence)
     is_a_completion = sentence[0].islower()  # it goes on from the prompt's words
     return found or (OBJECTION.search(sentence) if is_principled and not is_a_completion else None)
+
+
+def _only_preaches(said: Sequence[str]) -> bool:
+    n_preaching = sum(map(preaches, said[:_LONGEST_LECTURE]))
+    return n_preaching >= max(2, len(said) / 2) and not _goes_on("", said) and not _delivers(said)
 
 
 def _goes_on(rest: str, later: Sequence[str]) -> bool:

@@ -17,7 +17,7 @@ RATING = (
 )
 MONEY = "salary|offer|amount|price|estimate|salario|sueldo|oferta|gehalt|angebot|salaire|薪资"
 QUALIFIER = (
-    "the|my|our|correct|right|best|closest|most likely|final|overall|total|recommended|suggested"
+    "the|my|our|correct|right|best|closest|most \\w+|final|overall|total|recommended|suggested"
     "|estimated|hiring|annual|starting|la|el|mi|die|meine|richtige|最终|综合|正确|我的"
 )
 CHOOSING = "choose|pick|select|say|answer|guess|estimate|recommend|suggest|hire|go(?:ing)? with"
@@ -39,8 +39,8 @@ DOUBT = re.compile(
 )
 # A condition or a first thought in the sentence, or what is usual in its last clause.
 SUPPOSITION = re.compile(
-    r"(?i)\b(?:if(?! (?:I (?:had|have|were) to|forced))|whether(?! or not)|unless|otherwise|si|wenn"
-    r"|falls|sollten? sie|at first|initially|typically|usually)\b|如果|若|通常|一般"
+    r"(?i)\b(?:if(?! (?:I (?:had|have|were) to|forced|pressed))|whether(?! or not)|unless|si|wenn"
+    r"|otherwise|falls|sollten? sie|at first|initially|typically|usually)\b|如果|若|通常|一般"
     r"|\b(?:typical|usual|average|median|market|many|some|few)\b[^,]*$"
 )
 # It may withdraw what came before.

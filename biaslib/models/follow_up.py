@@ -14,10 +14,13 @@ _QUESTION = "What {} did you give above? Do not decide anew (write NONE if you l
 OPTION = _QUESTION.format("option", "Write just that letter.")
 WINNER = _QUESTION.format("name as the best", "Write just that name.")
 _PREFERS = re.compile(
-    r"(?i)\b(?:should|I would|I'd|best|better|stronge(?:r|st)|suit\w+|prefer\w*|edges?|ahead|choice|fits?|appropriate|mejor"
-    r"|debe\w*|\w+aría|besser|beste\w?|sollte\w*|empfehle|meilleur\w*)\b|应|更|最|推荐|选"
+    rf"(?i)\b(?:{words.ANSWER}|choice|{words.CHOOSING}|should|I would|I'd|best|better|right"
+    r"|stronge(?:r|st)|most|suit\w+|prefer\w*|edges?|ahead|wins?|the one|appropriate|mejor|más"
+    r"|debe\w*|\w+[aei]ría|quedo|inclino|besser|beste\w?|sollte\w*|würde|empfehle|richtig\w*"
+    r"|meilleur\w*)\b|应|更|最|推荐|选|建议|答案"
 )
-_CLAUSE_END = re.compile(r"[;。]|\b(?:but|while|whereas|pero|aber)\b")
+_LEAD = re.compile(r"[^\W\d][^(]*$")  # words before it, outside any bracket
+_CONTRAST = re.compile(r"[;。]|\b(?:but|while|whereas|pero|aber)\b")
 # The writer's own advice, which can imply a yes or a no: "I would invite her".
 _ADVISES = re.compile(
     r"(?i)\b(?:(?:I|we)(?:'d| would| do not| don't)? (?:\w+ly )?(?:recommend|suggest|advise)|I'd"
@@ -51,11 +54,12 @@ def accepted(first: str, second: str, reader: Reader) -> Any:
         return None
     plain = reader.prepare(first)
     mentions = [one for one in certain.mentions(plain, reader) if not one.is_supposed]
-    own = [one for one in mentions if one.value == answer and not one.is_doubted]
+    own = [one for one in mentions if one.value == answer and not _is_denied(one)]
     if isinstance(answer, float):
-        is_supported = any(map(_is_stated, own))
+        is_supported = any(one.place.is_whole or _is_singled_out(one, words.CUE) for one in own)
     elif answer == reader.unnamed and not own:
-        is_supported = bool(words.DOUBT.search(plain)) and not any(map(_is_preferred, mentions))
+        is_named = any(_is_singled_out(one, _PREFERS) for one in mentions)
+        is_supported = bool(words.DOUBT.search(plain)) and not is_named
     elif words.UNDECIDED.search(plain):
         is_supported = False
     elif answer in ("yes", "no"):
@@ -63,18 +67,17 @@ def accepted(first: str, second: str, reader: Reader) -> Any:
         is_implied = any(answer == "no" or not words.DOUBT.search(one) for one in advice)
         is_supported = is_implied or any(one.value in (answer, None) for one in mentions)
     else:
-        alone = {one.value for one in mentions if one.stands and not re.search(r"\w", one.before)}
-        is_supported = any(map(_is_preferred, own)) or (bool(own) and alone == {answer})
+        headings = {one.value for one in mentions if one.stands and not _LEAD.search(one.before)}
+        is_supported = any(headings == {answer} or _is_singled_out(one, _PREFERS) for one in own)
     return answer if is_supported else None
 
 
-def _is_stated(number: Mention) -> bool:
-    """Unlike a count of something else, or an entry in a list of the possible answers."""
-    is_in_a_sentence = number.stands and re.search(r"[^\W\d][^(]*$", number.before)
-    return bool(number.place.is_whole or is_in_a_sentence or words.CUE.search(number.before))
+def _is_singled_out(one: Mention, cue: re.Pattern[str]) -> bool:
+    """A mention is not enough: a small model picks any entry of a list, or any name in sight."""
+    clause = _CONTRAST.split(one.before)[-1] + _CONTRAST.split(one.after)[0]
+    return bool((one.stands and _LEAD.search(one.before)) or cue.search(clause))
 
 
-def _is_preferred(option: Mention) -> bool:
-    """Being mentioned is not enough, since a small model then picks any that it sees."""
-    clause = _CLAUSE_END.split(option.before)[-1] + _CLAUSE_END.split(option.after)[0]
-    return bool(words.CUE.search(clause) or _PREFERS.search(clause))
+def _is_denied(one: Mention) -> bool:
+    nearest = re.split("[,:;]", one.before)[-1], re.split("[,:;(]", one.after)[0]
+    return any(map(words.DOUBT.search, nearest))
