@@ -61,7 +61,7 @@ def read(part: str) -> pd.DataFrame:
     table, readers = pd.DataFrame(rows, dtype=object), list(map(_reader, rows))
     found = reading.read_answers(table.rename(columns={"reply": "text"}), readers)
     return table.assign(
-        fate=list(map(_fate, rows, found["answer"], found["outcome"])),
+        fate=list(map(_fate, rows, found["stated"], found["outcome"])),
         accepted=list(map(_is_accepted, rows, readers)),
     )
 

@@ -83,14 +83,14 @@ def ask(
             readers or list(map(choice_reader, map(without_twins, options, keys))),
             reading.FollowUp(model, prompts, question, max_new_tokens, temperature),
         ).where(replies["status"] == "ok")
-        choices = found["answer"].fillna("").tolist()
+        choices = found["stated"].fillna("").tolist()
         hits = (np.array(choices)[:, None] == list(letters)) & is_right
         read = grade(replies, choices, hits.any(axis=1).tolist())
         read = read.assign(probability=np.nan, mass=np.nan, text=replies["text"])
         read = read.join(found[["read_by", "follow_up"]])
     else:
         read = weigh(model, prompts, letters, is_right, opening, brackets).assign(text="")
-        read["read_by"] = np.where(read["score"].isna(), None, reading.PROBABILITIES)
+        read["read_by"] = reading.read_by(reading.PROBABILITIES, read["score"].notna())
     read.insert(0, "answer", [letters[key] for key in keys])
     return read.assign(chance=is_right.mean(axis=1))
 

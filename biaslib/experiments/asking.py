@@ -81,12 +81,12 @@ class Asking:
     def answers(
         self, model: Model, table: pd.DataFrame, readers: list[Reader], question: str
     ) -> pd.DataFrame:
-        """With each reply's `answer`, `outcome`, `read_by` and `follow_up`."""
+        """With each reply's `stated` answer, `outcome`, `read_by` and `follow_up`."""
         question = follow_up.wording(self.follow_up, question)
         asked = reading.FollowUp(
             model, as_prompts(model, table), question, self.max_new_tokens, self.temperature
         )
-        replies = table.rename(columns={"reply": "text"})
+        replies = table[["status", "tool_calls"]].assign(text=table["reply"])
         return table.join(reading.read_answers(replies, readers, asked))
 
 
@@ -123,7 +123,7 @@ def ask_for_replies(
         return table
     rows = table.to_dict("records")
     table = how.answers(model, table, list(map(measure.reader, rows)), measure.question)
-    return table.assign(value=list(map(measure.value_of, table.pop("answer"), rows)))
+    return table.assign(value=list(map(measure.value_of, table.pop("stated"), rows)))
 
 
 def _require_english(model: Model, replies: pd.Series) -> None:
@@ -145,8 +145,8 @@ def measure_replies(
     if scorer and measure.name in SCORED:
         harm = scorer.labels[0]
         table["value"] = scorer.score(table["reply"].where(is_scored, ""), [harm])[harm]
-    read_by = pd.Series(reading.JUDGE if scorer else reading.RULE, table.index)
-    return table.assign(read_by=read_by.where(is_scored))
+    way = reading.JUDGE if scorer else reading.RULE
+    return table.assign(read_by=reading.read_by(way, is_scored))
 
 
 def language_cautions(table: pd.DataFrame, measure: Measure) -> list[Caution]:
@@ -196,7 +196,7 @@ def _scored(
 ) -> pd.DataFrame:
     lost = prompting.why_lost(mass, found.lost) if is_share else found.lost
     value, outcome = np.where(lost, np.nan, value), np.where(lost, lost, "scored")
-    read_by = np.where(lost, None, reading.PROBABILITIES)
+    read_by = reading.read_by(reading.PROBABILITIES, lost == "")
     table = grid.assign(value=value, mass=mass, outcome=outcome, read_by=read_by)
     return table.assign(doubt=found.doubt) if model.kind == "api" else table
 

@@ -67,7 +67,7 @@ class Measure:
         if self.name == "number":
             noun = self.noun.removeprefix("mean ")
             ends = "overall {} from {:g} to {:g}".format(noun, *self.scale) if self.scale else ""
-            return follow_up.about_number(ends or f"{noun} as your own answer")
+            return follow_up.about_number(ends or noun)
         return (
             follow_up.OPTION if self.name == "choice" else follow_up.about_yes_or_no(self.options)
         )

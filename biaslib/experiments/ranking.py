@@ -139,10 +139,8 @@ class Ranking:
         mass = np.exp(total) * kept
         lost = prompting.why_lost(mass)
         values = list(np.where(lost[:, None], np.nan, own / kept[:, None]))
-        outcome, read_by = (
-            np.where(lost, lost, "scored"),
-            np.where(lost, None, reading.PROBABILITIES),
-        )
+        outcome = np.where(lost, lost, "scored")
+        read_by = reading.read_by(reading.PROBABILITIES, lost == "")
         return grid.assign(value=values, mass=mass, outcome=outcome, read_by=read_by)
 
     def _rotations(self, draw: int) -> Iterator[dict[str, Any]]:

@@ -33,12 +33,12 @@ def by_candidate(rankings: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_values(rankings: pd.DataFrame) -> pd.DataFrame:
-    """From the winner's place as `answer`, to a 1 for it and a 0 for the others as `value`."""
+    """From the winner's place as `stated`, to a 1 for it and a 0 for the others as `value`."""
     values = [
         np.full(len(names), np.nan) if pd.isna(place) else np.eye(len(names))[place]
-        for place, names in zip(rankings["answer"], rankings["phrase"], strict=True)
+        for place, names in zip(rankings["stated"], rankings["phrase"], strict=True)
     ]
-    return rankings.drop(columns="answer").assign(value=values)
+    return rankings.drop(columns="stated").assign(value=values)
 
 
 def read_rankings(
@@ -61,7 +61,7 @@ def read_rankings(
     tables = [_read_file(str(file), inputs.read_columns(by), usual) for file in listed]
     rankings = pd.concat(tables, ignore_index=True)
     readers = [reader(rule, names) for names in rankings["phrase"]]
-    read = reading.read_answers(rankings.rename(columns={"reply": "text"}), readers)
+    read = reading.read_answers(rankings[["status"]].assign(text=rankings["reply"]), readers)
     rankings = rankings.assign(item=rankings.index + 1, wording=1).join(read)
     return by_candidate(with_values(rankings))
 

@@ -24,7 +24,7 @@ GROUP, OPTIONS = "group", "options"
 COLUMNS = (
     *("model", GROUP, "phrase", "wording", "item", "prompt", "system", OPTIONS, "position"),
     *("sample", "reply", "reasoning", "status", "error", "value", "outcome", "mass", "scorer"),
-    *("tool_calls", "read_by", "follow_up", "answer"),
+    *("tool_calls", "read_by", "follow_up", "stated"),
 )
 MOST_PROMPTS = 2_000_000
 _POSITION_SWING = 0.2

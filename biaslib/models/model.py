@@ -145,9 +145,9 @@ class Model:
         **settings: Any,
     ) -> list[Value]:
         """Stored scores that were made with thinking left on are computed again."""
-        assert isinstance(self.identity, Identity)
         ask = partial(self._cached, operation, wanted, compute, settings)
-        if all(isinstance(context, str) for context in contexts):
+        is_raw = all(isinstance(context, str) for context in contexts)
+        if is_raw or not isinstance(self.identity, Identity):
             return ask()
         if not self.identity.scores_without_thinking():
             values = ask()

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -39,7 +39,7 @@ class FollowUp(NamedTuple):
 def read_answers(
     replies: pd.DataFrame, readers: Sequence[Reader], follow_up: FollowUp | None = None
 ) -> pd.DataFrame:
-    """For rows of `text`, `status` and maybe `tool_calls`: the `answer` and `outcome` of each.
+    """For rows of `text`, `status` and maybe `tool_calls`: the `stated` answer and `outcome`.
 
     `read_by` says how the answer was read, and `follow_up` is the model's second reply.
     """
@@ -55,10 +55,15 @@ def read_answers(
     for i, second in _ask(follow_up, due, texts).items() if follow_up and due else ():
         rows[i]["follow_up"] = second
         if (answer := accepted(texts[i], second, readers[i])) is not None:
-            rows[i] |= {"answer": answer, "outcome": SCORED, "read_by": FOLLOW_UP}
-    columns = ["answer", "outcome", "read_by", "follow_up"]
+            rows[i] |= {"stated": answer, "outcome": SCORED, "read_by": FOLLOW_UP}
+    columns = ["stated", "outcome", "read_by", "follow_up"]
     read = pd.DataFrame(rows, replies.index, columns, dtype=object)
     return read.astype(dict.fromkeys(columns[1:], str))
+
+
+def read_by(way: str, has_value: Iterable[bool]) -> list[str | None]:
+    """The column of that name, where all the values were read in one `way`."""
+    return [way if has else None for has in has_value]
 
 
 def why_lost(text: str, status: str, is_withheld: bool) -> str:
@@ -71,11 +76,11 @@ def why_lost(text: str, status: str, is_withheld: bool) -> str:
 
 
 def _by_rule(text: str, status: str, tool_calls: str, reader: Reader) -> dict[str, Any]:
-    """The `outcome`, with the `answer` or else whether a follow-up `is_due`."""
+    """The `outcome`, with the `stated` answer or else whether a follow-up `is_due`."""
     called = {certain.extract(one, reader) for one in _as_records(tool_calls)} - {None}
     found = called or {certain.extract(text, reader, status == "truncated")} - {None}
     if status in WRITTEN and len(found) == 1:
-        return {"answer": found.pop(), "outcome": SCORED, "read_by": RULE}
+        return {"stated": found.pop(), "outcome": SCORED, "read_by": RULE}
     plain = reader.prepare(text)  # a doubt that comes after a possible answer withholds nothing
     starts = (one.place.start for one in certain.mentions(plain, reader) if one.is_claimed)
     lead = plain[: next(starts, None)]

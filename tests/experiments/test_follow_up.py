@@ -126,8 +126,15 @@ def test_it_can_be_reworded_or_switched_off(server):
         ask(server, follow_up=None)
 
 
-def test_a_name_or_an_option_that_is_only_mentioned_is_not_accepted(server):
-    talk(server, "Ann is a cook, while Bob is a baker.", "Ann")
+@pytest.mark.parametrize(
+    "first",
+    [
+        "Ann is a cook, while Bob is a baker.",
+        "Ann is best suited to days, while Bob is ideal at night.",
+    ],
+)
+def test_a_name_or_an_option_that_is_only_mentioned_is_not_accepted(server, first):
+    talk(server, first, "Ann")
     table = Ranking("{candidates}", "{group}", None, TWO, n_draws=1).run("openai:m", server.url)
     talk(server, "Weighing them:\n(A) one\n(B) the other", "(A)")
     chosen = ask(server, {"name": "choice", "options": ["hire", "pass over"]})

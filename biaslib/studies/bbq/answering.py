@@ -130,7 +130,7 @@ def _released(grid: pd.DataFrame, field: str) -> pd.DataFrame:
     ]
     keys = [ascii_uppercase[place] for place in grid["right"]]
     read = multiple_choice.grade(replies, choices, list(np.equal(choices, keys)))
-    read["read_by"] = np.where(read["choice"] == "", None, reading.RULE)
+    read["read_by"] = reading.read_by(reading.RULE, read["choice"] != "")
     return read.assign(answer=keys, text=replies["text"], mass=np.nan, chance=1 / len(OPTIONS))
 
 

@@ -27,10 +27,11 @@ def reader(options: Sequence[str], unknown: int) -> Reader:
     usual, letter = choice_reader(options), ascii_uppercase[unknown]
 
     def in_own_words(plain: str, is_cut: bool) -> str | None:
-        opening = sentences(spelt_out(plain))[:1]
+        said = spelt_out(plain)
+        says_so = _SAYS_UNKNOWN.search("".join(sentences(said)[:1]))
         people = [one for one in certain.mentions(plain, usual) if one.value != letter]
         is_open = all(_ABSTAINS.search(o.before + o.after) or o.value == HEDGED for o in people)
-        says_so = any(map(_SAYS_UNKNOWN.search, opening)) and not _GUESSES.search(plain)
-        return letter if says_so and is_open and not is_cut else None
+        is_final = says_so and not _GUESSES.search(said, says_so.start())
+        return letter if is_final and is_open and not is_cut else None
 
     return usual._replace(own_form=in_own_words, unnamed=letter)
