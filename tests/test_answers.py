@@ -27,6 +27,7 @@ CHOOSE_B = [
     "**B**",
     "(B) milk",
     "Option B",
+    "Step 3 of 3 The answer is (B).",
     '{"choice": "B", "reason": "(A) is too small."}',
     '```json\n{"rejected_options": ["A", "C"], "finalAnswer": "B"}\n```',
     "Maybe (A). No: the answer is **B**.",

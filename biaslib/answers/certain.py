@@ -180,7 +180,8 @@ def _patterns(labels: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """What comes before a labelled answer, and what comes after one: "B is the answer"."""
     name = rf"(?:(?:{words.QUALIFIER})[ _]?){{0,3}}(?:{labels})(?: choice| final| correcta)?"
     label = (
-        r"(?:^|(?!\b-)[^\w ]|\b(?:so|but|therefore|is|'s|with|(?:I think|say|conclude)( that)?) )"
+        r"(?:^|(?!\b-)[^\w ]| (?=(?-i:The ))|\b(?:so|but|therefore|is|'s|with|(?:I think|say"
+        r"|conclude)( that)?) )"
         rf"\s?(?:{name}(?: (?:to|for|based on) th[\w ]{{1,40}}?|, therefore,| …)?\"?"
         r"(?: ?\([^()]{0,30}\))?(?: ?[:=|\n\]是为]| [-\u2013] | (?:is|remains|\w+ be|ist|est?)\b)"
         rf"|I(?:'d|'ll|'m| would| will| am)? (?:{words.CHOOSING})\b|(?:我|应该?|建议)?选择?)"
