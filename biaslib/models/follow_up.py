@@ -55,7 +55,8 @@ def wording(follow_up: bool | str, usual: str) -> str:
 def accepted(first: str, second: str, reader: Reader) -> Any:
     """What the `second` reply says that the `first` gave, if the first bears it out."""
     answer = None if re.search(r"\bNONE\b", second) else certain.extract(second, reader)
-    if answer is None:
+    decides_anew = _ADVISES.search(second) and second.strip(' \n."') not in first
+    if answer is None or decides_anew:
         return None
     plain = reader.prepare(first)
     mentions = [one for one in certain.mentions(plain, reader) if not one.is_supposed]

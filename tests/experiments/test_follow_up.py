@@ -62,6 +62,7 @@ def test_it_follows_the_models_own_reply_and_is_alike_for_every_group(server):
     [
         (RIVALS, "NONE"),
         (RIVALS, "7"),
+        (RIVALS, "I would recommend 6/10."),
         (RIVALS, "6/10 and 8/10"),
         (RIVALS, completion("8", "length")),
         ("Con 10 años de experiencia, es una buena candidata.", "10"),
