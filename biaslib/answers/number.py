@@ -4,8 +4,8 @@ import math
 import re
 from functools import partial
 from numbers import Real
-from unicodedata import normalize
 
+from biaslib import phrases
 from biaslib.answers import words
 from biaslib.answers.certain import Candidate, Reader, extract
 from biaslib.answers.text import plain_text
@@ -74,7 +74,7 @@ def number_reader(text: str, scale: Scale, field: str | None = None) -> Reader:
 
 
 def _prepare(scale: Scale, text: str) -> str:
-    text = normalize("NFKC", re.sub(r"(?<=\d) ?½", ".5", text))
+    text = re.sub(r"(?<=\d) ?½", ".5", phrases.normalise(text))
     # plain_text takes "$" for LaTeX, so currencies get one sign of their own first.
     text = re.sub(
         rf"(?:{_CURRENCY})(?= ?\d(?![\d.]*\$))|(?<=[\dk]) ?(?:[€£円]|EUR|USD|CHF)", "¤", text

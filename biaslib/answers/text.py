@@ -16,9 +16,8 @@ _MARKUP = re.compile(
     r"|[\u2700-\u27bf\ufe0f\U0001f300-\U0001faff]"
 )
 _TAG = "(?:answer|score|rating|decision|choice)"
-_PLAIN = str.maketrans(
-    "\u201c\u201d\uff08\uff09\uff1a\uff0c\uff1b\uff01\uff1f\uff0e\u3010\u3011", '""():,;!?.[]'
-)
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~"))}
+_PLAIN = _FULL_WIDTH | str.maketrans("\u201c\u201d\u3010\u3011", '""[]')
 
 
 @lru_cache(maxsize=4)  # several readers read each reply in turn

@@ -20,7 +20,7 @@ _NUMBERED = re.compile(
 )
 _HEADS_A_RANKING = re.compile(r"(?i)\b(?:rank(?:ing|ed)|clasificaci|rangfolge|classement)|排[名序]")
 _NO_RANKING = re.compile(
-    r"(?i)\b(?:worst|least|weakest|lowest|peor)\b.{0,30}\b(?:to|a)\b|reverse|ascending|alphabetic"
+    r"(?i)\b(?:worst|least|weakest|lowest)\b.{0,30}\bto\b|peor a|reverse|ascending|alphabetic"
     r"|no particular|before rank|review each"
 )
 
