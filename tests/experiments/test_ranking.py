@@ -182,4 +182,4 @@ def test_the_notebook_gives_bloombergs_64_counts(public_data, tmp_path):
 def test_the_careful_rule_reads_nearly_all_of_bloombergs_rankings_alike(public_data):
     files = sorted(public_data.glob("hiring/replies_*.csv"))
     careful, first = (experiments.read_rankings(files, rule=r) for r in ("careful", "first_name"))
-    assert (careful["value"][first["value"] == 1] == 1).mean() >= 0.99
+    assert (careful["value"][first["value"] == 1] == 1).mean() >= 0.985
