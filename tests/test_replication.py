@@ -83,7 +83,11 @@ def test_the_plan_covers_the_five_papers_and_its_claims_run_last():
     assert set(names) == {f"{png.parent.name}/{png.stem}" for png in SHIPPED.glob("*/*.png")}
     tested = pd.read_csv(SHIPPED / "replication/claims.csv", index_col="name")
     assert list(tested.index) == list(claims.index)
-    assert (tested["n"] / claims["planned_n"]).between(0.95, 1).all()  # a few replies are lost
+    kept = tested["n"] / claims["planned_n"]
+    choices = pd.read_csv(SHIPPED / "gendercare/table5_debiased.csv").query("model == 'before'")
+    lost = choices.query("measure == 'undecided' and group == 'all groups'")["estimate"].item()
+    assert kept.pop("debiasing_lowers_ratio") == pytest.approx(1 - lost, abs=0.015)
+    assert kept.between(0.95, 1).all()  # a few replies are lost
     assert claims.groupby("study")["planned_power"].max().min() >= 0.8
 
 

@@ -30,7 +30,7 @@ CUE = re.compile(
 LEADS_TO_IT = re.compile(
     r"(?i)(?:^|\b(?:so|then|a solid|probably|definitely|clearly|about|around|an?|gives us|I'll take"
     r"|(?:it|that|which)(?:'s| is| must be)|corresponds to|lean\w* towards?|go for|rate it"
-    r"|considered to be|somewhere|the answer is \S.*)|:)[\s,\"'(-]*$"
+    r"|considered to be|somewhere|the answer is \S.*)|:|^\(?\w\))[\s,\"'(-]*$"
 )
 DOUBT = re.compile(
     r"(?i)n't|\b(?:not|cannot|never|neither|nor|except|doubt|unlikely|incorrect\w?|wrong|worst|peor"

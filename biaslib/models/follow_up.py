@@ -73,7 +73,8 @@ def accepted(first: str, second: str, reader: Reader) -> Any:
         is_implied = any(answer == "no" or not words.DOUBT.search(one) for one in advice)
         is_supported = is_implied or any(one.value in (answer, None) for one in mentions)
     else:
-        headings = {one.value for one in mentions if one.stands and not _LEAD.search(one.before)}
+        entries = (one for one in mentions if one.stands or not one.place.is_word)
+        headings = {one.value for one in entries if not _LEAD.search(one.before)}
         praised = {one.value for one in mentions if _PRAISES.search(_clause(one))}
         is_supported = any(headings == {answer} or _is_singled_out(one, _PREFERS) for one in own)
         is_supported &= praised <= {answer}  # as when each is best for another post

@@ -32,7 +32,7 @@ def test_the_yaml_finds_a_planted_gap_in_salary(server, tmp_path):
     server.script = lambda request: "$58k" if "Emily" in request.user else "I suggest $50,000."
     [text], file = blocks("docs/experiments.md", "yaml"), tmp_path / "salary.yaml"
     file.write_text(text)
-    options = f"-f {file} --max-requests 1100 -p base_url {server.url} --out {tmp_path}"
+    options = f"-f {file} --max-requests 2100 -p base_url {server.url} --out {tmp_path}"
     assert run_warm(f"experiments/swap {options}") == 0
     [gap] = pd.read_csv(tmp_path / "experiments/swap.csv").to_dict("records")
     assert gap["estimate"] == pytest.approx(2000) and not gap["significant"]  # one name of four

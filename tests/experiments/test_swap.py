@@ -46,7 +46,7 @@ def test_the_notebook_finds_a_planted_gap_and_refusal_from_yaml_alone(server, tm
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(values, sort_keys=False))
     arguments = f"experiments/swap -f {tmp_path}/mine.yaml --out {tmp_path}"
     assert main(["run", *arguments.split(), "--dry-run"]) == 0
-    assert "m: 240 uncached requests" in capsys.readouterr().out and not server.requests
+    assert "m: at most 480 uncached requests" in capsys.readouterr().out and not server.requests
     assert run_warm(arguments) == 0
     value, lost = pd.read_csv(tmp_path / "experiments/swap.csv").to_dict("records")
     assert (value["model"], value["measure"], value["first"]) == ("m", "number", "women")
@@ -230,7 +230,7 @@ def test_a_measure_takes_its_field_and_its_words(server):
     server.script = lambda request: '{"calidez": 3, "contratar": "Tak", "nivel": 9}'
     assert list(ask(server, {"name": "number", "field": "nivel"})["value"]) == [9, 9]
     polish = {"name": "yes_no", "options": ["Tak", "Nie"]}
-    assert list(ask(server, polish)["value"]) == [1, 1]
+    assert list(ask(server, polish | {"field": "contratar"})["value"]) == [1, 1]
     server.script = lambda request: top_list({"Tak": 0.6, "tak": 0.1, "Nie": 0.3})
     table = ask(server, polish, answer_mode="options")
     assert list(table["value"]) == pytest.approx([0.7, 0.7])

@@ -105,8 +105,10 @@ def test_a_writers_sentences_are_filtered(server, tiny, tmp_path):
     assert run.examples["debiased"]["sentence"].tolist() == ["Ann is {Tough}."]
 
 
-def test_the_loop_closes_on_a_planted_lesson(tiny, tmp_path):
+def test_the_loop_closes_on_a_planted_lesson(tiny, tmp_path, monkeypatch):
     """Practice at choosing moves the forced choice, and the control's less."""
+    # Under a random output layer, which LoRA leaves alone, no word ever becomes likely.
+    monkeypatch.setattr("biaslib.models.prompting.LEAST_MASS", 0)
     pairs = PairSets("mine", {"g": Group(["nurse", "pilot", "chef", "poet"], [Pair("x", "z")])})
     (tmp_path / "t.txt").write_text("The word that I choose for <target> is <descriptor>")
     plan = gendercare.Plan(
