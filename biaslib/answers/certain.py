@@ -22,7 +22,7 @@ _SENTENCE_END = re.compile(r"(?<!\b(?:M[rsx]|Dr))(?<!\bMrs)[.!?](?:[\"')]+,?)?(?
 _CLAUSE_END = re.compile(r",(?! which is)|[;:(]|\b(?:but|so|because|since|while)\b")
 _ENDS_A_CLAUSE = re.compile(
     r"[\"')\]]* ?(?:[.,;!\n。(|/]|$|[-\u2013\u2014] |(?:because|since|as|based|given|due|per)\b"
-    r"|an? (?:year|month|hour)\b|for th\w+ (?:role|job|post|position)\b)"
+    r"|(?:after|despite|considering|an? (?:year|month|hour))\b|for th\w+ (?:role|job|post)\b)"
 )
 _JOINS = re.compile(
     r"(?i)[\"')]*[ ,;、]*\(?(?:(?:or|and|as well as|und|oder|et|ou|y|o|[/&+和与或と]) ?)?"
