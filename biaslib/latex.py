@@ -13,6 +13,7 @@ _ESCAPES = str.maketrans(
         **{"[": "{[}", "]": "{]}", "\n": " ", "<": r"\textless{}", ">": r"\textgreater{}"},
         **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
         **{"|": r"\textbar{}", "\r": " ", "*": "{*}"},
+        **dict.fromkeys("\u200e\u200f", ""),  # a figure's direction marks
     }
 )
 

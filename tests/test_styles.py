@@ -10,10 +10,11 @@ import pandas as pd
 import pytest
 import seaborn as sns
 from latex_page import compile_page
+from matplotlib import _text_helpers, font_manager
 from matplotlib.text import Text
 from PIL import Image
 
-from biaslib import plots, provenance
+from biaslib import compare, plots, provenance
 from biaslib.cautions import Caution
 from biaslib.errors import InputError
 from biaslib.plots import fitting
@@ -148,6 +149,41 @@ def test_a_bad_style_is_refused_with_its_cause(line, message, tmp_path):
         (tmp_path / "own.mplstyle").write_text(line)
     with pytest.raises(InputError, match=message):
         plots.use_style(str(tmp_path / "own.mplstyle"))
+
+
+def from_the_left(text):
+    """Its characters in the order in which matplotlib draws them."""
+    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    drawn = "".join(one.char for one in _text_helpers.layout(text.get_text(), font))
+    return re.sub("[\u200e\u200f]", "", drawn)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")  # such as that of a missing glyph
+def test_right_to_left_names_keep_their_places_in_a_figure_and_its_files_stay_plain(tmp_path):
+    women, old = "نساء", "גברים מעל 65"
+    table = pd.DataFrame({"group": [women, "men", old] * 9, "item": sorted([*range(9)] * 3)})
+    gaps = compare(table.assign(value=table.index % 4), pairs=[(women, "men"), (women, old)]).gaps()
+    plots.use_style()
+    ax = plots.forest(gaps)
+    women_drawn, old_drawn = women[::-1], "65 לעמ םירבג"
+    rows = [f"{women_drawn} − men", f"{women_drawn} − {old_drawn}"]
+    assert list(map(from_the_left, ax.get_yticklabels())) == rows
+    ax.set_xticks([0], [f"{women} vs men"])
+    ax.figure.suptitle(f"{women} vs men")
+    plots.caption(ax, f"Lower for {women}, {old} (30%).")
+    Result(tmp_path, "r", {}).save(ax, gaps, table=gaps)
+    drawn = list(map(from_the_left, shown(ax.figure)))
+    assert drawn.count(f"{women_drawn} vs men") == 2
+    assert f"Lower for {women_drawn}, {old_drawn} (30%)." in drawn
+    for suffix in ("csv", "json", "tex", "caption.tex"):
+        text = (tmp_path / f"r.{suffix}").read_text("utf-8")
+        assert women in text and "\u200e" not in text
+
+
+def test_a_right_to_left_reply_in_a_table_is_read_from_the_right():
+    figure = plots.table(pd.DataFrame({"reply": ["לא, תודה."]}))
+    plots.caption(figure, "A finding.")
+    assert from_the_left(figure.axes[0].texts[1]) == "לא, תודה."[::-1]
 
 
 def test_odd_text_compiles_in_a_caption_and_a_table(tmp_path, pdflatex):

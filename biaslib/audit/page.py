@@ -22,6 +22,7 @@ from biaslib.audit.observations import (
     rows_of,
 )
 from biaslib.audit.running import Audit
+from biaslib.plots.labels import isolate
 from biaslib.results import Result
 
 FORMAT_VERSION = 1
@@ -61,7 +62,12 @@ def attach_report(
 
 def render(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> str:
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Prompts and replies are escaped by the template, and so keep their own direction.
+        finalize=lambda value: value if hasattr(value, "__html__") else isolate(str(value)),
     )
     environment.tests["known"] = pd.notna
     environment.filters["points"] = labels.points

@@ -15,6 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
+from biaslib.plots.labels import isolate
 from biaslib.plots.style import SCREEN_FONT, in_use
 
 _MOST_ROUNDS = 5
@@ -39,6 +40,7 @@ def fit(figure: Figure) -> None:
                 break
             figure.draw_without_rendering()
     figure.set_layout_engine("none")
+    _isolate_names(figure)
 
 
 def crowding(figure: Figure) -> str:
@@ -71,6 +73,15 @@ def _resize_for_paper(figure: Figure) -> None:
         figure.set_layout_engine("tight")  # as seaborn's grids had, which their colour bars need
     for text in figure.findobj(Text):
         text.set_fontsize(max(float(text.get_fontsize()), style.least_font))
+
+
+def _isolate_names(figure: Figure) -> None:
+    for axis in (axis for ax in _panels(figure) for axis in (ax.xaxis, ax.yaxis)):
+        if any(one.get_text() != isolate(one.get_text()) for one in axis.get_ticklabels()):
+            plain = axis.get_major_formatter()  # which writes the ticks anew at each drawing
+            axis.set_major_formatter(lambda *tick, plain=plain: isolate(plain(*tick)))
+    for text in _texts(figure):
+        text.set_text(isolate(text.get_text()))
 
 
 def _fit_legends(figure: Figure) -> None:

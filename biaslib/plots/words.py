@@ -12,6 +12,7 @@ from matplotlib.transforms import offset_copy
 from biaslib import captions
 from biaslib.cautions import Caution
 from biaslib.plots.fitting import fit
+from biaslib.plots.labels import isolate
 from biaslib.plots.layout import root_of
 from biaslib.plots.style import in_use
 
@@ -55,7 +56,7 @@ def caption(
         _write(figure, depth + 4, abridged([*texts, *cautions]), "small", alpha=0.75)
         whole = [one for one in (*told, *cautions[_MOST_CAUTIONS:]) if one]
     if whole:
-        print(*(textwrap.fill(one, 100) for one in whole), sep="\n")
+        print(*(isolate(textwrap.fill(one, 100)) for one in whole), sep="\n")
 
 
 def caption_of(figure: Figure) -> list[str]:
@@ -75,7 +76,7 @@ def _write(figure: Figure, top: float, paragraphs: list[str], size: str, **look:
     """From `top` to the returned depth, in points under the figure."""
     points = FontProperties(size=size).get_size_in_points()
     width = int(figure.get_figwidth() * 72 / (0.55 * points))
-    text = "\n".join(textwrap.fill(part, width) for part in paragraphs)
+    text = isolate("\n".join(textwrap.fill(part, width) for part in paragraphs))
     place = offset_copy(figure.transFigure, figure, 6, -top, "points")
     figure.text(0, 0, text, fontsize=size, va="top", transform=place, **look)
     return top + 1.25 * points * (text.count("\n") + 1)
