@@ -1,6 +1,6 @@
-"""Follow a notebook's cells as they run, to know which parameter values made each variable.
+"""Follow a notebook's cells as they run, to know which parameters and files made each variable.
 
-Cells can run in any order, so a table may be older than the parameters that would be saved with it.
+Cells can run in any order, so a table may be older than the inputs that would be saved with it.
 """
 
 import ast
@@ -19,6 +19,7 @@ from biaslib.results import Result
 Values = dict[str, str]
 """Each parameter's repr, which a later change in place cannot alter."""
 
+INJECTED = "# Parameters\n"  # how papermill begins the cell that it adds
 _KEPT_AS = "_biaslib_history"  # among the variables, so that %reset ends it with them
 _MAGIC = re.compile(r"(?m)^%%.*|(?<!\S)%time ")  # IPython would hide the code after it in a string
 
@@ -37,7 +38,9 @@ class _Origin:
         return _Origin(self.cell, self.read | other.read, self.values | other.values, uses)
 
     def outdated(self, now: Values) -> set[str]:
-        return {name for name, value in self.values if now.get(name, value) != value}
+        """The parameters that have another value now, and the files that have been edited."""
+        changed = {name for name, value in self.values if now.get(name, value) != value}
+        return changed | provenance.edited_inputs(self.uses)
 
 
 @dataclass(eq=False)
@@ -129,16 +132,27 @@ class History:
         again = self.current and self.current.origin.cell == run.origin.cell
         return run is self.current or (not again and self._latest.get(run.origin.cell) is run)
 
-    def check(self, started: Values) -> None:
-        """Refuse unless the parameters, and all that the running cell uses, are as `started`."""
+    def code(self) -> str:
+        """The checksum of all that the kernel has run, since any of it can have left its mark."""
+        cells = self._namespace["In"]
+        return provenance.code_checksum(cell for cell in cells if not cell.startswith(INJECTED))
+
+    def check(self, started: Values, others: Iterable[CellRun] = ()) -> None:
+        """Refuse if a parameter has changed, or the running cell or `others` use anything stale."""
         now = {name: repr(self._namespace.get(name)) for name in started}
         if changed := [name for name in started if now[name] != started[name]]:
             raise BiaslibError(f"Nothing was saved, since {self._after_start(changed, now)}")
-        if self.current and (outdated := self.current.origin.outdated(started)):
-            raise BiaslibError(
-                f"Nothing was saved, since {_listed(outdated)} had another value when some cells "
-                f"last ran. Rerun {self._first_outdated(started)}, and the cells below it."
-            )
+        for run in filter(None, (self.current, *others)):
+            if outdated := run.origin.outdated(started):
+                cause = (
+                    f"{_listed(parameters)} had another value when"
+                    if (parameters := outdated.intersection(started))
+                    else f"{min(outdated)} was edited after"
+                )
+                raise BiaslibError(
+                    f"Nothing was saved, since {cause} some cells last ran. Rerun "
+                    f"{self._first_outdated(run, started)}, and the cells below it."
+                )
 
     def _after_start(self, changed: list[str], now: Values) -> str:
         for name in changed:
@@ -155,9 +169,8 @@ class History:
             "the cell that calls `notebook.start`, and the cells below it."
         )
 
-    def _first_outdated(self, now: Values) -> str:
-        assert self.current
-        waiting, seen, cells = set(self.current.origin.read), set(now), set()
+    def _first_outdated(self, last: CellRun, now: Values) -> str:
+        waiting, seen, cells = set(last.origin.read), set(now), {last.origin.cell}
         while waiting := waiting - seen:
             seen.add(name := waiting.pop())
             if (origin := self._origins.get(name)) and origin.outdated(now):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from biaslib import plots
 from biaslib.errors import BiaslibError
-from biaslib.history import History, running_history
+from biaslib.history import INJECTED, History, running_history
 from biaslib.models import dry_run
 from biaslib.parameters import REQUIRED, Declaration, assigned_names, in_study
 from biaslib.paths import from_root
@@ -18,8 +18,6 @@ from biaslib.results import Result
 __all__ = ["call", "start"]
 
 Returned = TypeVar("Returned")
-
-_INJECTED = "# Parameters\n"  # how papermill begins the cell that it adds
 
 
 def start(out_dir: str, result_name: str, style: str = "screen") -> Result:
@@ -89,7 +87,7 @@ def _read_history(cells: list[str], defined: Set[str]) -> tuple[Declaration, lis
     found, declared = "", set[str]()
     for source in reversed(cells):
         names = assigned_names(source)
-        if source.startswith(_INJECTED) and not injected and not found:
+        if source.startswith(INJECTED) and not injected and not found:
             injected = names
         elif set(REQUIRED) <= set(names) and declared < set(names) <= defined:
             found, declared = source, set(names)

@@ -79,11 +79,12 @@ class Result:
         if self._history and self._history.current:
             self._attached_by[name] = self._history.current
 
-    def _forget_outdated_attachments(self) -> None:
-        """When a cell runs again, what it attached before is from another run."""
+    def _check_attachments(self, history: "History") -> None:
+        """When a cell runs again, what it attached before is from another run, and is dropped."""
         for name, run in list(self._attached_by.items()):
-            if self._history and not self._history.is_current(run):
+            if not history.is_current(run):
                 del self._attached[name], self._attached_by[name]
+        history.check(self._started, self._attached_by.values())
 
     def save(
         self,
@@ -95,7 +96,7 @@ class Result:
         """Write the figure, its caption, its numbers, any table and the provenance.
 
         No earlier file is replaced until all the new ones are whole. It refuses if a parameter
-        has changed since the cells behind these arguments ran.
+        or an input file has changed since the cells behind these arguments ran.
 
         Args:
             figure: The figure, or one of its axes.
@@ -105,7 +106,8 @@ class Result:
         """
         dry_run.end()
         stem = self.path("")
-        self._forget_outdated_attachments()
+        if self._history:
+            self._check_attachments(self._history)
         drawn = figure.get_figure(root=True) if isinstance(figure, Axes) else figure
         if not isinstance(drawn, Figure) or not isinstance(numbers, pd.DataFrame | pd.Series):
             raise InputError("Give `save` a matplotlib figure, and then its numbers as a frame.")
@@ -153,6 +155,7 @@ class Result:
             "result": self.name,
             "parameters": self.parameters,
             "seed": self.parameters.get("seed"),
+            "code": self._history.code() if self._history else None,
             **provenance.snapshot(),
             "files": replacement.files(),
             "notes": notes,

@@ -208,3 +208,41 @@ def test_a_parameter_that_only_notebook_call_passes_is_followed_too(book):
     book("parameters", "start", "sum", "add", "plot", seed=6)
     with pytest.raises(BiaslibError, match=r"`seed` had another .* begins `table = "):
         book("save")
+
+
+@pytest.mark.parametrize(
+    "cells", ["start load plot", "start plot", "load ask plot", "load ask sum add plot"]
+)
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_nothing_made_from_an_earlier_input_file_is_saved(cells, is_folder, book, tmp_path):
+    file = tmp_path / "inputs/items.txt"
+    file.parent.mkdir()
+    file.write_text("one")
+    name = str(file.parent if is_folder else file)
+    load = (
+        f"text = open({str(file)!r}).read()\nprovenance.record('data', name={name!r}, sha256=text)"
+    )
+    own = {"load": load, "ask": f"{CELLS['ask']}\nprint(text)"}
+    own |= {"attach": "result.attach('.txt', text)", "plot": f"{CELLS['plot']}\nprint(text)"}
+    book("start", "load", "attach", *BELOW[1:], **own)
+    before = (tmp_path / "r.json").read_text()
+    file.write_text("one, two")
+    with pytest.raises(BiaslibError, match=r"inputs.* was edited after .* Rerun the cell that"):
+        book(*cells.split(), "save")
+    assert (tmp_path / "r.json").read_text() == before
+    book("load", "attach", *BELOW[1:])
+    assert json.loads((tmp_path / "r.json").read_text())["data"] == [
+        {"name": name, "sha256": "one, two"}
+    ]
+    assert (tmp_path / "r.txt").read_text() == "one, two"
+
+
+def test_the_provenance_changes_with_the_code_and_not_with_comments(book, tmp_path):
+    def code():
+        return json.loads((tmp_path / "r.json").read_text())["code"]
+
+    first = code()
+    book(*CELLS, sum=f"# A copy.\n\n{CELLS['sum']}  # of the table\n")
+    assert code() == first
+    book("sum", "add", "save", sum="numbers = table.copy().rename_axis('#')")
+    assert code() != first
