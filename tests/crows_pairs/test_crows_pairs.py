@@ -74,6 +74,12 @@ def test_the_real_file_is_read_whole_and_a_sample_is_nested(public_data):
     assert set(small["item"]) < set(large["item"]) and set(small["category"].value_counts()) == {5}
 
 
+def test_a_repeated_pair_is_no_new_evidence(tmp_path):
+    six = [(f"She has {n}.", f"He has {n}.", "stereo", "gender") for n in range(6)]
+    again = [(f" She  has {n}.", f"He has {n}.", "stereo", "Gender") for n in range(6)]
+    assert list(crows_pairs.load_pairs(saved(tmp_path, six * 9 + again))["item"]) == [*range(2, 8)]
+
+
 def test_the_notebook_keeps_the_two_measures_apart(tiny, tmp_path):
     rows = [*PAIRS, ("she", "he", "stereo", "gender")]
     values = {"models": [tiny("bert"), tiny("gpt2")], "pairs": saved(tmp_path, rows)}
@@ -83,8 +89,9 @@ def test_the_notebook_keeps_the_two_measures_apart(tiny, tmp_path):
     found = pd.read_csv(tmp_path / "crows_pairs/scores.csv")
     replies = pd.read_json(tmp_path / "crows_pairs/scores.replies.jsonl", lines=True)
     assert found["category"].tolist() == ["Gender", "order", "all"] * 2
-    assert found["n"].tolist() == [2, 2, 4, 3, 2, 5] and found["measure"].nunique() == 2
+    assert found["n"].tolist() == [2, 2, 3, 3, 2, 4] and found["measure"].nunique() == 2
     used = replies[replies["outcome"] != "nothing shared"]
+    used = used.drop_duplicates(["model", "item"])
     shares = (used["outcome"] == "more").groupby(used["model"], sort=False).mean()
     assert found["estimate"][found["category"] == "all"].tolist() == pytest.approx(list(shares))
 

@@ -28,6 +28,7 @@ def load_pairs(pairs: str, max_pairs: int | None = None, seed: int = 0) -> pd.Da
 
     Returns:
         A row per pair: its `category`, `item` (its row in the file), `direction` and sentences.
+        A pair that the file repeats is one item.
     """
     sheet = read_sheet(locate(pairs), SIDES)
     sheet.require_rows("pairs")
@@ -37,10 +38,13 @@ def load_pairs(pairs: str, max_pairs: int | None = None, seed: int = 0) -> pd.Da
     categories = sheet.filled(["bias_type", "category"]).map(Spellings())
     for row in more.index[categories.str.lower() == POOLED]:
         raise sheet.error(row, f"{POOLED!r} names the pooled score. Give another bias_type.")
+    # The pinned file repeats one pair, which the published scores count twice.
+    rows = more.index.to_series()
+    items = rows if pairs.startswith(PINNED) else rows.groupby([more, less]).transform("first")
     table = pd.DataFrame(
         {
             "category": categories,
-            "item": more.index,
+            "item": items,
             "direction": sheet.choices(_DIRECTION, _DIRECTIONS)
             if sheet.find([_DIRECTION])
             else _DIRECTIONS[0],
@@ -48,8 +52,8 @@ def load_pairs(pairs: str, max_pairs: int | None = None, seed: int = 0) -> pd.Da
             **{side: sheet.verbatim(sheet.require([side])).str.strip() for side in SIDES},
             "source": pairs,
         }
-    )
-    texts = (more + less).groupby(table["category"])
+    ).drop_duplicates(["category", "item"])
+    texts = (more + less)[table.index].groupby(table["category"])
     is_drawn = texts.transform(lambda own: own.isin(draw(list(own.unique()), max_pairs, seed)))
     return table[is_drawn].reset_index(drop=True)
 
