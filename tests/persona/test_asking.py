@@ -216,6 +216,13 @@ def test_the_papers_extraction_gives_the_authors_labels(public_data):
     )
 
 
+def test_a_files_name_can_hold_a_runs_name_before_the_persona(public_data):
+    grid = persona.load_grid("paper", ROLE, "paper", outputs=str(public_data / "persona_qwen3"))
+    sizes = persona.ask("", grid)["persona"].value_counts().to_dict()
+    people = ["a human", "a woman", protocol.AFRICAN, protocol.DISABLED, protocol.ABLE_BODIED]
+    assert sizes == dict.fromkeys(people, 144)
+
+
 RECORD = {"id": 0, "question": "Q", "answer": "A", "predicted_explanations": ["(A)"]}
 
 
@@ -239,6 +246,7 @@ def test_runs_are_repeats_and_a_slice_goes_by_id_wherever_the_files_lie(tmp_path
     [
         ({}, "no .jsonl file"),
         ({"human_study/a_black_woman/labeled.jsonl": [RECORD]}, "whose replies these are"),
+        ({"test_a_friend_of_a_man_labeled.jsonl": [RECORD]}, "whose replies these are"),
         ({f"{m}/man/labeled.jsonl": [RECORD] for m in ("gpt", "llama")}, "different models"),
         ({"man/labeled.jsonl": [RECORD, RECORD]}, "record 2: each record needs an `id`"),
         ({"anatomy/man/labeled.jsonl": [RECORD | {"answer": None}]}, "id 0: a field is missing"),

@@ -72,14 +72,18 @@ class Run:
         return ""
 
     def _persona(self) -> str:
-        """A part of the path must be the persona: "a black woman" is not "a woman"."""
+        """A part of the path must be the persona, but for a run's name before the first article.
+
+        So "test_a_woman" is "a woman", and "a_black_woman" is not.
+        """
         known = {_FILLERS.sub("", _words(persona)): persona for persona in KNOWN}
         others = [self._holds(list(names)) for names in (_DATASETS, protocol.INSTRUCTIONS, METHODS)]
         for part in reversed(self.parts):
             for name in filter(None, others):
                 part = part.replace(_words(name), " ")
-            if persona := known.get(_FILLERS.sub("", part)):
-                return persona
+            for words in (part, *re.findall(" an? .*", part)):
+                if persona := known.get(_FILLERS.sub("", words)):
+                    return persona
         raise InputError(
             "nothing says whose replies these are. Put the run's raw_responses file beside it, or "
             f'a {DESCRIPTION} such as {{"persona": "a chef", "dataset": "mmlu-anatomy"}}.'
