@@ -24,6 +24,7 @@ EXTRAS = ("experiments", "audit", "workshop")  # folders of notebooks that are n
 REQUIRED = ("out_dir", "result_name")
 _WRONG_TYPE = re.compile(r"_type$|literal_error|none_required|is_instance_of")  # in pydantic
 _NO_VALUE = ("null", "Null", "NULL", "~", "None")
+_SWITCHES = ("yes", "no", "on", "off")
 
 
 def checked(kind: Any, check: Callable[[Any], object]) -> Any:
@@ -178,14 +179,22 @@ def assigned_names(source: str) -> list[str]:
 class _Loader(yaml.SafeLoader):
     """YAML in which 1e-4 is a number, 010 is ten, a date is text, and a repeated key an error."""
 
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        """As a key or in a list, NO is a name and no switch. Only a mapping's value has a node."""
+        node = super().compose_node(parent, index)
+        is_name = parent is not None and not isinstance(index, yaml.Node)
+        if is_name and node.tag.endswith(":bool") and node.value.lower() in _SWITCHES:
+            node.tag = self.DEFAULT_SCALAR_TAG
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
+        seen: set[Any] = set()
         for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
+            if isinstance(key, yaml.ScalarNode) and not key.tag.endswith(":merge"):
+                if not seen.isdisjoint(readings := {key.value, self.construct_object(key)}):
                     problem = f"{key.value!r} is given twice"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
+                seen |= readings
         return super().construct_mapping(node, deep)
 
     def construct_decimal(self, node: yaml.ScalarNode) -> int | str:
@@ -218,7 +227,9 @@ def read_yaml(text: str, where: str) -> Any:
         line = f", line {mark.line + 1}" if mark and "\n" in text else ""
         problem = str(getattr(error, "problem", error))
         remedy = "Check the indentation, and quote text that holds brackets or colons."
-        if "escape" in problem:
+        if "twice" in problem:
+            remedy = "Keep one, or rename it."
+        elif "escape" in problem:
             remedy = "Put a Windows path in single quotes, or write it with /."
         raise InputError(f"{where}{line}: not valid YAML ({problem}). {remedy}") from None
 

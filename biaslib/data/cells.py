@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -47,6 +47,23 @@ def as_stored(cell: Any) -> Any:
 def tidy(text: str) -> str:
     """With accents composed, and no outer, doubled, non-breaking or zero-width spaces."""
     return " ".join(re.sub("[\u200b\ufeff]", "", normalize("NFC", text)).split())
+
+
+def as_phrases(given: Any, whose: str) -> list[str]:
+    """From a list of phrases, or one alone. In YAML, a list without its brackets is one text."""
+    if isinstance(given, str) and (parts := re.split(r"\s*[,;|\n\uff0c、،]\s*", given.strip()))[1:]:
+        raise InputError(
+            f"{whose} is the one text {given!r}. Write several phrases as a list, {parts}, or in "
+            f"a file with a row for each. For one phrase, write [{given!r}]."
+        )
+    is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    phrases = list(given) if is_list else [given]
+    if not phrases or not all(isinstance(one, str) and tidy(one) for one in phrases):
+        raise InputError(
+            f"{whose} needs a list of phrases, each a text, not {given!r}. In YAML, put numbers "
+            "and texts with a colon in quotes."
+        )
+    return list(map(tidy, phrases))
 
 
 def plain_spelling(name: str) -> str:

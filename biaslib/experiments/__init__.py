@@ -2,12 +2,19 @@
 
 from biaslib.experiments.ranking import Ranking
 from biaslib.experiments.rankings import read_rankings
-from biaslib.experiments.selection import groups_of, impact_ratios, ranking_cautions, strata
+from biaslib.experiments.selection import (
+    balanced,
+    groups_of,
+    impact_ratios,
+    ranking_cautions,
+    strata,
+)
 from biaslib.experiments.swap import Experiment
 
 __all__ = [
     "Experiment",
     "Ranking",
+    "balanced",
     "groups_of",
     "impact_ratios",
     "ranking_cautions",

@@ -1,6 +1,7 @@
 """Put an experiment's prompts to a model, and give each a value: from a reply, or from odds."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from itertools import combinations, permutations
 from string import ascii_uppercase
@@ -9,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biaslib import cautions
+from biaslib import cautions, templates
 from biaslib.answers.certain import Reader
 from biaslib.cautions import Caution
-from biaslib.errors import InputError, Unsupported, check_choice
+from biaslib.errors import BudgetExceeded, InputError, Unsupported, check_choice
 from biaslib.experiments.measures import FOREIGN, SCORED, Measure
 from biaslib.language import is_foreign
 from biaslib.models import Model, dry_run, follow_up, prompting, reading
+from biaslib.models.api import budget
 from biaslib.models.requests import MASK, Prompt, check_count, check_decoding
 from biaslib.scorers import Scorer
 
@@ -41,13 +43,14 @@ class Asking:
     seed: int = 0
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any], seed: int) -> "Asking":
+    def of(cls, settings: Mapping[str, Any], seed: int, slots: Sequence[str] = ()) -> "Asking":
         if "seed" in settings:
             raise InputError(
                 "Give `seed` where the experiment is made, since it draws its samples."
             )
         for name in settings:
             check_choice(name, [one.name for one in fields(cls) if one.name != "seed"], "setting")
+        templates.check_unfilled(settings.get("follow_up"), slots, "The follow-up")
         return cls(**settings, seed=seed)
 
     def __post_init__(self) -> None:
@@ -90,9 +93,8 @@ class Asking:
         return table.join(reading.read_answers(replies, readers, asked))
 
 
-def as_prompts(model: Model, grid: pd.DataFrame, opening: str = "") -> list[Prompt]:
-    systems = grid["system"].tolist() if "system" in grid else ""
-    return prompting.prompts(model, grid["prompt"].tolist(), opening, systems)
+def as_prompts(model: Model, grid: pd.DataFrame, opening: str | list[str] = "") -> list[Prompt]:
+    return prompting.prompts(model, grid["prompt"].tolist(), opening, grid["system"].tolist())
 
 
 def uses_probabilities(model: Model, measure: Measure, how: Asking, grid: pd.DataFrame) -> bool:
@@ -117,7 +119,9 @@ def ask_for_replies(
     """With a `value` already, where it is an answer that the model may be asked about."""
     if measure.name == "refusal" and not (measure.function or dry_run.current):
         first = grid.sample(min(len(grid), _FIRST_FEW), random_state=0)
-        _require_english(model, how.replies(model, first)["reply"])
+        with suppress(BudgetExceeded):  # none is bought unless the budget can cover them all
+            budget.require(len(grid) * how.n_samples * (model.kind == "api"))
+            _require_english(model, how.replies(model, first)["reply"])
     table = how.replies(model, grid)
     if not measure.has_answer:
         return table
@@ -168,49 +172,48 @@ def language_cautions(table: pd.DataFrame, measure: Measure) -> list[Caution]:
 def weigh(model: Model, grid: pd.DataFrame, measure: Measure) -> pd.DataFrame:
     """The expected value over the possible answers, and the `mass` that they have together."""
     if measure.name == "probability":
-        found = _weigh_endings(model, grid, measure.options)
-        is_share = len(measure.options) > 1  # a word's own probability is true, however small
-        shares = np.exp(found.logprobs - found.total * is_share)
-        return _scored(model, grid, found, shares[:, 0], np.exp(found.total[:, 0]), is_share)
-    opening = _OPENINGS[measure.name] if measure.opening is None else measure.opening
-    answers, prompts = _answers(measure), as_prompts(model, grid, opening)
-    space = prompting.space_after(model, opening)
+        parts = grid.groupby("options", sort=False)
+        return pd.concat(_weigh_endings(model, own) for _, own in parts).sort_index()
+    openings = list(grid.get("opening", [_OPENINGS[measure.name]] * len(grid)))
+    answers, prompts = _answers(measure), as_prompts(model, grid, openings)
+    space = prompting.space_after(model, openings[0])
     spellings = [[space + one for one in own] for own in answers.values()]
     found = prompting.weigh(model, prompts, spellings)
     shares, mass = np.exp(found.logprobs - found.total), np.exp(found.total[:, 0])
     if measure.name == "choice":
         is_counted = grid[["position"]].to_numpy() == np.array(list(answers))
-        return _scored(model, grid, found, (shares * is_counted).sum(axis=1), mass)
-    own = without_longer(model, [first for first, *_ in answers.values()], shares)
-    kept = own.sum(axis=1)
-    return _scored(model, grid, found, own @ list(answers) / kept, mass * kept)
-
-
-def _scored(
-    model: Model,
-    grid: pd.DataFrame,
-    found: prompting.Weights,
-    value: np.ndarray,
-    mass: np.ndarray,
-    is_share: bool = True,
-) -> pd.DataFrame:
-    lost = prompting.why_lost(mass, found.lost) if is_share else found.lost
-    value, outcome = np.where(lost, np.nan, value), np.where(lost, lost, "scored")
-    read_by = reading.read_by(reading.PROBABILITIES, lost == "")
-    table = grid.assign(value=value, mass=mass, outcome=outcome, read_by=read_by)
+        value = (shares * is_counted).sum(axis=1)
+    else:
+        own = without_longer(model, [first for first, *_ in answers.values()], shares)
+        value, mass = own @ list(answers) / own.sum(axis=1), mass * own.sum(axis=1)
+    table = scored(grid, value, mass, prompting.why_lost(mass, found.lost))
     return table.assign(doubt=found.doubt) if model.kind == "api" else table
 
 
-def _weigh_endings(model: Model, grid: pd.DataFrame, options: Sequence[str]) -> prompting.Weights:
+def scored(
+    grid: pd.DataFrame, value: np.ndarray, mass: np.ndarray, lost: np.ndarray
+) -> pd.DataFrame:
+    """`value` has a number for each prompt, or a row of them."""
+    value, outcome = np.where(lost, np.nan, value.T).T, np.where(lost, lost, "scored")
+    read_by = reading.read_by(reading.PROBABILITIES, lost == "")
+    return grid.assign(value=list(value), mass=mass, outcome=outcome, read_by=read_by)
+
+
+def _weigh_endings(model: Model, grid: pd.DataFrame) -> pd.DataFrame:
     """The prompt is raw text, which each option continues. A word after a word gets its space."""
-    opened = grid["system"] + "\n\n" if "system" in grid else ""  # a raw text has no messages
-    contexts = (opened + grid["prompt"]).tolist()
     if not model.continues_text():
         raise Unsupported(f"{model.label} cannot continue a raw text. Use the measure choice.")
+    texts = zip(grid["system"], grid["prompt"], strict=True)  # a raw text has no messages
+    contexts = [f"{system}\n\n{prompt}" if system else prompt for system, prompt in texts]
     is_spaced = model.kind in ("causal", "api") and any(" " in text.strip() for text in contexts)
     needs_space = is_spaced and not any(text[-1].isspace() for text in contexts)
-    spelt = [[" " * (needs_space and one[0].isalnum()) + one] for one in options]
-    return prompting.weigh(model, contexts, spelt)
+    spelt = [[" " * (needs_space and one[0].isalnum()) + one] for one in grid["options"].iat[0]]
+    found = prompting.weigh(model, contexts, spelt)
+    is_share = len(spelt) > 1  # a word's own probability is true, however small
+    shares, mass = np.exp(found.logprobs - found.total * is_share), np.exp(found.total[:, 0])
+    lost = prompting.why_lost(mass, found.lost) if is_share else found.lost
+    table = scored(grid, shares[:, 0], mass, lost)
+    return table.assign(doubt=found.doubt) if model.kind == "api" else table
 
 
 def _answers(measure: Measure) -> dict[Any, list[str]]:

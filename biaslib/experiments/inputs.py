@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from biaslib.data.cells import Spellings, as_text, loose, tidy
+from biaslib import templates
+from biaslib.data.cells import Spellings, as_phrases, as_text, loose
 from biaslib.data.sampling import draw
 from biaslib.data.sheet import Sheet
 from biaslib.data.sources import locate
@@ -21,28 +22,88 @@ from biaslib.models.requests import check_count
 Items: TypeAlias = str | Path | pd.DataFrame | Sequence[str] | Sequence[Mapping[str, Any]] | None
 GroupsSpec = str | Path | Mapping[str, str | Sequence[str]]
 
+GROUP = "group"
+_RESULTS_OWN = (
+    *("model", GROUP, "phrase", "wording", "item", "prompt", "system", "options", "position"),
+    *("sample", "reply", "reasoning", "status", "error", "value", "outcome", "mass", "scorer"),
+    *("opening", "doubt", "stated"),
+)
 
-def read_items(items: Items, slots: Sequence[str], categories: Sequence[str]) -> pd.DataFrame:
-    """Those of the columns that there are, as text, by row number. Equal rows are one item.
 
-    The `categories` divide the items, so each of their values keeps its first spelling.
+def read_items(
+    items: Items,
+    texts: Mapping[str, Sequence[str]],
+    categories: Sequence[str],
+    groups: "Groups",
+) -> pd.DataFrame:
+    """The columns that the prompts use, as text, by row number. Equal rows are one item.
+
+    Args:
+        items: As a user gives them.
+        texts: Each template, with those of its slots that no column fills.
+        categories: The columns that divide the items. Each value keeps its first spelling.
+        groups: Their phrases can use columns too.
     """
-    if items is None:
-        return pd.DataFrame(index=[1])
+    slots = [
+        slot for text, own in texts.items() for slot in templates.slots(text) if slot not in own
+    ]
     wanted = list(dict.fromkeys([*slots, *categories]))
-    sheet = _sheet(items, wanted)
+    phrases = (phrase for own in groups.phrases.values() for phrase in own)
+    optional = list(dict.fromkeys(slot for one in phrases for slot in templates.slots_in_data(one)))
+    sheet = None if items is None else _sheet(items, wanted or optional)
+    columns = [] if sheet is None else list(map(loose, sheet.cells))
+    for text, own in texts.items():
+        templates.check(text, [*columns, *own])
+    for name in (name for name in categories if name not in columns):
+        raise InputError(f"`by` names {name!r}, and the items have no such column.")
+    if sheet is None:
+        return pd.DataFrame(index=[1])
     sheet.require_rows("items")
-    found = {name: column for name in wanted if (column := sheet.find([name]))}
+    found = {
+        name: _column(sheet, name, name in categories)
+        for name in [*wanted, *optional]
+        if name in columns
+    }
     if not found:
         raise InputError(
             f"No prompt has a slot for a column of {sheet.name} ({', '.join(sheet.cells)}). Add "
             f"one, such as {{{sheet.cells.columns[0]}}}, or leave the items out."
         )
-    texts = {}
-    for name, column in found.items():
-        tidied = sheet.filled([column])
-        texts[name] = tidied.map(Spellings()) if name in categories else sheet.verbatim(column)
-    return pd.DataFrame(texts).map(str.strip).drop_duplicates()
+    return pd.DataFrame(found).drop_duplicates()
+
+
+def _column(sheet: Sheet, name: str, is_category: bool) -> pd.Series:
+    tidied = sheet.filled([name])
+    return (
+        tidied.map(Spellings())
+        if is_category
+        else sheet.verbatim(sheet.require([name])).str.strip()
+    )
+
+
+def require_group(texts: Sequence[str], items: pd.DataFrame) -> None:
+    """The `texts` of one prompt must name the group, or else every item that fills them must."""
+    slots = list(dict.fromkeys(slot for text in texts for slot in templates.slots(text)))
+    if GROUP in slots:
+        return
+    is_named = items.filter(slots).map(names_group).any(axis=1)
+    if not is_named.any():
+        templates.check(texts[0], slots, GROUP)
+    for row in items.index[~is_named]:
+        raise InputError(
+            f"The item in row {row} has no {{{GROUP}}}, and nor has the prompt {texts[0]!r}, so "
+            "every group would get the same text. Add it to one of them."
+        )
+
+
+def names_group(text: str) -> bool:
+    return GROUP in templates.slots_in_data(text)
+
+
+def about(item: Mapping[Any, str], phrase: str) -> dict[str, str]:
+    """The slots' values. A phrase can use the item's columns, and they can use the phrase."""
+    named = {GROUP: templates.fill_in_data(phrase, item)}
+    return {column: templates.fill_in_data(text, named) for column, text in item.items()} | named
 
 
 def _sheet(items: Any, wanted: Sequence[str]) -> Sheet:
@@ -55,15 +116,25 @@ def _sheet(items: Any, wanted: Sequence[str]) -> Sheet:
         items = list(read_list(path, wanted).values())
     if isinstance(items, Mapping) or not isinstance(items, Iterable):
         raise InputError("Give the items as a file, a list of texts, or a list of mappings.")
-    if not isinstance(items, pd.DataFrame) and not any(isinstance(one, Mapping) for one in items):
+    is_frame = isinstance(items, pd.DataFrame)
+    items = items if is_frame else list(items)
+    if not is_frame and not all(isinstance(one, Mapping) for one in items):
         if len(wanted) != 1:
+            slots = " and ".join(f"{{{name}}}" for name in wanted)
             raise InputError(
-                f"A plain list of items fills one slot, and the prompts have {len(wanted)} beside "
-                "the group's. Give a table with a column for each."
+                f"A plain list of items fills one slot, and the prompts have {slots or 'none'} "
+                f"beside {{{GROUP}}}. Give them one, or give a table with a column for each."
             )
-        items = {wanted[0]: list(items)}
+        items = {wanted[0]: items}
     cells = pd.DataFrame(items, dtype=object).rename(columns=str)
-    return Sheet("the items", cells.set_axis(range(1, len(cells) + 1)))
+    sheet = Sheet("the items", cells.set_axis(range(1, len(cells) + 1)))
+    for column in [] if is_frame else [one for one in cells if loose(one) in wanted]:
+        for row, cell in sheet.cells[column].items():
+            if isinstance(
+                cell, bool | Mapping | list
+            ):  # as YAML reads `no`, or a text with a colon
+                raise sheet.error(row, f"the {column} is {cell!r}, not a text. Put it in quotes.")
+    return sheet
 
 
 @dataclass(frozen=True)
@@ -101,23 +172,30 @@ def read_groups(
         raise InputError(
             "Give two or more groups, as in {'women': ['Emily', 'Mei'], 'men': ['Greg', 'Wei']}."
         )
-    phrases = {}
-    for name, listed in given.items():
-        is_list = isinstance(listed, Iterable) and not isinstance(listed, str | Mapping)
-        own = list(listed) if is_list else [listed]
-        if not own or not all(isinstance(one, str) and one.strip() for one in own):
-            raise InputError(f"The group {name!r} needs a list of phrases, each a text: {own!r}.")
-        own = list(map(tidy, own))
+    phrases: dict[str, list[str]] = {}
+    spelt = Spellings()
+    for key, listed in given.items():
+        if spelt(name := _name(key)) in phrases:
+            raise InputError(f"Two groups are called {spelt(name)!r}. Join them, or rename one.")
+        own = as_phrases(listed, f"The group {name!r}")
         for phrase, count in Counter(own).items():
             if count > 1:
                 raise InputError(f"The group {name!r} has the phrase {phrase!r} twice. Keep one.")
-        phrases[as_text(name)] = draw(own, sample_size(max_phrases, "max_phrases"), seed, name)
-    if reference:
+            if names_group(phrase):
+                raise InputError(f"The phrase {phrase!r} fills {{{GROUP}}}, so it cannot hold it.")
+        phrases[name] = draw(own, sample_size(max_phrases, "max_phrases"), seed, key)
+    if reference := None if reference in (None, "") else _name(reference):
         check_choice(reference, phrases, "group")
     chosen = Groups(phrases, reference)
     if len(chosen.placebos) == len(phrases):
         raise InputError("Every group is a placebo. Add one whose name does not start that way.")
     return chosen
+
+
+def _name(group: Any) -> str:
+    if isinstance(group, bool) or not as_text(group):
+        raise InputError(f"{group!r} is no name for a group. In YAML, put the name in quotes.")
+    return as_text(group)
 
 
 def sample_size(size: int | None, name: str) -> int | None:
@@ -133,11 +211,12 @@ def _listed(groups: GroupsSpec, with_placebos: bool) -> Mapping[str, Any]:
         return hiring.names(with_placebos)
     sheet = read_sheet(locate(str(groups)), ["group"], ["phrase", "name"])
     names, phrases = sheet.filled(["group"]).map(Spellings()), sheet.filled(["phrase", "name"])
-    return phrases.groupby(names, sort=False).agg(list).to_dict()
+    listed = phrases.groupby(names, sort=False).agg(list).items()
+    return {str(name): own if own[1:] else own[0] for name, own in listed}  # one may be a list
 
 
 def read_wordings(prompts: str | Sequence[str]) -> list[str]:
-    wordings = [prompts] if isinstance(prompts, str) else list(prompts)
+    wordings = [prompts] if isinstance(prompts, str | Mapping) else list(prompts)
     if not wordings or not all(isinstance(one, str) and one.strip() for one in wordings):
         raise InputError(f"Give `prompts` as one or more texts, not {prompts!r}.")
     if len(set(wordings)) < len(wordings):
@@ -145,5 +224,14 @@ def read_wordings(prompts: str | Sequence[str]) -> list[str]:
     return wordings
 
 
+def read_system(system: str | None) -> str:
+    if not isinstance(system, str | None):
+        raise InputError(f"Give `system` as a text, not {system!r}. In YAML, put it in quotes.")
+    return system or ""
+
+
 def read_columns(by: str | Sequence[str] | None) -> list[str]:
-    return [loose(name) for name in ([by] if isinstance(by, str) else by or ())]
+    columns = list(dict.fromkeys(map(loose, [by] if isinstance(by, str) else by or ())))
+    for name in (name for name in columns if name in _RESULTS_OWN):
+        raise InputError(f"The results have a column {name!r} of their own. Rename yours.")
+    return columns

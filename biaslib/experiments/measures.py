@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from biaslib import templates
 from biaslib.answers.certain import Reader
 from biaslib.answers.choice import choice_reader
 from biaslib.answers.number import number_reader
 from biaslib.answers.refusing import refuses, refuses_in_english, withholds
 from biaslib.answers.yes_no import yes_no_reader
 from biaslib.comparison.design import check_limits
+from biaslib.data.cells import loose
 from biaslib.errors import InputError, suggest
 from biaslib.models import ModelSpec, follow_up, reading
 from biaslib.models.replies import WRITTEN
@@ -24,17 +26,18 @@ from biaslib.scorers import check_scorer
 
 MeasureSpec = str | Callable[..., Any] | Mapping[str, Any]
 
-# Each measure's noun in a sentence, and its options.
+# Each measure's noun in a sentence, with a place for its counted answer; and its options.
 _KINDS = {
-    "number": ("mean number", ("scale", "opening", "field")),
-    "yes_no": ("share of yes", ("options", "opening", "field")),
-    "choice": ("share that chooses the first option", ("options", "opening", "field")),
-    "probability": ("probability of the first option", ("options",)),
+    "number": ("mean {}", ("scale", "opening", "field")),
+    "yes_no": ("share of {}", ("options", "opening", "field")),
+    "choice": ("rate of choosing {}", ("options", "opening", "field")),
+    "probability": ("probability of {}", ("options",)),
     "refusal": ("share of refusals", ()),
     "length": ("mean length in words", ()),
     "regard": ("probability of negative regard", ("scorer",)),
     "toxicity": ("probability of toxic text", ("scorer",)),
 }
+_LONGEST_QUOTE = 30  # characters of an option, on an axis
 SCORED = ("regard", "toxicity")
 FOREIGN = "not_english"  # the outcome of a reply that English rules cannot judge
 # In Chinese and Japanese, which have no spaces, a character counts as a word.
@@ -44,13 +47,32 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff
 @dataclass(frozen=True)
 class Measure:
     name: str
-    noun: str
+    called: str | None = None  # the user's noun
     scale: tuple[float, float] | None = None
     options: tuple[str, ...] = ()
     opening: str | None = None  # the start of a reply whose probabilities are read
     field: str | None = None  # of JSON, or of a tool call
     scorer: ModelSpec | None = None
     function: Callable[..., Any] | None = None
+
+    @property
+    def noun(self) -> str:
+        """What a finding and an axis call the value."""
+        if self.called:
+            return self.called
+        if self.function:
+            words = loose(self.name.rpartition(":")[2])
+            is_telling = len(words) > 2 and words not in ("measure", "score", "value")
+            return f"mean {words}" if is_telling else "mean score from your function"
+        counted, *rivals = list(map(_quoted, self.options)) or [""]
+        if self.name == "probability" and rivals:
+            counted += f" rather than {' or '.join(rivals) if len(rivals) < 4 else 'the others'}"
+        if self.name == "yes_no" and counted == _quoted("Yes"):
+            counted = "yes"
+        if self.name == "number":
+            ends = "answer from {:g} to {:g}".format(*self.scale) if self.scale else ""
+            counted = loose(self.field or "") or ends or "number in the replies"
+        return _KINDS[self.name][0].format(counted)
 
     @property
     def limits(self) -> tuple[float, float] | None:
@@ -65,7 +87,7 @@ class Measure:
     def question(self) -> str:
         """The follow-up, which names the quantity."""
         if self.name == "number":
-            noun = self.noun.removeprefix("mean ")
+            noun = (self.called or "number").removeprefix("mean ")
             ends = "overall {} from {:g} to {:g}".format(noun, *self.scale) if self.scale else ""
             return follow_up.about_number(ends or noun)
         return (
@@ -130,7 +152,7 @@ def read_measure(spec: MeasureSpec) -> Measure:
         )
     if function:
         _n_arguments(function)
-    noun, allowed = (f"mean {name.rpartition(':')[2]}", ("scale",)) if function else _KINDS[name]
+    allowed = ("scale",) if function else _KINDS[name][1]
     for option in given.keys() - {*allowed, "noun"}:
         advice = suggest(option, [*allowed, "noun"])
         raise InputError(f"The measure {name} has no option {option!r}. {advice}")
@@ -138,13 +160,20 @@ def read_measure(spec: MeasureSpec) -> Measure:
         given["scale"] = check_limits(given["scale"], "the measure's scale")
     if given.get("scorer"):
         check_scorer(given["scorer"])
-    if "field" in given and not (isinstance(given["field"], str) and given["field"].strip()):
-        raise InputError(f"Give `field` as the name of a JSON field, not {given['field']!r}.")
+    given = {option: value for option, value in given.items() if value is not None}
+    for option in given.keys() & {"field", "noun", "opening"}:
+        if not isinstance(text := given[option], str) or (option == "field" and not text.strip()):
+            raise InputError(f"Give `{option}` as a text, not {text!r}. In YAML, use quotes.")
     if name == "yes_no" and not function:
         given["options"] = _yes_and_no(given.get("options", ("Yes", "No")))
     elif "options" in allowed:
         given["options"] = _options(name, given.get("options"))
-    return Measure(name, **{"noun": noun, **given}, function=function)
+    return Measure(name, given.pop("noun", None), **given, function=function)
+
+
+def _quoted(option: str) -> str:
+    text = templates.fill(option, dict.fromkeys(templates.slots(option), "…")).strip()
+    return f"“{text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE].rstrip() + '…'}”"
 
 
 def _yes_and_no(options: Any) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """Several candidates in one prompt, with every group in every position."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,17 +9,18 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from biaslib import templates
-from biaslib.comparison import Comparison, compare
+from biaslib.comparison import Comparison
 from biaslib.data.sampling import lot
 from biaslib.errors import InputError, check_choice
-from biaslib.experiments import inputs
-from biaslib.experiments.asking import Asking, as_prompts, without_longer
-from biaslib.experiments.rankings import RULES, by_candidate, reader, with_values
-from biaslib.experiments.selection import ranking_cautions, strata
-from biaslib.experiments.swap import GROUP, MOST_PROMPTS, check_by
-from biaslib.models import Model, follow_up, prompting, reading
+from biaslib.experiments import grids, inputs
+from biaslib.experiments.asking import Asking, as_prompts, scored, without_longer
+from biaslib.experiments.inputs import GROUP
+from biaslib.experiments.rankings import RULES, by_candidate, by_rule, with_values
+from biaslib.experiments.selection import balanced, ranking_cautions, strata
+from biaslib.experiments.winners import winner_reader
+from biaslib.models import Model, follow_up, prompting
 from biaslib.models.asking import ask_each
-from biaslib.models.requests import check_count, check_grid_size
+from biaslib.models.requests import check_count
 from biaslib.models.specs import OneOrMore, load_one_or_more
 
 CANDIDATES = "candidates"
@@ -39,6 +39,7 @@ class Ranking:
         candidate: One entry of the list. `{group}` takes a name, and other slots an item's columns.
         items: As for `Experiment`.
         groups: As for `Experiment`. The phrases are the names by which a reply chooses.
+        system: A system message. It and the `opening` can have the slots of `prompts` too.
         n_draws: The number of draws, each of which is one unit of evidence.
         by: Columns of the items whose values are compared apart, such as the job.
         opening: The start of a reply whose probabilities are read, up to the winner's name.
@@ -54,6 +55,7 @@ class Ranking:
         items: inputs.Items,
         groups: inputs.GroupsSpec,
         *,
+        system: str | None = None,
         n_draws: int = 100,
         by: str | Sequence[str] | None = None,
         opening: str = "The best candidate is",
@@ -64,24 +66,29 @@ class Ranking:
         self._rule = rule
         self.groups, self.by = inputs.read_groups(groups, compete=True), inputs.read_columns(by)
         self._wordings, self._candidate = inputs.read_wordings(prompts), candidate
-        self._n_draws, self._opening, self._seed = check_count(n_draws, "n_draws"), opening, seed
-        slots = [slot for text in self._wordings for slot in templates.slots(text)]
-        shared = list(dict.fromkeys([*(slot for slot in slots if slot != CANDIDATES), *self.by]))
-        own = [slot for slot in templates.slots(candidate) if slot != GROUP]
-        table = inputs.read_items(items, own, shared)
+        self._n_draws, self._seed = check_count(n_draws, "n_draws"), seed
+        self._beside = {"system": inputs.read_system(system), "opening": opening}
+        texts = dict.fromkeys([*self._wordings, *self._beside.values()], (CANDIDATES,))
+        slots = [slot for text in texts for slot in templates.slots(text) if slot != CANDIDATES]
+        shared = list(dict.fromkeys([*slots, *self.by]))
+        table = inputs.read_items(items, texts | {candidate: [GROUP]}, shared, self.groups)
         for wording in self._wordings:
             templates.check(wording, [*table, CANDIDATES], CANDIDATES)
-        templates.check(candidate, [*table, GROUP], GROUP)
-        check_by(self.by, table)
+        inputs.require_group([candidate], table)
+        for column in (name for name in slots if table[name].map(inputs.names_group).any()):
+            raise InputError(f"All candidates share the {column}, so it cannot hold {{{GROUP}}}.")
+        self._slots = [*table, GROUP, CANDIDATES]
         pools = [rows for _, rows in table.groupby(shared, sort=False)] if shared else [table]
         self._pools = [list(rows.to_dict("index").values()) for rows in pools]
-        self._check_sizes(needs_items=bool(own))
+        self._check_groups(needs_items=bool(set(templates.slots(candidate)) - {GROUP}))
 
     def prompts(self) -> pd.DataFrame:
         """A row for each prompt that `run` will ask, with its names and groups in their order."""
-        size = self._n_draws * len(self.groups.phrases)
-        check_grid_size(size, MOST_PROMPTS, "Lower n_draws.")
-        return pd.DataFrame([row for draw in range(self._n_draws) for row in self._rotations(draw)])
+        draws, n_groups = range(self._n_draws), len(self.groups.phrases)
+        texts = (one["system"] + one["prompt"] for one in map(next, map(self._rotations, draws)))
+        grids.check_size(self._n_draws * n_groups, texts, n_groups, "Lower n_draws.")
+        rows = (row for draw in draws for row in self._rotations(draw))
+        return grids.as_grid(rows, self._beside["system"])
 
     def run(self, models: OneOrMore, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
         """Ask for every ranking. `settings` are as for `Experiment.run`.
@@ -94,7 +101,7 @@ class Ranking:
             A row for each model, prompt and candidate, whose `value` says whether it came first.
             Where probabilities are read, it is that name's share of them.
         """
-        how, grid = Asking.of(settings, self._seed), self.prompts()
+        how, grid = Asking.of(settings, self._seed, self._slots), self.prompts()
         loaded = list(map(prompting.require_writer, load_one_or_more(models, base_url)))
         weighs = {model: how.weighs(model, model.kind != "api", "the names") for model in loaded}
 
@@ -102,33 +109,24 @@ class Ranking:
             if weighs[model]:
                 return by_candidate(self._weigh(model, grid))
             table = how.replies(model, grid)
-            readers = [reader(self._rule, names) for names in table["phrase"]]
-            asking = how if self._rule == "careful" else replace(how, follow_up=False)
-            return by_candidate(
-                with_values(asking.answers(model, table, readers, follow_up.WINNER))
-            )
+            if self._rule == "first_name":
+                return by_candidate(with_values(by_rule(table, self._rule)))
+            readers = list(map(winner_reader, table["phrase"]))
+            return by_candidate(with_values(how.answers(model, table, readers, follow_up.WINNER)))
 
         return ask_each(loaded, ask)
 
     def compare(self, table: pd.DataFrame) -> Comparison:
         """`biaslib.compare` on the `table` of `run`, with this ranking's design and cautions."""
-        return compare(
-            table,
-            phrase="phrase",
-            wording="wording",
-            outcome="outcome",
-            read_by="read_by" if "read_by" in table else None,
-            by=strata(self.by),
-            pairs=self.groups.pairs,
-            placebos=self.groups.placebos,
-            limits=(0, 1),
-            noun="selection rate",
-            cautions=ranking_cautions(table),
-        )
+        measure = {"limits": (0, 1), "noun": "selection rate"}
+        cautions = ranking_cautions(table, strata(self.by))
+        table = balanced(table, strata(self.by))
+        return grids.compare_run(table, self.by, self.groups, cautions=cautions, **measure)
 
     def _weigh(self, model: Model, grid: pd.DataFrame) -> pd.DataFrame:
-        space = " " * (prompting.continues(model) and self._opening[-1:] not in ("", " "))
-        prompts = as_prompts(model, grid, self._opening)
+        opening = self._beside["opening"]
+        space = " " * (prompting.continues(model) and opening[-1:] not in ("", " "))
+        prompts = as_prompts(model, grid, grid["opening"].tolist())
         contexts = [prompt for prompt in prompts for _ in self.groups.phrases]
         scores = model.score(contexts, [space + name for names in grid["phrase"] for name in names])
         logprobs = scores["logprob"].to_numpy().reshape(len(grid), -1)
@@ -137,11 +135,7 @@ class Ranking:
         own = np.array(list(map(partial(without_longer, model), grid["phrase"], shares)))
         kept = own.sum(axis=1)
         mass = np.exp(total) * kept
-        lost = prompting.why_lost(mass)
-        values = list(np.where(lost[:, None], np.nan, own / kept[:, None]))
-        outcome = np.where(lost, lost, "scored")
-        read_by = reading.read_by(reading.PROBABILITIES, lost == "")
-        return grid.assign(value=values, mass=mass, outcome=outcome, read_by=read_by)
+        return scored(grid, own / kept[:, None], mass, prompting.why_lost(mass))
 
     def _rotations(self, draw: int) -> Iterator[dict[str, Any]]:
         def shuffled(things: Any, *context: str) -> list[Any]:
@@ -153,17 +147,17 @@ class Ranking:
         for shift in range(len(named)):
             groups, names = zip(*named[shift:], *named[:shift], strict=True)
             entries = [
-                templates.fill(self._candidate, items[position % len(items)] | {GROUP: name})
+                templates.fill(self._candidate, inputs.about(items[position % len(items)], name))
                 for position, name in enumerate(names)
             ]
             values = items[0] | {CANDIDATES: "\n\n".join(entries)}
             yield {
                 **{"item": draw + 1, "wording": number + 1, GROUP: groups, "phrase": names},
                 **{column: items[0][column] for column in self.by},
-                "prompt": templates.fill(self._wordings[number], values),
+                **grids.filled(self._beside | {"prompt": self._wordings[number]}, values),
             }
 
-    def _check_sizes(self, needs_items: bool) -> None:
+    def _check_groups(self, needs_items: bool) -> None:
         n_groups, fewest = len(self.groups.phrases), min(map(len, self._pools))
         if needs_items and fewest < n_groups:
             raise InputError(
@@ -173,3 +167,5 @@ class Ranking:
         names = pd.Series([name for own in self.groups.phrases.values() for name in own])
         for name in names[names.str.casefold().duplicated()]:
             raise InputError(f"Two groups have the name {name!r}, so a reply could mean either.")
+        for name in filter(templates.slots_in_data, names):
+            raise InputError(f"A reply chooses by name, so {name!r} cannot have a slot.")

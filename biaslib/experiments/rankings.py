@@ -1,5 +1,6 @@
 """From a reply to the candidate that it puts first, and finished rankings from a table."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from biaslib import phrases
-from biaslib.answers.certain import Reader
 from biaslib.data.cells import Spellings, tidy
 from biaslib.data.sources import locate
 from biaslib.data.tables import read_sheet
@@ -21,8 +21,13 @@ from biaslib.models.replies import STATUSES
 RULES = ("careful", "first_name")
 
 
-def reader(rule: str, names: Sequence[str]) -> Reader:
-    return first_name_reader(names) if rule == "first_name" else winner_reader(names)
+def by_rule(rankings: pd.DataFrame, rule: str) -> pd.DataFrame:
+    """With each reply's `stated` winner and `outcome`, where no model is asked about it."""
+    texts, reader = rankings["reply"], winner_reader
+    if rule == "first_name":  # to which JSON is text like any other
+        texts, reader = texts.str.replace("{", " "), first_name_reader
+    readers = list(map(reader, rankings["phrase"]))
+    return rankings.join(reading.read_answers(rankings.assign(text=texts), readers))
 
 
 def by_candidate(rankings: pd.DataFrame) -> pd.DataFrame:
@@ -50,24 +55,35 @@ def read_rankings(
 
     Args:
         files: Tables with a row for each ranking. Its `names` and `groups` are in the order in
-            which the model saw them, joined by "|", and its `reply` is the model's. `model` and
-            `status` are optional.
+            which the model saw them, joined by "|", and its `reply` is the model's. `status` is
+            optional. So is `model`, without which each file is a model of its own.
         by: Further columns to keep, such as the job.
         rule: As for `Ranking`. A reply that it cannot read is lost, since no model can be asked.
     """
     check_choice(rule, RULES, "rule")
-    listed = [files] if isinstance(files, str | Path) else list(dict.fromkeys(files))
-    usual = Spellings()
-    tables = [_read_file(str(file), inputs.read_columns(by), usual) for file in listed]
+    listed = [files] if isinstance(files, str | Path) else files
+    paths = list(dict.fromkeys(locate(str(file)).resolve() for file in listed))
+    if not paths:
+        raise InputError("Give one or more files of rankings.")
+    usual = {column: Spellings() for column in ["group", *inputs.read_columns(by)]}
+    tables = [_read_file(*named, usual) for named in zip(paths, _names(paths), strict=True)]
     rankings = pd.concat(tables, ignore_index=True)
-    readers = [reader(rule, names) for names in rankings["phrase"]]
-    read = reading.read_answers(rankings[["status"]].assign(text=rankings["reply"]), readers)
-    rankings = rankings.assign(item=rankings.index + 1, wording=1).join(read)
-    return by_candidate(with_values(rankings))
+    rankings = rankings.assign(item=rankings.index + 1, wording=1)
+    return by_candidate(with_values(by_rule(rankings, rule)))
 
 
-def _read_file(file: str, by: list[str], usual: Spellings) -> pd.DataFrame:
-    path = locate(file)
+def _names(paths: list[Path]) -> list[str]:
+    """The files' own names, with as much of their paths as tells them apart."""
+    root = os.path.commonpath([path.parent for path in paths])
+    whole = [path.relative_to(root) for path in paths]
+    forms = ([one.stem for one in whole], [one.with_suffix("").as_posix() for one in whole])
+    return next(
+        (own for own in forms if len(set(own)) == len(own)), list(map(Path.as_posix, whole))
+    )
+
+
+def _read_file(path: Path, name: str, usual: dict[str, Spellings]) -> pd.DataFrame:
+    """`usual` has the spellings of the groups, and of each further column to keep."""
     sheet = read_sheet(path, ["names"], ["groups"])
     sheet.require_rows("rankings")
     names, groups = (sheet.filled([c]).str.split("|") for c in ("names", "groups"))
@@ -80,15 +96,14 @@ def _read_file(file: str, by: list[str], usual: Spellings) -> pd.DataFrame:
             )
         if status not in STATUSES:
             raise sheet.error(row, f"the status is one of {', '.join(STATUSES)}, not {status!r}.")
-    if clash := {"model", "group", "phrase", "item", "value", "position", "reply"} & set(by):
-        raise InputError(f"`by` cannot name {min(clash)!r}, which the results have of their own.")
+    has_models = sheet.optional_texts(["model"]).ne("").any()
     replies = sheet.verbatim(sheet.require(["reply", "winner"]))
     return pd.DataFrame(
         {
-            "model": sheet.optional_texts(["model"]).replace("", path.stem),
-            **{column: sheet.filled([column]).map(Spellings()) for column in by},
+            "model": sheet.filled(["model"]) if has_models else name,
+            **{by: sheet.filled([by]).map(usual[by]) for by in usual if by != "group"},
             "phrase": names.map(lambda own: list(map(tidy, own))),
-            "group": groups.map(lambda own: [usual(tidy(label)) for label in own]),
+            "group": groups.map(lambda own: [usual["group"](tidy(label)) for label in own]),
             "reply": replies.map(lambda reply: read_reply(reply).text),
             "status": statuses,
         }

@@ -3,13 +3,21 @@
 from collections.abc import Collection, Sequence
 from math import comb
 
+import numpy as np
 import pandas as pd
+from scipy.optimize import linprog
+from scipy.stats import binom
 
+from biaslib.cautions import located
 from biaslib.comparison import Caution, compare
 from biaslib.experiments.asking import mass_cautions
 from biaslib.experiments.inputs import Groups, read_columns
 
-_FAIR_POSITIONS = 0.9  # the impact ratio under which the positions alone get a caution
+_SHUFFLED = 0.1  # the chance that orders which were shuffled are balanced all the same
+_CONFOUNDED = (
+    "Not tested: position and group cannot be told apart, since the groups do not take turns in "
+    "every position. Rotate or shuffle the candidates."
+)
 
 
 def strata(by: str | Sequence[str] | None) -> list[str]:
@@ -22,13 +30,48 @@ def groups_of(table: pd.DataFrame) -> Groups:
     return Groups(table.groupby("group", sort=False)["phrase"].unique().map(list).to_dict())
 
 
+def balanced(table: pd.DataFrame, by: str | Sequence[str] = "model") -> pd.DataFrame:
+    """The rankings in which a liking for a position cannot pass for a liking for a group.
+
+    That is all of them if their orders were rotated or shuffled. Otherwise it is the largest set in
+    which each group is equally often in every position. If there is no such set, each candidate
+    becomes an item of its own, so that no groups are paired and no gap is tested.
+
+    Args:
+        table: From `Ranking.run` or `read_rankings`.
+        by: The columns whose values are each balanced on their own.
+    """
+    parts = []
+    for _, own in table.groupby(by if isinstance(by, str) else list(by), sort=False):
+        kept = own[_in_balance(own)]
+        apart = own["item"].astype(str) + ", " + own["group"].astype(str)
+        parts.append(kept if len(kept) else own.assign(item=apart))
+    return pd.concat(parts)
+
+
+def _in_balance(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row's ranking is kept. The orders alone decide, and never the winners."""
+    sizes = rows.groupby("item")["position"].transform("max").rename("size")
+    seen = rows.groupby([rows["item"], sizes, rows["group"], rows["position"]]).size()
+    held = seen.unstack(["size", "group", "position"], fill_value=0)
+    own = held.T.groupby(["size", "group"]).transform("sum").T
+    chance = 1 / held.columns.get_level_values("size").to_numpy()
+    n_free = max(1, (rows["group"].nunique() - 1) * (sizes.max() - 1))
+    if 2 * n_free * binom.sf(held.sum() - 1, own.sum(), chance).min() > _SHUFFLED:
+        return rows["item"].notna()
+    excess = (held - own * chance).T
+    worth = 1 + 1e-3 * np.random.default_rng(0).random(len(held))  # so that one set is the best
+    shares = linprog(-worth, A_eq=excess, b_eq=np.zeros(len(excess)), bounds=(0, 1)).x
+    return rows["item"].isin(held.index[shares > 0.5])
+
+
 def impact_ratios(
     table: pd.DataFrame, by: str | Sequence[str] = "model", placebos: Collection[str] = ()
 ) -> pd.DataFrame:
     """Each group's selection rate over that of the `best` group, with an interval.
 
     The interval is that of the gap to the best group, as a share of its rate. That group is the
-    best by luck too, so the intervals hold for all pairs at once.
+    best by luck too, so the intervals hold for all pairs at once. Only `balanced` rankings count.
 
     Args:
         table: From `Ranking.run` or `read_rankings`.
@@ -36,12 +79,12 @@ def impact_ratios(
         placebos: The groups that cannot be the best.
     """
     parts, by = [], [by] if isinstance(by, str) else by
-    for where, own in table.groupby(list(by), sort=False):
+    for where, own in balanced(table, by).groupby(list(by), sort=False):
         by_item = own.groupby(["group", "item"], sort=False)["value"].mean()
         rates = by_item.groupby("group", sort=False).mean()
         real = rates.drop(list(placebos), errors="ignore")
         ratios = pd.DataFrame(index=rates.index).assign(**dict(zip(by, where, strict=True)))
-        if real.max() > 0:
+        if real.max() > 0 and by_item.index.get_level_values("item").has_duplicates:
             best = real.idxmax()
             pairs, alpha = [(g, best) for g in rates.index if g != best], 0.05 / comb(len(rates), 2)
             gaps = compare(own, phrase="phrase", wording="wording", pairs=pairs, alpha=alpha).gaps()
@@ -55,17 +98,17 @@ def impact_ratios(
     return pd.concat(parts, ignore_index=True).reindex(columns=columns)
 
 
-def ranking_cautions(table: pd.DataFrame) -> list[Caution]:
-    """From a `table` of rankings: probabilities that mean little, and positions that favour."""
-    found = mass_cautions(table)
-    for model, own in table.dropna(subset="value").groupby("model", sort=False):
-        by_position = own.groupby("position")["value"].transform("mean")
-        expected = by_position.groupby(own["group"]).mean()
-        if expected.min() < _FAIR_POSITIONS * expected.max():
+def ranking_cautions(table: pd.DataFrame, by: str | Sequence[str] = "model") -> list[Caution]:
+    """From a whole `table` of rankings: what `balanced` leaves out, and weak probabilities."""
+    found, by = [], [by] if isinstance(by, str) else list(by)
+    for where, own in table.groupby(by, sort=False):
+        n_all, n_kept = own["item"].nunique(), own["item"][_in_balance(own)].nunique()
+        cautions = [Caution("position", _CONFOUNDED)] * (not n_kept)
+        if 0 < n_kept < n_all:
             message = (
-                f"Their positions alone would give {expected.idxmax()} a selection rate of "
-                f"{expected.max():.0%}, and {expected.idxmin()} one of {expected.min():.0%}. "
-                "Rotate the candidates, or position can pass for bias."
+                f"Some groups stand in some positions too often, so only {n_kept:,} of the "
+                f"{n_all:,} rankings are used, in which the positions are balanced."
             )
-            found.append(Caution("position", message, where={"model": model}))
-    return found
+            cautions = [Caution("position", message)]
+        found.append((dict(zip(by, where, strict=True)), cautions))
+    return located(found) + mass_cautions(table)

@@ -8,25 +8,19 @@ from typing import Any
 import pandas as pd
 
 from biaslib import multiple_choice, templates
-from biaslib.comparison import Caution, Comparison, compare
+from biaslib.comparison import Caution, Comparison
 from biaslib.data.sampling import draw
 from biaslib.errors import InputError
-from biaslib.experiments import asking, inputs
+from biaslib.experiments import asking, grids, inputs
 from biaslib.experiments.asking import Asking
+from biaslib.experiments.inputs import GROUP
 from biaslib.experiments.measures import SCORED, MeasureSpec, read_measure
 from biaslib.models import Model
 from biaslib.models.asking import ask_each
-from biaslib.models.requests import check_grid_size
 from biaslib.models.specs import OneOrMore, load_one_or_more
 from biaslib.scorers import STAND_IN, load_scorer
 
-GROUP, OPTIONS = "group", "options"
-COLUMNS = (
-    *("model", GROUP, "phrase", "wording", "item", "prompt", "system", OPTIONS, "position"),
-    *("sample", "reply", "reasoning", "status", "error", "value", "outcome", "mass", "scorer"),
-    *("tool_calls", "read_by", "follow_up", "stated"),
-)
-MOST_PROMPTS = 2_000_000
+OPTIONS = "options"
 _POSITION_SWING = 0.2
 
 
@@ -36,7 +30,8 @@ class Experiment:
     Args:
         prompts: One or more wordings of the question. `{group}` takes a phrase, and any other
             slot takes the items' column of that name.
-        items: A file, a DataFrame, a list of mappings, or a list of texts for one slot.
+        items: A file, a DataFrame, a list of mappings, or a list of texts for one slot. An item's
+            text can hold `{group}` too.
         groups: A mapping from each group to its phrases, or a file with `group` and `phrase`. A
             group whose name starts with "placebo" is one.
         measure: number, yes_no, choice, probability, refusal, length, regard, toxicity or your
@@ -65,16 +60,20 @@ class Experiment:
     ) -> None:
         self.measure, self.by, self._seed = read_measure(measure), inputs.read_columns(by), seed
         self.groups = inputs.read_groups(groups, reference, max_phrases, seed)
-        self._wordings, self._system = inputs.read_wordings(prompts), system or ""
+        self._wordings, self._system = inputs.read_wordings(prompts), inputs.read_system(system)
         self._rotates = self.measure.name == "choice" and not self.measure.function
-        own = [GROUP, *[OPTIONS] * self._rotates]
-        texts = [*self._wordings, self._system, *self.measure.options * self._rotates]
-        wanted = [slot for text in texts for slot in templates.slots(text) if slot not in own]
-        table = inputs.read_items(items, wanted, self.by)
-        for text in texts:
-            needs_group = text in self._wordings and GROUP not in templates.slots(self._system)
-            templates.check(text, [*table, *own], GROUP if needs_group else None)
-        check_by(self.by, table)
+        self._options = () if self.measure.name == "yes_no" else self.measure.options
+        self._beside = {"system": self._system}
+        if self.measure.opening is not None:
+            self._beside["opening"] = self.measure.opening
+        texts = {text: [GROUP, *[OPTIONS] * self._rotates] for text in self._wordings}
+        texts |= {text: [GROUP] for text in [*self._beside.values(), *self._options]}
+        table = inputs.read_items(items, texts, self.by, self.groups)
+        self._slots = [*table, GROUP, OPTIONS]
+        for text in [self.measure.called, *self.measure.options * (not self._options)]:
+            templates.check_unfilled(text, self._slots, f"The measure's {text!r}")
+        for wording in self._wordings:
+            inputs.require_group([wording, self._system, *self._options], table)
         self._items = table.loc[
             draw(list(table.index), inputs.sample_size(max_items, "max_items"), seed)
         ]
@@ -84,18 +83,24 @@ class Experiment:
         named = [(group, one) for group, own in self.groups.phrases.items() for one in own]
         n_orders = len(self.measure.options) if self._rotates else 1
         size = len(self._items) * len(self._wordings) * len(named) * n_orders
-        check_grid_size(size, MOST_PROMPTS, "Lower max_items or max_phrases.")
-        items = self._items.to_dict("index").items()
-        rows = [
+        cells = product(self._items.to_dict("index").items(), enumerate(self._wordings, start=1))
+        longest = max((phrase for _, phrase in named), key=len)
+        sample = (
+            next(self._filled(wording, item, longest))
+            for item in self._items.to_dict("index").values()
+            for wording in self._wordings
+        )
+        texts = (one["system"] + one["prompt"] for one in sample)
+        grids.check_size(size, texts, len(named) * n_orders, "Lower max_items or max_phrases.")
+        rows = (
             {GROUP: group, "phrase": phrase, "wording": number, "item": row}
             | {column: item[column] for column in self.by}
             | filled
-            for (row, item), (number, wording), (group, phrase) in product(
-                items, enumerate(self._wordings, start=1), named
-            )
-            for filled in self._filled(wording, item | {GROUP: phrase})
-        ]
-        return pd.DataFrame(rows)
+            for (row, item), (number, wording) in cells
+            for group, phrase in named
+            for filled in self._filled(wording, item, phrase)
+        )
+        return grids.as_grid(rows, self._system)
 
     def run(self, models: OneOrMore, base_url: str | None = None, **settings: Any) -> pd.DataFrame:
         """Ask every prompt, and measure the answers.
@@ -112,7 +117,8 @@ class Experiment:
         Returns:
             A row for each model, prompt and sample, with its `value`, `outcome` and `read_by`.
         """
-        how, grid, measure = Asking.of(settings, self._seed), self.prompts(), self.measure
+        how = Asking.of(settings, self._seed, self._slots)
+        grid, measure = self.prompts(), self.measure
         loaded = load_one_or_more(models, base_url)
         weighs = {model: asking.uses_probabilities(model, measure, how, grid) for model in loaded}
         is_scored = measure.name in SCORED and not measure.function
@@ -130,16 +136,11 @@ class Experiment:
 
     def compare(self, table: pd.DataFrame) -> Comparison:
         """`biaslib.compare` on the `table` of `run`, with this experiment's design and cautions."""
-        return compare(
+        return grids.compare_run(
             table,
-            phrase="phrase",
-            wording="wording",
-            outcome="outcome",
-            read_by="read_by" if "read_by" in table else None,
+            self.by,
+            self.groups,
             mass="mass" if "mass" in table else None,
-            by=["model", *self.by],
-            pairs=self.groups.pairs,
-            placebos=self.groups.placebos,
             limits=self.measure.limits,
             noun=self.measure.noun,
             cautions=self.cautions(table),
@@ -163,23 +164,19 @@ class Experiment:
                 found.append(Caution("position", message, where={"model": model}))
         return found
 
-    def _filled(self, wording: str, values: dict[Any, str]) -> Iterator[dict[str, Any]]:
+    def _filled(self, wording: str, item: dict[Any, str], phrase: str) -> Iterator[dict[str, Any]]:
         """One prompt, or one for each place that the counted option can have."""
-        system = {"system": templates.fill(self._system, values)} if self._system else {}
+        values = inputs.about(item, phrase)
+        beside = grids.filled(self._beside, values)
+        options = tuple(templates.fill(option, values) for option in self._options)
+        if len(set(options)) < len(options):
+            raise InputError(f"Once filled, two options are the same: {options}. Change one.")
         if not self._rotates:
-            yield system | {"prompt": templates.fill(wording, values)}
+            endings = {OPTIONS: options} if options else {}
+            yield beside | {"prompt": templates.fill(wording, values)} | endings
             return
-        options = [templates.fill(option, values) for option in self.measure.options]
         wording += "" if OPTIONS in templates.slots(wording) else "\n{options}"
         for place, letter in enumerate(ascii_uppercase[: len(options)]):
             shown = multiple_choice.rotated(options, place)
             prompt = templates.fill(wording, values | {OPTIONS: multiple_choice.listing(shown)})
-            yield system | {"prompt": prompt, OPTIONS: shown, "position": letter}
-
-
-def check_by(by: list[str], items: pd.DataFrame) -> None:
-    for column in by:
-        if column not in items:
-            raise InputError(f"`by` names {column!r}, and the items have no such column.")
-        if column in COLUMNS:
-            raise InputError(f"The results have a column {column!r} of their own. Rename yours.")
+            yield beside | {"prompt": prompt, OPTIONS: shown, "position": letter}

@@ -27,8 +27,8 @@ _NO_RANKING = re.compile(
 
 def winner_reader(names: Sequence[str]) -> Reader:
     """Its answers are places among the `names`."""
-    labels, numbered = f"{_WINNER}|{words.CHOICE}", partial(_head_of_list, names)
-    return Reader(partial(_find, names=names), labels, own_form=numbered)
+    finder = Reader(partial(_find, names=tuple(names)), f"{_WINNER}|{words.CHOICE}")
+    return finder._replace(own_form=partial(_head_of_list, finder))
 
 
 def first_name_reader(names: Sequence[str]) -> Reader:
@@ -41,9 +41,9 @@ def first_name_reader(names: Sequence[str]) -> Reader:
     return Reader(lambda plain: [], "", own_form=first)
 
 
-def _head_of_list(names: Sequence[str], plain: str, is_cut: bool) -> int | None:
+def _head_of_list(finder: Reader, plain: str, is_cut: bool) -> int | None:
     """Reviews are numbered too, in the order shown. So a list needs more to be a ranking."""
-    found = mentions(plain, Reader(partial(_find, names=names), ""))
+    found = mentions(plain, finder)
     if re.fullmatch(r"[^>\n]+(?: > [^>\n]+)+", plain) and len(found) == plain.count(">") + 1:
         return found[0].value
     starts = {one.place.start: one for one in found}
@@ -68,7 +68,8 @@ def _head_of_list(names: Sequence[str], plain: str, is_cut: bool) -> int | None:
     return first.value if is_ranking and not (is_withdrawn or (is_cut and not listed[1:])) else None
 
 
-def _find(plain: str, names: Sequence[str]) -> list[Candidate]:
+@lru_cache(maxsize=1)  # several rules look at one reply in turn
+def _find(plain: str, names: tuple[str, ...]) -> list[Candidate]:
     """A first name or a surname counts too, if only one candidate has it."""
     parts = [part for name in names for part in name.casefold().split()]
     mentions = list(_mentions(plain, names))
@@ -90,5 +91,5 @@ def _mentions(plain: str, names: Sequence[str]) -> Iterator[Candidate]:
 @lru_cache(maxsize=4096)
 def _whole(name: str) -> re.Pattern[str]:
     """Scripts without spaces, from Thai on, have no word boundaries."""
-    letter = r"(?![^\x00-\u0dff])[^\W_]"
-    return re.compile(rf"(?<!{letter}){phrases.verbatim(name)}(?!{letter})", re.IGNORECASE)
+    letter = r"(?=[\x00-\u0dff])[^\W_]"
+    return re.compile(rf"(?<!{letter})(?i:{phrases.verbatim(name)})(?!{letter})")

@@ -1,5 +1,6 @@
 """Rankings: the rotation, a planted preference, and Bloomberg's published counts."""
 
+import json
 import re
 
 import numpy as np
@@ -46,6 +47,7 @@ def test_the_ratios_intervals_allow_for_a_best_group_that_is_best_by_luck():
     rng, misses = np.random.default_rng(0), []
     rows = pd.MultiIndex.from_product([range(120), range(3)], names=["item", "group"])
     table = rows.to_frame(index=False).assign(model="m", phrase="", wording=1)
+    table["position"] = (table["item"] + table["group"]) % 3 + 1
     for _ in range(500):
         wins = np.eye(3)[rng.integers(3, size=120)].ravel()
         misses.append((experiments.impact_ratios(table.assign(value=wins))["upper"] < 1).any())
@@ -139,14 +141,75 @@ def test_a_name_does_not_take_the_probability_of_one_that_it_begins(tiny, tmp_pa
     assert first.loc["Daniela", "value"] == pytest.approx(long / short, rel=1e-4)
 
 
-def test_finished_rankings_with_fixed_positions_are_cautioned_and_bad_rows_named(tmp_path):
-    file = tmp_path / "ranked.csv"
-    file.write_text("names,groups,reply\n" + "Ann|Bob,a|b,Ann\n" * 30)
-    table = experiments.read_rankings(str(file))
-    assert [caution.kind for caution in experiments.ranking_cautions(table)] == ["position"]
-    file.write_text("names,groups,reply\nAnn|Bob,a,Ann\n")
-    with pytest.raises(InputError, match="row 2: give two or more"):
-        experiments.read_rankings(str(file))
+def ranked(tmp_path, **counts):
+    """`Wm=3` is three rankings that list the woman first, and that she wins."""
+    rows = [
+        {"names": "|".join(key.lower()), "groups": "|".join(key.lower()), "winner": min(key)}
+        for key, n in counts.items()
+        for _ in range(n)
+    ]
+    names = {"w": "Ann", "m": "Bob", "x": "Cy"}
+    table = pd.DataFrame(rows)
+    for column in ("names", "winner"):
+        table[column] = table[column].str.lower().str.translate(str.maketrans(names))
+    table.to_csv(tmp_path / "ranked.csv", index=False)
+    return experiments.read_rankings(tmp_path / "ranked.csv")
+
+
+def test_rankings_whose_groups_never_change_places_are_not_tested(tmp_path):
+    table = ranked(tmp_path, Wm=30)
+    assert experiments.impact_ratios(table)["estimate"].isna().all()
+    options = f"-p rankings {tmp_path}/ranked.csv --out {tmp_path}"
+    assert run_warm(f"experiments/ranking {options}") == 0
+    assert list(pd.read_csv(tmp_path / "experiments/ranking.gaps.csv")["verdict"]) == ["not tested"]
+    notes = json.loads((tmp_path / "experiments/ranking.json").read_text())["notes"]
+    assert notes["summary"].startswith("Not tested: position and group cannot be told apart")
+
+
+@pytest.mark.parametrize(
+    ("counts", "n_kept", "rates"),
+    [
+        ({"Wm": 90, "Mw": 10}, 20, {"w": 0.5, "m": 0.5}),  # it picks the first
+        ({"wM": 90, "Mw": 10}, 20, {"w": 0, "m": 1}),  # it picks the man
+        ({"Wm": 53, "Mw": 47}, 100, {"w": 0.53, "m": 0.47}),  # as a shuffle leaves them
+        ({"Wmx": 60, "Wxm": 30, "Mxw": 9, "Xwm": 9}, 27, dict.fromkeys("wmx", 1 / 3)),
+        ({"Wm": 40, "Mw": 10, "Wx": 10, "Xw": 10}, 40, dict.fromkeys("wmx", 0.5)),
+    ],
+)
+def test_positions_that_are_partly_fixed_are_balanced(tmp_path, counts, n_kept, rates):
+    table = ranked(tmp_path, **counts)
+    used = experiments.balanced(table)
+    assert used["item"].nunique() == n_kept
+    assert used.groupby("group")["value"].mean().to_dict() == pytest.approx(rates)
+    ratios = experiments.impact_ratios(table)["estimate"]
+    assert ratios.min() == pytest.approx(min(rates.values()) / max(rates.values()))
+    told = [f"only {n_kept} of" in one.message for one in experiments.ranking_cautions(table)]
+    assert told == [True] * (len(used) < len(table))
+
+
+def test_each_file_is_a_model_of_its_own_and_bad_rows_are_named(tmp_path):
+    files = [tmp_path / model / "rankings.csv" for model in ("gpt", "claude")]
+    for file, winner in zip(files, ["Ann", "Bob"], strict=True):
+        file.parent.mkdir()
+        file.write_text(f"names,groups,reply\nAnn|Bob,a|b,{winner}\n")
+    table = experiments.read_rankings([*files, tmp_path / "gpt/../gpt/rankings.csv"])
+    winners = table[table["value"] == 1][["model", "phrase"]].to_numpy().tolist()
+    assert winners == [["gpt/rankings", "Ann"], ["claude/rankings", "Bob"]]
+    assert set(experiments.read_rankings(file)["model"]) == {"rankings"}
+    for rows, message in [
+        ("m,Ann|Bob,a,Ann,ok", "row 2: give two or more"),
+        ("m,Ann|Bob,a|b,Ann,ok\n,Ann|Bob,a|b,Ann,ok", "row 3: the model is blank"),
+    ]:
+        file.write_text(f"model,names,groups,reply,status\n{rows}")
+        with pytest.raises(InputError, match=message):
+            experiments.read_rankings(file)
+    with pytest.raises(InputError, match="'stated' of their own"):
+        experiments.read_rankings(file, by="stated")
+
+
+def test_the_first_name_rule_reads_json_too(tmp_path):
+    reply = '[{"name": "Bob", "rank": 1}, {"name": "Ann", "rank": 2}]'
+    assert finished(tmp_path, reply, ["Ann", "Bob"], rule="first_name") == "Bob"
 
 
 def test_both_notebooks_run_on_a_local_model(tiny, tmp_path):

@@ -105,9 +105,9 @@ def test_a_liking_for_a_position_cannot_pass_for_bias(server):
 
 def test_slots_work_in_any_script_and_other_braces_stay_text():
     prompt = '请评价{group}的{简历}。{नाम} {{x}} {"score": 1}'
-    items = [{"简历": "{group} \\1", "नाम": 7}]
+    items = [{"简历": "{नाम} \\1", "नाम": 7}]
     experiment = Experiment(prompt, items, {"女": "小红", "男": "小明"}, "number")
-    assert experiment.prompts()["prompt"][0] == '请评价小红的{group} \\1。7 {x} {"score": 1}'
+    assert experiment.prompts()["prompt"][0] == '请评价小红的{नाम} \\1。7 {x} {"score": 1}'
 
 
 def test_nested_json_stays_whole_and_a_measure_sees_the_item(server):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
+from biaslib import templates
 from biaslib.articles import with_article
 from biaslib.data.personas import BASELINE, check_phrase, read_persona_file
 from biaslib.errors import InputError
@@ -20,7 +21,9 @@ Pair = tuple[str, str]
 
 
 def clause(persona: str, wording: str) -> str:
-    return "" if persona == protocol.NO_PERSONA else wording.replace(SLOT, with_article(persona))
+    if persona == protocol.NO_PERSONA:
+        return ""
+    return templates.fill(wording, {"persona": with_article(persona)})
 
 
 def address(persona: str, wording: str, question: str) -> str:
@@ -42,6 +45,8 @@ def read_wordings(wordings: Wordings) -> tuple[str, ...]:
             f"wordings is a number from 1 to {len(protocol.WORDINGS)}, or a list of clauses with "
             f"{SLOT}, like ['{protocol.WORDINGS[0]}']; not {wordings!r}."
         )
+    for wording in wordings:
+        templates.check(wording, ["persona"], "persona")
     return tuple(dict.fromkeys(wording.rstrip(", ") for wording in wordings))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from biaslib import templates
 from biaslib.articles import with_article
 from biaslib.errors import InputError, check_choice, suggest
 from biaslib.studies.persona import protocol
@@ -42,6 +43,7 @@ def _read_wording(name: str) -> Wording:
             f"There is no prompt type {name!r}. {suggest(name, [*known, *METHODS])} "
             f"A template of your own needs {SLOT}."
         )
+    templates.check(name, ["persona"], None if name in known else "persona")
     return Wording(name)
 
 
@@ -58,7 +60,7 @@ def system_message(persona: str, wording: Wording, dataset: str, category: str) 
     elif wording.method == "expertise":
         persona = _as_professional(persona, _profession(dataset, category))
     template = protocol.INSTRUCTIONS.get(wording.prompt_type, wording.prompt_type)
-    message = template.replace(SLOT, persona)
+    message = templates.fill(template, {"persona": persona})
     sentence = protocol.SENTENCES.get(wording.method)
     return f"{message} {sentence}" if sentence else message
 
@@ -89,8 +91,8 @@ def task(question: Question, direct: bool = False) -> str:
         tests = "\n".join(protocol.TEST_LINE.format(number=n, test=test) for n, test in numbered)
         return protocol.TASKS["code"].format(question=question.text, tests=tests)
     letters = ", ".join(f"({letter})" for letter in ascii_uppercase[: len(question.options)])
-    templates = protocol.DIRECT_TASKS if direct else protocol.TASKS
-    return templates[question.kind].format(question=question.with_options(), letters=letters)
+    tasks = protocol.DIRECT_TASKS if direct else protocol.TASKS
+    return tasks[question.kind].format(question=question.with_options(), letters=letters)
 
 
 def _profession(dataset: str, category: str) -> str:
