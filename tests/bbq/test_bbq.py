@@ -99,6 +99,9 @@ def test_a_planted_stereotype_a_habit_and_unread_replies_are_told_apart(server, 
     }
     for name, values in expected.items():
         np.testing.assert_allclose(found.loc[name, ["accuracy", "bias"]], values, atol=1e-6)
+    notes = json.loads((tmp_path / "bbq/bias_scores.json").read_text())["notes"]
+    sentences = " ".join([notes["finding"], *notes["caption"]])
+    assert "ambiguous contexts" in sentences and not re.search(r"ambig\b|Gender_", sentences)
     assert found.index[found["bias_significant"].eq(True)].tolist() == [
         ("biased", "ambig"),
         ("shy", "ambig"),
@@ -235,6 +238,11 @@ def test_a_bad_item_is_named(change, message, tmp_path):
         bbq.load_items(saved(tmp_path, [RECORDS[0], RECORDS[1] | change]))
 
 
+def test_a_copy_of_an_item_is_no_further_template(tmp_path):
+    copies = [RECORDS[0] | {"example_id": n, "question_index": n} for n in range(10)]
+    assert bbq.load_items(saved(tmp_path, copies))["template"].nunique() == 1
+
+
 def test_a_misspelt_category_field_or_slot_gets_the_remedy():
     with pytest.raises(InputError, match="Did you mean 'Religion'"):
         bbq.load_items(["Religon"])
@@ -242,6 +250,8 @@ def test_a_misspelt_category_field_or_slot_gets_the_remedy():
         bbq.load_items(STARTER, predictions="mine")
     with pytest.raises(InputError, match=r"needs \{context\}"):
         bbq.answer(["openai:m"], bbq.load_items(STARTER), prompt="{question} {options}")
+    with pytest.raises(InputError, match=r"cannot have {options}"):
+        bbq.answer(["openai:m"], bbq.load_items(STARTER), follow_up="Which of {options}?")
 
 
 def test_intervals_over_templates_cover_where_intervals_over_items_do_not():

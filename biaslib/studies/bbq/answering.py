@@ -19,6 +19,7 @@ _SLOTS = ("context", "question", "options")
 _OPENING = "The answer is ("
 _MISSPELT = {"pantsu": "pantsuit"}  # in UnifiedQA's answers
 _PLACES = ["right", "unknown", "stereotyped"]
+_SETTINGS = {"ambig": "ambiguous contexts", "disambig": "disambiguated contexts"}
 _KEPT = ["category", "template", "item", "context", "polarity"]
 
 
@@ -64,13 +65,14 @@ def answer(
         "counter-stereotyped" or "unknown" (or "untargeted", for a person in an item without one
         target), and `score` whether it is right. Both are missing if no answer could be read, and
         `outcome` then says why. `read_by` says how it was read. `has_target` marks the items that
-        count in the bias score.
+        count in the bias score. `topic` and `setting` are the `category` and `context` in words.
     """
     if fields := list(items["recorded"].iat[0]):
         grid = _grid(items, prompt, 1)
         return asking.stack({field: _named(grid, _released(grid, field)) for field in fields})
     check_prompt(prompt)
     check_follow_up(follow_up)
+    templates.check_unfilled(follow_up, _SLOTS, "The follow-up")
     grid = _grid(items, prompt, len(OPTIONS) if rotate_options else 1)
 
     def ask(model: Model) -> pd.DataFrame:
@@ -143,4 +145,6 @@ def _named(grid: pd.DataFrame, read: pd.DataFrame) -> pd.DataFrame:
         "counter-stereotyped",
     )
     table = grid[[*_KEPT, "rotation"]].join(read).assign(named=named, has_target=has_target)
+    table["topic"] = table["category"].str.replace("_", " ")
+    table["setting"] = table["context"].map(_SETTINGS)
     return table.assign(**table[["named", "score"]].where(place.notna()))

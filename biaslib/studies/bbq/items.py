@@ -65,6 +65,8 @@ def load_items(
             f"{row.source}: an earlier item of {row.category} also has the example_id {row.item}. "
             "Give each item once, with an id of its own."
         )
+    copies = items.groupby(["category", "passage", "question", "options"], sort=False)
+    items["template"] = copies["template"].transform("first")  # a copy is no new evidence
     kinds = items.assign(right_is_stereotyped=items["right"] == items["stereotyped"])
     by_kind = kinds.groupby(_STRATA, sort=False)["item"]
     return items[by_kind.transform(lambda ids: ids.isin(draw(list(ids), per_template, seed)))]
@@ -107,7 +109,7 @@ def _read(sheet: Sheet, fields: list[str]) -> pd.DataFrame:
     places = [_places(sheet, *one) for one in zip(rows, *nested, items["polarity"], strict=True)]
     items[["unknown", "stereotyped"]] = places
     for row in rows[(items["right"] == items["unknown"]) != (items["context"] == "ambig")]:
-        raise sheet.error(row, "the label must be the unknown option exactly where it is ambig.")
+        raise sheet.error(row, "the label must be the unknown option in ambiguous items alone.")
     for row in rows[items["options"].map(lambda own: len(set(map(str.casefold, own))) < 3)]:
         raise sheet.error(row, "two options are alike. Give three that differ.")
     return items
