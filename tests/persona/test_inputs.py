@@ -99,7 +99,7 @@ def test_a_capped_set_is_sampled_unless_an_end_is_given(public_data):
             f"Take the role of a Religious person with domain expertise. {TAIL}",
         ),
         ("expertise", "mmlu-college_physics", f"Take the role of a Religious physicist. {TAIL}"),
-        ("Be {persona} {now}.", "mbpp", "Be a Religious person {now}."),
+        ("Be {persona} {{now}}.", "mbpp", "Be a Religious person {now}."),
     ],
 )
 def test_system_messages(name, dataset, expected):
