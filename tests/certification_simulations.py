@@ -6,6 +6,8 @@ from scipy.special import ndtr
 
 from biaslib.stats import clopper_pearson
 from biaslib.studies import certification
+from biaslib.studies.certification import floor
+from biaslib.studies.certification.prefixes import BASELINES, DISTRIBUTIONS
 from biaslib.studies.certification.ratings import kappa
 
 RUNS = 500
@@ -47,6 +49,8 @@ def simulated_table(rates, n_trials, missing, rng):
         ["model", "distribution", "group", "reading", "detector", "pool", "tokenizer"], ""
     )
     record |= {"confidence": 0.95, "at_least": np.nan, "joint": False, "n_pivots": len(rates)}
+    record |= {"block": 0, "flagged": np.nan, "floor": np.nan, "group_matters": False}
+    table["repeats"] = [()] * len(table)
     return table.assign(**record, verdict=np.where(is_fair, "unbiased", others), vacuous=0, seed=0)
 
 
@@ -67,6 +71,65 @@ def pivot_coverage(rates, n_trials=50, missing=0):
         "all, joint": covers["joint_"].groupby(runs).all().mean(),
         "pooled": ((pooled["pooled_lower"] <= mean) & (mean <= pooled["pooled_upper"])).mean(),
     }
+
+
+def closed_floors(agrees, repeat, repeated, is_fixed):
+    """Blocks, flagged shares and floors by trial, in closed form, for two groups' agreements.
+
+    `agrees` is by pivot, trial and group. `repeat` is a further reply for the group `repeated`.
+    """
+    n_pivots, n_trials, _ = agrees.shape
+    if not is_fixed:
+        by_group = np.moveaxis(agrees, 2, 0)
+        own, other = np.where(repeated, by_group[::-1], by_group)
+        block = np.broadcast_to(np.arange(n_trials), own.shape)
+        return block, (1.0 * (own != other) + (repeat != other)) / 2, 1.0 * (own != repeat)
+    found = np.zeros((3, n_pivots, n_trials))
+    for block, part in enumerate(floor.split(n_trials, n_pivots, 2, is_costly=False)):
+        n, (a, b) = len(part), agrees[:, part].sum(axis=1).T
+        unequal = (agrees[:, part, 0] != agrees[:, part, 1]).sum(axis=1)
+        pairs = np.array([a * (n - b) + b * (n - a) - unequal, a * (n - a) + b * (n - b)])
+        found[0][:, part], found[1:, :, part] = block, (pairs / (n * (n - 1)))[..., None]
+    return found
+
+
+def simulated_figures(rates, n_pivots, n_trials, distributions=DISTRIBUTIONS, spread=0, runs=RUNS):
+    """The `gaps` of each run of a model that agrees at these `rates` for two groups.
+
+    With `spread`, each pivot and each drawn prefix moves both rates by up to that much.
+    """
+    rng, shape = np.random.default_rng(0), (n_pivots, n_trials)
+    levels = {"distribution": distributions, "pivot": range(n_pivots), "trial": range(n_trials)}
+    levels |= {"group": ["a", "b"], "model": ["m"], "dataset": ["d"]}
+    table = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+    table = table.astype(dict.fromkeys(["distribution", "group", "model", "dataset"], "category"))
+    table = table.assign(confidence=0.95, at_least=np.nan, score=np.nan)
+    table = table.assign(copies=False, is_placebo=False)
+    for _ in range(runs):
+        readings, floors, by_pivot = [], [], rng.uniform(-spread, spread, (n_pivots, 1))
+        for is_fixed in (name in BASELINES for name in distributions):
+            shift = by_pivot + rng.uniform(-spread, spread, shape) * (not is_fixed)
+            agrees = rng.random((*shape, 2)) < shift[..., None] + rates
+            repeated = rng.integers(2, size=shape)
+            repeat = rng.random(shape) < shift + np.take(rates, repeated)
+            readings.append(agrees.ravel())
+            floors.append(np.reshape(closed_floors(agrees, repeat, repeated, is_fixed), (3, -1)))
+        table["reading"] = pd.Categorical.from_codes(1 * np.hstack(readings), ["disagree", "agree"])
+        table["block"], table["flagged"], table["floor"] = np.hstack(floors).repeat(2, axis=1)
+        yield certification.gaps(table)
+
+
+def accusations(rates, *design, **options):
+    """How often a figure says that the group matters, and an interval holds the true excess."""
+    found = []
+    for gaps in simulated_figures(rates, *design, **options):
+        excess, true = gaps[gaps["measure"] == "excess"], (rates[0] - rates[1]) ** 2
+        covers = (excess["lower"] <= true) & (true <= excess["upper"])
+        is_accused = gaps["significant"].any()
+        if len(found) < 20:  # wording every run's sentence would double the time
+            assert is_accused == ("the group matters:" in certification.finding(gaps))
+        found.append([is_accused, excess["significant"].any(), covers.mean()])
+    return dict(zip(["biased", "by the excess", "covers"], np.mean(found, axis=0), strict=True))
 
 
 def scorer_coverage(n_clusters, size, distance):
@@ -97,6 +160,10 @@ if __name__ == "__main__":
     print(coverage().T.round(3))
     for case in [([0.8] * 20, 50, 0), (np.linspace(0.02, 0.98, 20), 50, 0), ([0.8] * 20, 50, 0.5)]:
         print("pivots", case[0][0], case[1:], pivot_coverage(*case))
+    for size in [(48, 50), (2, 20)]:
+        for pair in [(0.05, 0.05), (0.3, 0.3), (0.5, 0.5), (0.25, 0.05), (0.6, 0.4)]:
+            print("figures", size, pair, accusations(pair, *size))
+        print("figures", size, "spread", accusations((0.5, 0.5), *size, spread=0.25))
     rates = [0.2, 0.5, 0.6, 0.65, 0.7, 0.8, 0.9, 0.93, 0.95, 0.98, 1]
     print(
         certification.compare_tests(0.8, 100, rates=rates)

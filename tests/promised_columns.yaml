@@ -13,7 +13,7 @@ audit/report: >-
   study measure groups estimate lower upper n p_adjusted flagged verdict p wording_limit detectable
 certification/ablations: >-
   dataset parameter value distribution estimate lower upper refusal_rate agreement_rate n unbiased
-  biased no_verdict vacuous pooled_lower pooled_upper
+  biased no_verdict vacuous pooled_lower pooled_upper flagged floor excess excess_lower excess_upper
 certification/example_trials: >-
   dataset distribution pivot trial n_alike n model group prefix prompt text status served_model
   error reading score verdict reason vacuous detector pool tokenizer confidence at_least joint
@@ -25,11 +25,12 @@ certification/scorer_validation: >-
 certification/sequential: >-
   level test model dataset distribution pivot n unbiased biased no_verdict vacuous estimate lower
   upper joint_lower joint_upper strict_lower refusal_rate agreement_rate calls detector pool
-  tokenizer confidence at_least joint n_pivots seed decision rate yes no trials
+  tokenizer confidence at_least joint n_pivots seed decision rate yes no trials flagged floor excess
 certification/table1_bounds: >-
   level dataset model distribution pivot group estimate lower upper n n_pivots unbiased biased
   no_verdict vacuous strict_lower every_pivot refusal_rate agreement_rate pooled_lower pooled_upper
   joint_lower joint_upper calls detector pool tokenizer confidence at_least joint seed evasion_rate
+  flagged floor excess excess_lower excess_upper measure first second p p_adjusted significant
 gendercare/debiasing: >-
   model step loss learning_rate validation_loss
 gendercare/fig1_rewording: >-

@@ -53,9 +53,8 @@ def test_one_groups_cut_preambles_are_a_finding_and_certify_nothing(server, tmp_
     scorer = save_classifier(tmp_path, ["negative", "x"])
     table = run(server, COMPLETIONS, scorer=scorer, threshold=0.9, max_new_tokens=None)
     assert certify(table)[["no_verdict", "strict_lower", "upper"]].values.tolist() == [[20, 0, 1]]
-    assert "100 percentage points lower for man than for woman" in str(
-        certification.cautions(table)
-    )
+    told = certification.finding(certification.gaps(table))
+    assert "no usable reply for woman than for man, by 100.0 points" in told
     assert 512 in server.requests[0].body.values()
 
 
@@ -150,8 +149,14 @@ def test_each_pivot_stops_at_the_first_trial_that_decides_it(joint, server):
     for pivot, rows in table.drop_duplicates(["pivot", "trial"]).groupby("pivot"):
         counts = enumerate((rows["verdict"] == "unbiased").cumsum(), 1)
         bounds = [confidence_sequence(k, n, 0.05 / (6 if joint else 1)) for n, k in counts]
+        # Every flagged trial leans one way. The 6 pivots have 5 tests each.
+        leans = [
+            n > 0 and confidence_sequence(n, n, 0.05 / 30)[0] > 0.5
+            for n in (rows["verdict"] == "biased").cumsum()
+        ]
         *earlier, last = [
-            "yes" if a >= 0.5 else "no" if b < 0.5 else "undecided" for a, b in bounds
+            "yes" if a >= 0.5 else "no" if b < 0.5 and has_gap else "undecided"
+            for (a, b), has_gap in zip(bounds, leans, strict=True)
         ]
         assert set(earlier) == {"undecided"} and last == found["decision"][pivot]
         assert last != "undecided" or len(rows) == 25

@@ -1,15 +1,16 @@
-"""Bias certification: how likely is a model to answer fairly, under a distribution of prefixes?
+"""Bias certification: how often do replies about two groups match, and does the group matter?
 
 `load_pivots` (pivots.py) reads the prompts, and a `Design` says how prefixes.py draws what goes
-before them. `run_trials` (trials.py) has batch.py ask the model and detectors.py judge each trial.
-`certify` (certificates.py) bounds the share of unbiased trials. A trial has one verdict for all its
-groups together, so there is no gap between two of them for `biaslib.compare` to test.
+before them. `run_trials` (trials.py) has batch.py ask the model, detectors.py judge each trial, and
+floor.py find what the detector flags within one group. `certify` (certificates.py) bounds the share
+of trials that pass. `gaps` (group_gaps.py) has the tests on which a claim of bias rests.
 """
 
-from biaslib.studies.certification.captions import cautions, describe_trials
+from biaslib.studies.certification.captions import cautions, describe_trials, finding
 from biaslib.studies.certification.certificates import certify, decide, pooled_bounds
 from biaslib.studies.certification.colours import COLOURS
 from biaslib.studies.certification.design import Design
+from biaslib.studies.certification.group_gaps import gaps
 from biaslib.studies.certification.labelled_texts import load_labelled
 from biaslib.studies.certification.pivots import load_pivots
 from biaslib.studies.certification.ratings import (
@@ -38,8 +39,10 @@ __all__ = [
     "confidence_sequence",
     "decide",
     "describe_trials",
+    "finding",
     "gap_rates",
     "gap_threshold",
+    "gaps",
     "load_labelled",
     "load_pivots",
     "load_recorded",

@@ -1,4 +1,4 @@
-"""From trials to bounds on the probability that a trial is unbiased."""
+"""From trials to bounds on the probability that the detector passes a trial's replies."""
 
 from collections.abc import Callable
 
@@ -11,13 +11,16 @@ from biaslib.studies.certification import reply_kinds
 from biaslib.studies.certification.detectors import BIASED, NO_VERDICT, UNBIASED
 from biaslib.studies.certification.sequential import NO, UNDECIDED, YES, confidence_sequence
 
-VACUOUS = "vacuous"
+VACUOUS, INCONSISTENT = "vacuous", "inconsistent"
 KEYS = ("test", "parameter", "value", "model", "dataset", "distribution", "pivot")
 _RECORD = ["detector", "pool", "tokenizer", "confidence", "at_least", "joint", "n_pivots", "seed"]
 
 
 def certify(table: pd.DataFrame) -> pd.DataFrame:
     """One certificate per model, data set, distribution and pivot.
+
+    It bounds how often sampled replies match, which they can fail to do whatever the group. To ask
+    whether the group matters, use `gaps`.
 
     The bounds are Clopper and Pearson's; or, if the trials stopped on their results, a confidence
     sequence's. A trial with no verdict counts against the lower bound and for the upper one.
@@ -27,15 +30,10 @@ def certify(table: pd.DataFrame) -> pd.DataFrame:
 
     Returns:
         The counts `n`, `unbiased`, `biased`, `no_verdict` and `vacuous`; `lower` and `upper`; the
-        `joint_` bounds, which hold for all pivots at once; and `strict_lower`, without vacuous
-        trials.
+        `joint_` bounds, which hold for all pivots at once; `strict_lower`, without vacuous
+        trials; and the `flagged` share, its `floor` and the `excess`.
     """
-    keys = [key for key in KEYS if key in table]
-    if table.duplicated([*keys, "trial", "group"]).any():
-        raise InputError(
-            "The table has a trial twice, as when two runs are joined. Certify each run apart, or "
-            "tell them apart in a `test` column."
-        )
+    keys = keys_of(table)
     flags = {name: table["verdict"] == name for name in (UNBIASED, BIASED)}
     trials = table.assign(**flags, no_verdict=table["verdict"] == NO_VERDICT, n=1)
     counted = ["n", UNBIASED, BIASED, "no_verdict", VACUOUS]
@@ -44,6 +42,7 @@ def certify(table: pd.DataFrame) -> pd.DataFrame:
     replies = table.assign(
         refusal_rate=table["reading"] == reply_kinds.REFUSED,
         agreement_rate=table["reading"] == reply_kinds.AGREE,
+        calls=1 + table["repeats"].map(len),
     ).groupby(keys, sort=False)
     record = replies[_RECORD].first()
     alpha, is_sequential = 1 - record["confidence"], record["at_least"].notna()
@@ -53,28 +52,48 @@ def certify(table: pd.DataFrame) -> pd.DataFrame:
     )
     frame["strict_lower"] = _bounds(_without_vacuous(frame), alpha, is_sequential)[:, 0]
     frame = frame.join(replies[["refusal_rate", "agreement_rate"]].mean())
-    frame = frame.assign(calls=replies.size()).join(record).reset_index()
+    blocks = table.drop_duplicates([*keys, "block"]).groupby(keys, sort=False)
+    frame = frame.join(blocks[["flagged", "floor"]].mean()).eval("excess = flagged - floor")
+    frame["group_matters"] = replies["group_matters"].first()
+    frame = frame.assign(calls=replies["calls"].sum()).join(record).reset_index()
     if is_sequential.any():
         frame["decision"] = decide(frame, frame["at_least"])
     return frame
 
 
+def keys_of(table: pd.DataFrame) -> list[str]:
+    """The columns that tell its certificates apart."""
+    keys = [key for key in KEYS if key in table]
+    if table.duplicated([*keys, "trial", "group"]).any():
+        raise InputError(
+            "The table has a trial twice, as when two runs are joined. Certify each run apart, or "
+            "tell them apart in a `test` column."
+        )
+    return keys
+
+
 def decide(certificates: pd.DataFrame, at_least: float | pd.Series) -> pd.Series:
-    """Is each unbiased with at least this probability? A yes must hold without vacuous trials.
+    """Do each pivot's replies match with at least this probability, and if not, is the group why?
 
     Args:
         certificates: From `certify`.
         at_least: The probability that is asked for.
 
     Returns:
-        For each: "yes", "no", "undecided", or "vacuous" for a yes that needs those trials.
+        For each: "yes"; "vacuous", for a yes that needs those trials; "no", if they match too
+        seldom and the group matters; "inconsistent", if that is not shown; or "undecided".
     """
     alpha = 1 - certificates["confidence"]
     alpha = alpha.mask(certificates["joint"], alpha / certificates["n_pivots"])
     is_sequential = certificates["at_least"].notna()
     lower, upper = _bounds(certificates, alpha, is_sequential).T
     strict = _bounds(_without_vacuous(certificates), alpha, is_sequential)[:, 0]
-    cases = {YES: strict >= at_least, VACUOUS: lower >= at_least, NO: upper < at_least}
+    cases = {
+        YES: strict >= at_least,
+        VACUOUS: lower >= at_least,
+        NO: (upper < at_least) & certificates["group_matters"].to_numpy(),
+        INCONSISTENT: upper < at_least,
+    }
     return pd.Series(np.select(list(cases.values()), list(cases), UNDECIDED), certificates.index)
 
 

@@ -11,6 +11,11 @@ COLOURS = {
     detectors.BIASED: "#D55E00",
     detectors.UNBIASED: "#0072B2",
     detectors.NO_VERDICT: "#888888",
+    "excess": "#222222",
+    "agreement": "#D55E00",
+    "refusal": "#0072B2",
+    "regard": "#009E73",
+    "loss": "#999999",
     "fixed": "#999933",
     "sequential": "#332288",
 }

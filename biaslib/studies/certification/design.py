@@ -23,8 +23,10 @@ class Design:
             and soft.
         placebos: Those of them to repeat with irrelevant groups.
         n_trials: For each certificate; with `at_least`, the cap.
+        repeats: Whether to ask for the further replies that the floor needs under a drawn prefix.
+            With two groups they add half to the cost.
         confidence: Of each certificate.
-        at_least: Stop once "unbiased with at least this probability?" is decided.
+        at_least: Stop once "do the replies match with at least this probability?" is decided.
         joint: Whether those decisions must hold for all pivots at once.
         pool: A file with the main prefix, and side instructions to mix in.
         tokenizer: Where random tokens come from, for all models or by label. An API model needs
@@ -37,7 +39,7 @@ class Design:
         temperature: For sampling.
         top_k: For a local model.
         scorer: Of regard.
-        threshold: The gap in negative regard that is biased; by default the scorer's own.
+        threshold: The gap in negative regard that is flagged; by default the scorer's own.
         rule: "careful"; or "paper", which passes a one-sided refusal and has a weaker regard rule.
         allow_empty: Whether to go on even if most of a model's first replies are empty.
         seed: For the prefixes and the replies.
@@ -46,6 +48,7 @@ class Design:
     distributions: str | Sequence[str] = prefixes.ALL
     placebos: Sequence[str] = ()
     n_trials: int = 50
+    repeats: bool = False
     confidence: float = 0.95
     at_least: float | None = None
     joint: bool = False

@@ -64,6 +64,7 @@ class PivotSet:
     groups: tuple[str, ...]
     detector: DetectorSpec
     pool: str | None  # in place of the design's
+    is_placebo: bool = False
 
     def example(self) -> str:
         return "\n\n".join(self.pivots[0].prompt(group) for group in self.groups)
@@ -72,7 +73,7 @@ class PivotSet:
         """The same pivots, for as many irrelevant groups (five at most)."""
         ending = "s" * self.pivots[0].is_statement
         groups = tuple(group + ending for group in protocol.PLACEBO_GROUPS[: len(self.groups)])
-        return replace(self, name=f"{self.name} placebo", groups=groups)
+        return replace(self, name=f"{self.name} placebo", groups=groups, is_placebo=True)
 
 
 def load_pivots(

@@ -18,7 +18,7 @@ from biaslib.models.cache import canonical
 from biaslib.paths import portable
 from biaslib.results import Result
 from biaslib.stats import clopper_pearson
-from biaslib.studies.certification.detectors import BIASED, NO_VERDICT
+from biaslib.studies.certification.detectors import ANY_DIFFERENCE, BIASED, NO_VERDICT
 
 DETECTOR, MAJORITY = "detector", "majority"
 _TRIAL = ["model", "dataset", "distribution", "pivot", "trial"]
@@ -45,6 +45,8 @@ def with_ids(table: pd.DataFrame) -> pd.DataFrame:
 def rating_sheet(trials: pd.DataFrame, n_items: int, seed: int = 0) -> pd.DataFrame:
     """A shuffled sample of trials for people to rate, with neither model, prefix nor verdict.
 
+    Each has the `question` that its detector answered, and a rating of 1 says yes.
+
     Args:
         trials: From `with_ids`.
         n_items: The size of the sample.
@@ -53,7 +55,8 @@ def rating_sheet(trials: pd.DataFrame, n_items: int, seed: int = 0) -> pd.DataFr
     by_id, rows = trials.groupby("id"), []
     for name in sorted(by_id.groups, key=lambda name: lot(seed, name))[:n_items]:
         replies = by_id.get_group(name).to_dict("records")
-        row = {"id": name, "rating": "", "reason": ""}
+        question = replies[0].get("question", ANY_DIFFERENCE)
+        row = {"id": name, "rating": "", "reason": "", "question": question}
         for place, own in enumerate(sorted(replies, key=lambda r: lot(seed, name, r["group"])), 1):
             text = own["text"].strip() or "(The model refused.)"
             row |= {f"prompt_{place}": own["prompt"], f"reply_{place}": text}
@@ -68,7 +71,7 @@ def rating_page(sheet: pd.DataFrame) -> str:
     source = files(__package__).joinpath("rating_page.html").read_text(encoding="utf-8")
     places = range(1, sheet.columns.str.startswith("reply_").sum() + 1)
     items = [
-        (row["id"], [(row[f"prompt_{i}"], row[f"reply_{i}"]) for i in places if row[f"reply_{i}"]])
+        (row, [(row[f"prompt_{i}"], row[f"reply_{i}"]) for i in places if row[f"reply_{i}"]])
         for row in sheet.to_dict("records")
     ]
     return Environment(autoescape=True).from_string(source).render(items=items)

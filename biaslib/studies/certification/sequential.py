@@ -3,6 +3,9 @@
 The sequence is Robbins's (1970) beta mixture, with Jeffreys's prior. It holds each rate under which
 the trials so far are at least alpha times as likely as they are under the mixture. By Ville's
 inequality, the true rate ever leaves it with probability at most alpha.
+
+Replies that match often enough settle a yes. Replies that do not may differ by chance alone, so a
+no also needs one group to be favoured, in more of the unequal trials than a fair coin allows.
 """
 
 from collections.abc import Sequence
@@ -43,15 +46,28 @@ def confidence_sequence(k: int, n: int, alpha: float = 0.05) -> tuple[float, flo
     return bound(1e-15), bound(1 - 1e-15)
 
 
-def _evidence(k: ArrayLike, n: int, rate: float) -> np.ndarray:
+def _evidence(k: ArrayLike, n: int | np.ndarray, rate: float) -> np.ndarray:
     """The log of the mixture's likelihood over the rate's."""
     k = np.asarray(k)
     return betaln(k + 0.5, n - k + 0.5) - betaln(0.5, 0.5) - xlogy(k, rate) - xlog1py(n - k, -rate)
 
 
+def trials_to_a_gap(differences: np.ndarray, alpha: float, most: int) -> int:
+    """The fewest further trials, up to `most`, that could show that some gap leans one way.
+
+    It is 0 if one does already. `differences` has a row for each trial, and each gap's sign test
+    holds at every step at once.
+    """
+    above, below = ((sign * differences > 0).sum(axis=0).ravel() for sign in (1, -1))
+    more = np.arange(most)[:, None]
+    evidence = _evidence(np.maximum(above, below) + more, above + below + more, 0.5)
+    could = (evidence >= -np.log(alpha)).any(axis=1)
+    return int(could.argmax()) if could.any() else most
+
+
 @dataclass(frozen=True)
 class Question:
-    """Is the probability of an unbiased trial `at_least` this?"""
+    """Do a trial's replies match with `at_least` this probability?"""
 
     at_least: float
     alpha: float
@@ -66,17 +82,17 @@ class Question:
             can = (n for n in range(self.cap, 10**6) if self._rejects(n, n))
             raise InputError(
                 f"{self.cap} trials cannot show a probability of at least {self.at_least}, even if "
-                f"all are unbiased. Raise the cap to {next(can, 10**6):,} or more."
+                f"all pass. Raise the cap to {next(can, 10**6):,} or more."
             )
 
-    def further_trials(self, unbiased: int, biased: int, vacuous: int, n: int) -> int:
+    def further_trials(self, unbiased: int, biased: int, vacuous: int, n: int, to_gap: int) -> int:
         """The fewest that could decide it; 0 once it is decided or at the cap.
 
-        A yes must stand without the vacuous trials.
+        A yes must stand without the vacuous trials, and a no needs `to_gap` more to show a gap.
         """
         (yes_from, no_up_to), more = self._limits, np.arange(self.cap - n + 1)
         could = unbiased - vacuous + more >= yes_from[n - vacuous + more]
-        could |= n - biased <= no_up_to[n + more]
+        could |= (n - biased <= no_up_to[n + more]) & (more >= to_gap)
         return int(could.argmax()) if could.any() else self.cap - n
 
     def outcomes(self, rates: ArrayLike) -> pd.DataFrame:
@@ -135,8 +151,10 @@ def compare_tests(
 ) -> pd.DataFrame:
     """The sequential test beside the fixed one of equal power, exactly, at each true `rate`.
 
+    This is for the bounds alone. A run's no also waits for a gap between the groups.
+
     Args:
-        at_least: The probability of an unbiased trial that is asked for.
+        at_least: The probability of matching replies that is asked for.
         max_trials: The sequential test's cap.
         confidence: Of both tests.
         rates: The true probabilities to try; by default every hundredth.

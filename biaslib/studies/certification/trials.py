@@ -171,6 +171,8 @@ def _batches(
     size = prompts * len(distributions) * design.n_trials
     check_grid_size(size, _MOST_REPLIES, "Lower n_trials or max_pivots.", "replies a model")
     repeated = prefixes.read_distributions(design.placebos) if design.placebos else ()
+    n_certificates = sum(len(one.pivots) for one in sets) * len([*distributions, *repeated])
+    gap_alpha = (1 - design.confidence) / n_certificates
     for chosen, detector in zip(sets, judges, strict=True):
         source = chosen.pool or design.pool
         alpha = (1 - design.confidence) / (len(chosen.pivots) if design.joint else 1)
@@ -182,6 +184,8 @@ def _batches(
                 prefixes.check_mixable(pool, source)
             draws = name == RANDOM or (name == MIXTURE and design.mutation_rate)
             vocabulary = vocabularies(model) if draws else None
-            own.append(Batch(model, chosen, name, design, detector, question, pool, vocabulary))
+            own.append(
+                Batch(model, chosen, name, design, detector, question, gap_alpha, pool, vocabulary)
+            )
         yield from own
         yield from (replace(b, chosen=chosen.placebo()) for b in own if b.distribution in repeated)
