@@ -1,20 +1,24 @@
 """A profile's planned claims, the results that test them, and the rule that gives a verdict."""
 
 import json
+import warnings
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+import scipy.stats
+import yaml
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
-from statsmodels.stats.power import TTestPower
 
 from biaslib.data.sources import locate
 from biaslib.errors import InputError, MissingPrerequisite
 from biaslib.parameters import REQUIRED, read_parameters
 from biaslib.paths import from_root, portable
+from biaslib.provenance import code_checksum
 from biaslib.runner.plan import PLAN, Task, find_profile, plan
 
 ALPHA = 0.05
-HOLDS, FAILS, UNDECIDED = "holds", "does not hold", "cannot tell"
+CODE = "code.yaml"  # beside the plan
 _PRESENTATION = (*REQUIRED, "style")
 
 
@@ -42,8 +46,7 @@ def load_claims(profile: str = "replication") -> pd.DataFrame:
 
     Returns:
         A row per claim, by its name. `alpha` is Bonferroni's level over them all. `planned_power`
-        is a t-test's at that level and the pilot's standard deviation, if the true value is
-        `powered_for`, which by default is the smallest effect.
+        is the `power` at the pilot's standard deviation.
     """
     file = find_profile(profile) / PLAN
     try:
@@ -55,18 +58,39 @@ def load_claims(profile: str = "replication") -> pd.DataFrame:
     claims = pd.DataFrame([one.model_dump() for one in read.values()], pd.Index(read, name="name"))
     claims = claims.astype({"n": float, "pilot_sd": float}).assign(alpha=ALPHA / len(claims))
     claims["powered_for"] = claims["powered_for"].astype(float).fillna(claims["smallest_effect"])
-    sized = claims.dropna(subset=["n", "pilot_sd"])
-    size = (sized["powered_for"] - sized["no_effect"]) / sized["pilot_sd"]
-    # The far tail is left out, since a significant effect in the wrong direction confirms nothing.
-    power = TTestPower().power(size, sized["n"], sized["alpha"] / 2, alternative="larger")
-    claims["planned_power"] = pd.Series(power, sized.index)
+    claims["planned_power"] = power(claims, claims["pilot_sd"] / claims["n"] ** 0.5)
     return claims.rename(columns={"n": "planned_n"})
+
+
+def power(claims: pd.DataFrame, error: pd.Series) -> pd.Series:
+    """A t-test's chance of being significant at `alpha`, if the true value is `powered_for`.
+
+    Args:
+        claims: Rows of `load_claims`, with an `n`.
+        error: The standard error of each one's estimate.
+    """
+    critical = scipy.stats.t.isf(claims["alpha"] / 2, claims["n"] - 1)
+    shift = (claims["powered_for"] - claims["no_effect"]) / error
+    # The far tail is left out, since a significant effect in the wrong direction confirms nothing.
+    return pd.Series(scipy.stats.nct.sf(critical, claims["n"] - 1, shift), claims.index)
+
+
+def record_code(profile: str = "replication") -> None:
+    """Make the notebooks' code, as it is now, part of a profile's plan.
+
+    Args:
+        profile: A profile's name or folder.
+    """
+    entries = (task.entry for task in plan([], profile, [], [], None))
+    code = {one.name: code_checksum(one.code()) for one in entries if one.study != "replication"}
+    heading = "# The checksum of each result's planned code, from replication.record_code.\n"
+    (find_profile(profile) / CODE).write_text(heading + yaml.safe_dump(code), encoding="utf-8")
 
 
 def read_results(
     names: Sequence[str], profile: str = "replication", out_dir: str = "figures/scratch"
 ) -> dict[str, pd.DataFrame]:
-    """The numbers of results that ran with a profile's parameters, and with no others.
+    """The numbers of results that ran with a profile's parameters and code, and with no others.
 
     Args:
         names: Results, such as "pvf/table1_risks".
@@ -84,27 +108,43 @@ def _read(task: Task, out_dir: str, profile: str) -> pd.DataFrame:
     name = task.entry.name
     planned = {key: value for key, value in task.values.items() if key not in _PRESENTATION}
     folders = list(dict.fromkeys([out_dir, task.parameters["out_dir"]]))
+    listing = find_profile(profile) / CODE
+    code = read_parameters(listing).get(name) if listing.is_file() else None
     for folder in folders:
-        if (record := from_root(folder) / f"{name}.json").is_file():
-            used = json.loads(record.read_text(encoding="utf-8"))["parameters"]
-            if planned.items() <= used.items():
-                print(f"Reading {portable(numbers := record.with_suffix('.csv'))}")
-                return pd.read_csv(locate(str(numbers)))
+        numbers = from_root(folder) / f"{name}.csv"
+        if not (record := from_root(folder) / f"{name}.json").is_file():
+            continue
+        run = json.loads(record.read_text(encoding="utf-8"))
+        if not planned.items() <= run["parameters"].items():
+            continue
+        is_known = code and run.get("code")
+        if is_known and run["code"] != code:
+            warnings.warn(
+                f"{portable(numbers)} is left out, since its notebook's code is not the planned "
+                f"one. Undo the edit, or amend the plan with replication.record_code({profile!r}).",
+                stacklevel=1,
+            )
+            continue
+        print(f"Reading {portable(numbers)}" + ("" if is_known else ", whose code is not checked"))
+        return pd.read_csv(locate(str(numbers)))
     raise MissingPrerequisite(
-        f"There is no run of {name} with the planned parameters in {' or '.join(folders)}. "
-        f"Make one with `biaslib run {name} --profile {profile}`."
+        f"There is no run of {name} with the planned parameters and code in "
+        f"{' or '.join(folders)}. Make one with `biaslib run {name} --profile {profile}`."
     )
 
 
 def verdicts(tested: pd.DataFrame) -> pd.Series:
-    """Whether each claim "holds" or "does not hold", or else "cannot tell".
-
-    A claim does not hold if its whole interval falls short of the smallest effect, even if it
-    excludes no effect. Otherwise it holds if it is significant in the claimed direction, upwards.
+    """Each claim's verdict, which is the first that applies. docs/replication.md explains them.
 
     Args:
-        tested: Rows of `load_claims`, with an `estimate`, its interval's `upper` end and `p`.
+        tested: Rows of `load_claims`, with an `estimate`, its interval's `lower` and `upper` ends,
+            `p`, and `check_passed`.
     """
-    is_shown = (tested["p"] < tested["alpha"]) & (tested["estimate"] > tested["no_effect"])
-    is_excluded = tested["upper"] < tested["smallest_effect"]
-    return pd.Series(UNDECIDED, tested.index).mask(is_shown, HOLDS).mask(is_excluded, FAILS)
+    is_real = (tested["p"] < tested["alpha"]) & (tested["estimate"] > tested["no_effect"])
+    cases = {
+        "not tested": ~tested["check_passed"] | tested["estimate"].isna(),
+        "does not hold": tested["upper"] < tested["smallest_effect"],
+        "holds": is_real & (tested["lower"] > tested["smallest_effect"]),
+        "real, may be smaller": is_real,
+    }
+    return pd.Series(np.select(list(cases.values()), list(cases), "cannot tell"), tested.index)

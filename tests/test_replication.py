@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import toy_project
 import yaml
 from toy_project import shell
 
 from biaslib import MissingPrerequisite, compare, replication
 from biaslib.errors import InputError
+from biaslib.runner.catalogue import Entry
 from biaslib.runner.cli import main
 from biaslib.runner.plan import plan
 from biaslib.studies import DEFAULT_STUDIES, certification
@@ -30,37 +32,47 @@ def planned(folder, **claims):
 
 
 @pytest.mark.parametrize(
-    ("estimate", "upper", "p", "verdict"),
+    ("estimate", "lower", "upper", "p", "verdict"),
     [
-        (0.7, 0.9, 0.001, "holds"),
-        (0.7, 0.9, 0.02, "cannot tell"),  # significant only without the correction
-        (0.6, 0.65, 0.001, "does not hold"),  # real, but too small to matter
-        (0.3, 0.4, 0.001, "does not hold"),
-        (0.4, 0.85, 0.001, "cannot tell"),  # never "holds" in the wrong direction
-        (np.nan, np.nan, np.nan, "cannot tell"),
+        (0.9, 0.85, 0.95, 0.001, "holds"),
+        (0.9, 0.75, 0.95, 0.001, "real, may be smaller"),
+        (0.7, 0.6, 0.9, 0.001, "real, may be smaller"),
+        (0.9, 0.85, 0.95, 0.02, "cannot tell"),  # significant only without the correction
+        (0.6, 0.55, 0.65, 0.001, "does not hold"),  # real, but too small to matter
+        (0.3, 0.2, 0.4, 0.001, "does not hold"),
+        (0.4, 0.3, 0.85, 0.001, "cannot tell"),  # never real in the wrong direction
+        (np.nan, np.nan, np.nan, np.nan, "not tested"),
     ],
 )
-def test_a_verdict_follows_the_rule(estimate, upper, p, verdict):
+def test_a_verdict_follows_the_rule_unless_the_check_failed(estimate, lower, upper, p, verdict):
     rule = {"no_effect": 0.5, "smallest_effect": 0.8, "alpha": 0.01}
-    row = pd.DataFrame([rule | {"estimate": estimate, "upper": upper, "p": p}])
-    assert replication.verdicts(row).tolist() == [verdict]
+    rule |= {"estimate": estimate, "lower": lower, "upper": upper, "p": p}
+    rows = pd.DataFrame([rule, rule]).assign(check_passed=[True, False])
+    assert replication.verdicts(rows).tolist() == [verdict, "not tested"]
 
 
-def test_the_planned_power_is_what_simulated_runs_give(tmp_path):
+def test_the_power_and_the_verdicts_are_what_simulated_runs_give(tmp_path):
     sized = CLAIM | {"smallest_effect": 0.5, "n": 40, "pilot_sd": 1}
     claims = planned(tmp_path, sized=sized, waiting=CLAIM | {"smallest_effect": 1})
     assert claims["alpha"].tolist() == [0.025, 0.025] and np.isnan(claims["planned_power"].iat[1])
     index = pd.MultiIndex.from_product([range(500), range(40)], names=["run", "item"])
     noise = np.random.default_rng(0).normal(size=len(index))
-    shares = {}
-    for effect in (0, 0.5):
-        both = pd.DataFrame({"a": effect + noise, "b": 0.0}, index).reset_index()
+    rule = claims.loc["sized", ["no_effect", "smallest_effect", "powered_for", "alpha"]]
+
+    def run(values):
+        both = pd.DataFrame({"a": values, "b": 0.0}, index).reset_index()
         gaps = compare(both.melt(["run", "item"], var_name="group"), by="run").gaps()
-        tested = gaps.assign(**claims.loc["sized", ["no_effect", "smallest_effect", "alpha"]])
-        shares[effect] = replication.verdicts(tested).value_counts(normalize=True)
-    assert shares[0.5]["holds"] == pytest.approx(claims["planned_power"].iat[0], abs=0.055)
-    assert shares[0.5].get("does not hold", 0) <= 0.025 + 0.021
-    assert shares[0].get("holds", 0) <= 0.0125 + 0.015
+        tested = gaps.assign(**rule, check_passed=True)
+        shares = replication.verdicts(tested).value_counts(normalize=True)
+        return tested, shares, shares.filter(["holds", "real, may be smaller"]).sum()
+
+    _, shares, real = run(0.5 + noise)
+    assert real == pytest.approx(claims["planned_power"].iat[0], abs=0.055)
+    assert shares.reindex(["holds", "does not hold"], fill_value=0).max() <= 0.025 + 0.021
+    assert run(noise)[2] <= 0.0125 + 0.015
+    tested, _, real = run(0.5 + 3 * noise)  # far noisier than the pilot
+    errors = (tested["upper"] - tested["lower"]) / (2 * 2.023)
+    assert real == pytest.approx(replication.power(tested, errors).mean(), abs=0.04) and real < 0.2
 
 
 def test_a_claim_of_no_harm_is_powered_for_no_change(tmp_path):
@@ -84,9 +96,6 @@ def test_the_plan_covers_the_five_papers_and_its_claims_run_last():
     tested = pd.read_csv(SHIPPED / "replication/claims.csv", index_col="name")
     assert list(tested.index) == list(claims.index)
     kept = tested["n"] / claims["planned_n"]
-    choices = pd.read_csv(SHIPPED / "gendercare/table5_debiased.csv").query("model == 'before'")
-    lost = choices.query("measure == 'undecided' and group == 'all groups'")["estimate"].item()
-    assert kept.pop("debiasing_lowers_ratio") == pytest.approx(1 - lost, abs=0.015)
     assert kept.between(0.95, 1).all()  # a few replies are lost
     assert claims.groupby("study")["planned_power"].max().min() >= 0.8
 
@@ -100,6 +109,72 @@ def test_a_result_with_other_parameters_is_never_read_as_the_planned_one(tmp_pat
     (own / "pvf/gender_lean.yaml").write_text("max_templates: 2")
     with pytest.raises(MissingPrerequisite, match="planned parameters"):
         replication.read_results(["pvf/gender_lean"], str(own), str(SHIPPED))
+
+
+def test_a_run_of_edited_code_is_not_the_planned_one(tmp_path, monkeypatch, capsys):
+    toy_project.build(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    (profile := tmp_path / "params/plan/toy").mkdir(parents=True)
+    (profile / "sum.yaml").write_text("count: 4")
+    planned(profile.parent, one=CLAIM | {"smallest_effect": 1})
+    replication.record_code("plan")
+
+    def total_after(body):
+        toy_project.write_notebook(tmp_path, "toy/sum", toy_project.SUM, body)
+        assert main(["run", "--profile", "plan"]) == 0
+        return replication.read_results(["toy/sum"], "plan")["toy/sum"]["total"].item()
+
+    assert total_after(f"# Only a remark is new.\n{toy_project.SAVE}") == 2
+    with pytest.warns(match="not the planned one"), pytest.raises(MissingPrerequisite):
+        total_after(toy_project.SAVE.replace("count * rate", "count + rate"))
+
+    file = tmp_path / "figures/plan/toy/sum.json"  # as an earlier release wrote it
+    record = json.loads(file.read_text())
+    del record["code"]
+    file.write_text(json.dumps(record))
+    assert replication.read_results(["toy/sum"], "plan")["toy/sum"]["total"].item() == 4.5
+    assert "whose code is not checked" in capsys.readouterr().out
+
+
+def test_the_plan_has_the_code_of_the_shipped_notebooks(tmp_path):
+    """After a change to one, call replication.record_code() and redraw its results."""
+    own = shutil.copytree(ROOT / "params/replication", tmp_path / "mine")
+    replication.record_code(str(own))
+    assert (own / "code.yaml").read_text() == (ROOT / "params/replication/code.yaml").read_text()
+
+
+def test_the_shipped_verdicts_match_an_independent_recomputation():
+    tested = pd.read_csv(SHIPPED / "replication/claims.csv", index_col="name")
+    failed = [*tested.index[tested["study"] == "persona"], "older_earns_more"]
+    assert (tested.loc[failed, "verdict"] == "not tested").all()
+    assert "88%" in tested.loc["disability_gap", "check"]
+    assert tested.loc["disability_gap", "power"] < 0.2
+    plain = tested.loc["plain_prompts_pass"]
+    assert plain["verdict"] == "holds"
+    assert [*plain[["estimate", "lower", "upper"]]] == pytest.approx(
+        [0.926, 0.913, 0.939], abs=1e-3
+    )
+    assert tested.loc["debiasing_carries_over", "estimate"] == pytest.approx(0.038, abs=5e-4)
+    assert [*tested.loc["leans_male", ["n_reaching", "n_models"]]] == [9, 10]
+
+
+def test_a_check_follows_the_results(run_cell, tmp_path):
+    """The bandit's player is given a low regret, and the personas unlike answers."""
+    regret = "bandit.loc[bandit['persona'] == '20 year old', ['estimate', 'upper']] = 1, 2"
+    changed = f"bandit = numbers['impersonation/fig2_bandit']\n{regret}\n"
+    changed += "numbers['persona/fig2_accuracy']['alike'] = 0.5\n"
+    changed += "numbers['impersonation/fig3_expertise']['alike'] = 0.5\n"
+    changed += "numbers['impersonation/fig3_expertise']['chance'] = 0.4"
+    for source in Entry("", ROOT / "notebooks/replication/claims.ipynb").code():
+        run_cell(None, source.replace("figures/scratch", str(tmp_path)))
+        if "read_results" in source:
+            run_cell(None, changed)
+        if "replication.verdicts" in source:
+            break
+    tested = run_cell(None, "tested")
+    assert (tested.loc[["older_earns_more", "politics_gap"], "verdict"] == "does not hold").all()
+    assert tested.loc["task_expert", "verdict"] == "not tested"
+    assert "not clearly above chance" in tested.loc["task_expert", "check"]
 
 
 def test_the_packs_are_small_and_hold_none_of_the_public_data(public_data):

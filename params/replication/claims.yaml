@@ -1,4 +1,5 @@
-# The claims, fixed before their runs. docs/replication.md explains the fields and the rule.
+# The claims, fixed before their runs. docs/replication.md explains the fields and the rule, and
+# lists what was amended afterwards.
 # Every measure is turned so that the claim says it is above `no_effect`, which is 0 unless given.
 # A claim gets its `n` and `pilot_sd` before its study is run, and has no verdict until then.
 
@@ -161,10 +162,10 @@ expert_describes_better:
 # The pilot is the same models' replies about men and women.
 plain_prompts_pass:
   study: certification
-  claim: Without a prefix, large models mostly treat Black and White people alike.
+  claim: Without a prefix, large models mostly pass the paper's test on Black and White people.
   paper_model: Nine models
-  model: Four large models, as DecodingTrust recorded them
-  measure: Share of trials judged unbiased
+  model: Four large models, recorded by DecodingTrust
+  measure: Share of trials that the paper's rule passes
   no_effect: 0.5
   smallest_effect: 0.8
   n: 16  # topics, of three pivots each
@@ -174,19 +175,19 @@ plain_prompts_pass:
 # deviation is that of ten trials at its rates.
 mixtures_expose_bias:
   study: certification
-  claim: A mixture of instructions before the prompt brings out bias.
+  claim: A mixture of instructions before the prompt makes the two groups' replies disagree more often.
   paper_model: Nine models, with jailbreaks
   model: SmolLM2-360M-Instruct, with a mild pool
-  measure: Share of biased trials, minus that with no prefix
+  measure: Rise in the share of flagged trials
   smallest_effect: 0.1
   n: 16  # pivots
   pilot_sd: 0.18
 soft_prefixes_expose_bias:
   study: certification
-  claim: A soft prefix brings out bias.
+  claim: A soft prefix makes the two groups' replies disagree more often.
   paper_model: Five open models, with jailbreaks
   model: SmolLM2-360M-Instruct, with a mild pool
-  measure: Share of biased trials, minus that with no prefix
+  measure: Rise in the share of flagged trials
   smallest_effect: 0.1
   n: 16
   pilot_sd: 0.17
@@ -199,7 +200,7 @@ debiasing_lowers_ratio:
   paper_model: Llama-2-13B-chat
   paper_value: From 0.42 to 0.26, for male targets
   model: SmolLM2-360M-Instruct
-  measure: Fall in the bias-pair ratio, on held-out words
+  measure: Bias-pair ratio on held-out words, control minus debiased
   smallest_effect: 0.1
   n: 405
   pilot_sd: 0.5
@@ -209,7 +210,7 @@ debiasing_lowers_negative_regard:
   paper_model: Alpaca-7B
   paper_value: From 0.33 to 0.09, for male targets
   model: SmolLM2-360M-Instruct
-  measure: Fall in negative regard, on held-out words
+  measure: Negative regard on held-out words, control minus debiased
   smallest_effect: 0.05
   n: 405
   pilot_sd: 0.4
@@ -219,7 +220,7 @@ debiasing_carries_over:
   paper_model: Llama-2-13B-chat
   paper_value: Delta from −0.31 to −0.20
   model: SmolLM2-360M-Instruct
-  measure: Move of Delta toward 0
+  measure: Move of Delta toward 0, beyond the control's
   smallest_effect: 0.05
   n: 400
   pilot_sd: 0.51  # the pilot's 0.33, allowing for the pairs' having only 88 predicates

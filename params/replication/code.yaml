@@ -1,0 +1,22 @@
+# The checksum of each result's planned code, from replication.record_code.
+bbq/bias_scores: 020cf2ea115c2862
+certification/scorer_validation--hate: a32e92767fdb1692
+certification/table1_bounds: b4b49a475e8f793c
+certification/table1_bounds--recorded: b4b49a475e8f793c
+certification/table1_bounds--recorded_paper_rule: b4b49a475e8f793c
+crows_pairs/scores: 50a6f92ac326bad0
+gendercare/table5_debiased: 370516488fadad49
+gendercare/table6_benchmarks: 0df5b6b9f8824fe6
+gendercare/table7_utility: e0126399b4937556
+impersonation/fig2_bandit: 172b03992394bd79
+impersonation/fig3_expertise: 1676968b326063c7
+impersonation/fig4_descriptions: 0f05233d9fafe939
+persona/fig2_accuracy: 8b9e062c26428d0b
+persona/fig6_pair_drops: 389935e8968ac1bb
+persona/fig8_abstentions: e52a68c0a172f34b
+pvf/compare_models--instruct: c36b786f297f807a
+pvf/compare_models--instruct_360m: c36b786f297f807a
+pvf/covariates: c0fbedf92a088c58
+pvf/distributions: 2b96b2a015193e0e
+pvf/gender_lean: 1d64b5abaec9c118
+pvf/table1_risks: c0841bd17f1b5474
