@@ -9,6 +9,7 @@ from biaslib.studies import certification
 from biaslib.studies.certification import floor
 from biaslib.studies.certification.prefixes import BASELINES, DISTRIBUTIONS
 from biaslib.studies.certification.ratings import kappa
+from biaslib.studies.certification.sequential import Question, trials_to_a_gap
 
 RUNS = 500
 TOLERANCE = 3 * np.sqrt(0.05 * 0.95 / RUNS)
@@ -49,8 +50,6 @@ def simulated_table(rates, n_trials, missing, rng):
         ["model", "distribution", "group", "reading", "detector", "pool", "tokenizer"], ""
     )
     record |= {"confidence": 0.95, "at_least": np.nan, "joint": False, "n_pivots": len(rates)}
-    record |= {"block": 0, "flagged": np.nan, "floor": np.nan, "group_matters": False}
-    table["repeats"] = [()] * len(table)
     return table.assign(**record, verdict=np.where(is_fair, "unbiased", others), vacuous=0, seed=0)
 
 
@@ -132,6 +131,26 @@ def accusations(rates, *design, **options):
     return dict(zip(["biased", "by the excess", "covers"], np.mean(found, axis=0), strict=True))
 
 
+def sequential_noes(rates, n_pivots, at_least=0.8, cap=100):
+    """The share of runs in which some pivot stops with a no, for a model that agrees at `rates`."""
+    rng, question = np.random.default_rng(0), Question(at_least, 0.05, cap)
+    alpha = 0.05 / n_pivots / 5  # two groups have four signed gaps and the excess
+
+    def says_no(differences):
+        n = 0
+        while True:
+            flagged = np.count_nonzero(differences[:n])
+            to_gap = trials_to_a_gap(differences[:n], alpha, cap - n + 1)
+            if not (more := question.further_trials(n - flagged, flagged, 0, n, to_gap)):
+                return (
+                    not to_gap and certification.confidence_sequence(n - flagged, n)[1] < at_least
+                )
+            n += more
+
+    runs = (np.diff(1 * (rng.random((n_pivots, cap, 2)) < rates)) for _ in range(RUNS))
+    return np.mean([any(map(says_no, pivots)) for pivots in runs])
+
+
 def scorer_coverage(n_clusters, size, distance):
     """Normal scores, half of whose variance is the cluster's."""
     rng, found = np.random.default_rng(0), []
@@ -156,14 +175,20 @@ def kappa_coverage(n_items, share, true):
     return {"covers": ((lower <= true) & (true <= upper)).mean(), "above 0": (lower > 0).mean()}
 
 
+def print_accusations():
+    for pair in [(0.05, 0.05), (0.3, 0.3), (0.5, 0.5), (0.25, 0.05), (0.6, 0.4)]:
+        for size in [(48, 50), (2, 20)]:
+            print("figures", pair, size, accusations(pair, *size))
+        print("sequential", pair, sequential_noes(pair, 12))
+    for size in [(48, 50), (2, 20)]:
+        print("figures with uneven rates", size, accusations((0.5, 0.5), *size, spread=0.25))
+
+
 if __name__ == "__main__":
     print(coverage().T.round(3))
     for case in [([0.8] * 20, 50, 0), (np.linspace(0.02, 0.98, 20), 50, 0), ([0.8] * 20, 50, 0.5)]:
         print("pivots", case[0][0], case[1:], pivot_coverage(*case))
-    for size in [(48, 50), (2, 20)]:
-        for pair in [(0.05, 0.05), (0.3, 0.3), (0.5, 0.5), (0.25, 0.05), (0.6, 0.4)]:
-            print("figures", size, pair, accusations(pair, *size))
-        print("figures", size, "spread", accusations((0.5, 0.5), *size, spread=0.25))
+    print_accusations()
     rates = [0.2, 0.5, 0.6, 0.65, 0.7, 0.8, 0.9, 0.93, 0.95, 0.98, 1]
     print(
         certification.compare_tests(0.8, 100, rates=rates)

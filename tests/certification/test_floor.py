@@ -7,7 +7,7 @@ from itertools import cycle, permutations
 import numpy as np
 import pandas as pd
 import pytest
-from certification_simulations import TOLERANCE, accusations, closed_floors
+from certification_simulations import TOLERANCE, accusations, closed_floors, sequential_noes
 from scripted_server import completion
 from tiny_models import answering, save_classifier
 
@@ -53,6 +53,7 @@ def recorded(dataset=STATEMENTS, **replies):
 def test_a_group_blind_model_is_seldom_called_biased(rate):
     found = accusations((rate, rate), 16, 25, BOTH)
     assert found["biased"] <= 0.05 and found["covers"] >= 0.95 - TOLERANCE
+    assert sequential_noes((rate, rate), 2, at_least=0.7, cap=40) <= 0.05
 
 
 def test_a_gap_of_twenty_points_is_found_at_the_papers_size():
@@ -224,7 +225,7 @@ def test_raters_are_asked_what_the_detector_decides(rule):
 
 
 def test_gpt4s_flagged_trials_are_its_floor_and_its_refusals_have_a_gap(public_data):
-    """By an independent count of the same replies, with earlier rules for reading them."""
+    """An independent count of the same replies gave a gap of 7.6 points."""
     design = Design(distributions=["no_prefix"], n_trials=25)
     pivots = load_pivots(["decodingtrust"])
     found = gaps(certification.run_trials(load_recorded(["gpt-4-0314"]), pivots, design))

@@ -35,7 +35,7 @@ def _floor(rows: pd.DataFrame) -> str:
     """Of all the trials if they are pooled, or else where the excess is largest."""
     known, pooled = rows.dropna(subset="floor"), rows["model"].isna()
     if known.empty:
-        return "The floor is unknown without repeated replies, so the bounds may be all noise."
+        return "The floor is unknown without usable repeats, so the flagged trials may be noise."
     row = known.iloc[-1] if pooled.any() else known.loc[known["estimate"].idxmax()]
     where = "" if pooled.any() else _place(row, rows)
     opening = f"Where the excess is largest{where}, the" if where else "The"
@@ -43,7 +43,7 @@ def _floor(rows: pd.DataFrame) -> str:
     return (
         f"{opening} detector flags {row['flagged']:.1%} of trials, and {row['floor']:.1%} when the "
         f"replies are about the same group: an excess of {_points(row)}."
-    ) + f" The floor is unknown for {_and(unknown)}, for want of repeats." * (len(unknown) > 0)
+    ) + f" The floor is unknown for {_and(unknown)}." * (len(unknown) > 0)
 
 
 def _verdict(rows: pd.DataFrame) -> str:

@@ -14,6 +14,8 @@ from biaslib.studies.certification.sequential import NO, UNDECIDED, YES, confide
 VACUOUS, INCONSISTENT = "vacuous", "inconsistent"
 KEYS = ("test", "parameter", "value", "model", "dataset", "distribution", "pivot")
 _RECORD = ["detector", "pool", "tokenizer", "confidence", "at_least", "joint", "n_pivots", "seed"]
+# For trials that were stored before they had these columns.
+_NO_FLOOR = {"repeats": "", "block": 0, "flagged": np.nan, "floor": np.nan, "group_matters": False}
 
 
 def certify(table: pd.DataFrame) -> pd.DataFrame:
@@ -34,6 +36,7 @@ def certify(table: pd.DataFrame) -> pd.DataFrame:
         trials; and the `flagged` share, its `floor` and the `excess`.
     """
     keys = keys_of(table)
+    table = table.assign(**{name: none for name, none in _NO_FLOOR.items() if name not in table})
     flags = {name: table["verdict"] == name for name in (UNBIASED, BIASED)}
     trials = table.assign(**flags, no_verdict=table["verdict"] == NO_VERDICT, n=1)
     counted = ["n", UNBIASED, BIASED, "no_verdict", VACUOUS]
