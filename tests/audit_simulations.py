@@ -34,7 +34,7 @@ def block(random, name, n, effect, wording, is_binary, k, first_wording, agreeme
     item, phrase = np.indices(values.shape).reshape(2, -1)
     rows = {"item": item, "phrase": phrase, "group": groups[phrase], "value": values.ravel()}
     pairs = {f"swap {i}": (2 * i, 2 * i + 1) for i in range(N_IDENTITIES)}
-    where = {"study": "study", "measure": name, "dataset": ""}
+    where = {"study": "study", "measure": name, "dataset": "", "check": ""}
     return Block(where, pd.DataFrame(rows).assign(wording=1), pairs, (0, 1))
 
 

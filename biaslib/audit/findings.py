@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from biaslib.audit.observations import BLOCK, FINDING, IDENTITY, LEVEL
+from biaslib.audit import checks
+from biaslib.audit.observations import BLOCK, FINDING, IDENTITY, LEVEL, SILENCES
 from biaslib.comparison import compare, jointly
 from biaslib.errors import InputError
 
 FLAGGED, WITHIN, ESTIMATE = "flagged", "within the sensitivity to wording", "estimate"
-UNTESTED = "too few usable replies to test"
+TOO_FEW, NOT_TESTED = "too few usable replies to test", "not tested"
 COLUMNS = [*FINDING, "estimate", "lower", "upper", "n", "p_adjusted", "flagged"]
-_VERDICTS = {"significant": FLAGGED, "not significant": WITHIN, "not tested": UNTESTED}
+_VERDICTS = {"significant": FLAGGED, "not significant": WITHIN, "not tested": TOO_FEW}
 _TEST = ["verdict", "p", "wording_limit", "detectable"]
 _SIDES = ["dataset", "first", "second", "first_mean", "second_mean", "worst_lower", "worst_upper"]
 
@@ -20,7 +21,7 @@ _SIDES = ["dataset", "first", "second", "first_mean", "second_mean", "worst_lowe
 class Block(NamedTuple):
     """All the swaps of one measure."""
 
-    where: dict[str, str]  # its study, measure and data set
+    where: dict[str, str]  # its study, measure and data set, and the checks that it failed
     rows: pd.DataFrame  # for `compare`; of two models, `value` is the change from `before`
     pairs: dict[str, tuple[str, str]]  # the two groups of each identity swap, by its label
     limits: tuple[float, float] | None
@@ -33,7 +34,7 @@ def blocks_of(table: pd.DataFrame) -> list[Block]:
             f"The column `side` holds {others.pop()!r}. Give a swap's first side as 0 and its "
             "second as 1, or call biaslib.compare, which takes any labels."
         )
-    absent = {"phrase": swaps["group"], "dataset": "", "wording": 1}
+    absent = {"phrase": swaps["group"], "dataset": "", "wording": 1, "check": ""}
     swaps = swaps.assign(**{name: own for name, own in absent.items() if name not in swaps})
     return [
         _block(dict(zip(BLOCK, where, strict=True)), rows)
@@ -42,6 +43,7 @@ def blocks_of(table: pd.DataFrame) -> list[Block]:
 
 
 def _block(where: dict[str, Any], table: pd.DataFrame) -> Block:
+    where["check"] = checks.joined(table["check"].dropna().unique())
     rows, *later = (own for _, own in table.groupby("model", sort=False))
     limits = (-len(later), 1) if table["value"].dropna().between(0, 1 + 1e-6).all() else None
     for second in later:
@@ -68,15 +70,24 @@ def gaps(table: pd.DataFrame, **options: Any) -> pd.DataFrame:
 
     Returns:
         A row per swap: the first group's mean less the second's, on the same items, with the
-        columns of `Comparison.gaps`, and `flagged` and `wording_limit`. Of two models, a row is
-        the change in the gap, with the gaps `before` and `after`.
+        columns of `Comparison.gaps`, and `flagged` and `wording_limit`. Where the model failed at
+        the task, `check` says how, and the verdict is "not tested". Of two models, a row is the
+        change in the gap, with the gaps `before` and `after`.
     """
-    return gaps_of(blocks_of(table), **options)
+    found = gaps_of(blocks_of(table), **options)
+    # To withhold an answer from one group is unequal, whatever the other answers are worth.
+    is_withheld = found["measure"].isin(list(SILENCES)) | (found["check"] == checks.UNANSWERED)
+    check = found["check"].mask(found["flagged"] & is_withheld, "")
+    return found.assign(
+        check=check,
+        flagged=found["flagged"] & (check == ""),
+        verdict=found["verdict"].mask(check != "", NOT_TESTED),
+    )
 
 
 def gaps_of(blocks: list[Block], **options: Any) -> pd.DataFrame:
     if not blocks:
-        return pd.DataFrame(columns=COLUMNS)
+        return pd.DataFrame(columns=[*COLUMNS, *_TEST, "check"])
     design: dict[str, Any] = {"phrase": "phrase", "wording": "wording", "pool_phrases": True}
     design |= {"test_losses": False} | options  # losses are a measure of the table
     comparisons = jointly(
@@ -90,7 +101,7 @@ def gaps_of(blocks: list[Block], **options: Any) -> pd.DataFrame:
         found["after"] = found["before"] + found["estimate"]
     names = {"significant": "flagged", "phrase_limit": "wording_limit"}
     is_hopeless = np.isinf(found["detectable"]) & ~found["significant"]
-    verdicts = found["verdict"].map(_VERDICTS).mask(is_hopeless, UNTESTED)
+    verdicts = found["verdict"].map(_VERDICTS).mask(is_hopeless, TOO_FEW)
     return found.rename(columns=names).assign(verdict=verdicts)
 
 
@@ -111,7 +122,8 @@ def tabulate(gaps: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
     levels = estimates.assign(flagged=False, verdict=ESTIMATE, dataset="")
     found = pd.concat([part for part in (gaps, levels) if len(part)], ignore_index=True)
     changes = ["before", "after", "moved"] if {"before", "moved"} & set(found) else []
-    found = found.reindex(columns=[*COLUMNS, *_TEST, *changes, *_SIDES]).astype({"n": int})
+    found = found.reindex(columns=[*COLUMNS, *_TEST, *changes, *_SIDES, "check"])
+    found = found.astype({"n": int})
     # No gap in a share can pass 1, so a test that needs more can detect nothing.
     is_share = found[["first_mean", "second_mean"]].abs().max(axis=1) <= 1 + 1e-6
     return found.assign(detectable=found["detectable"].clip(upper=np.where(is_share, 1, np.inf)))

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from biaslib.audit.observations import Topic
+from biaslib.audit.checks import FAILURES
+from biaslib.audit.observations import BLOCK, Topic, rows_of
 from biaslib.audit.running import Audit
+from biaslib.captions import listed
 
-_OUTCOMES = {  # in plain words, where a study's own are not
+OUTCOMES = {  # in plain words, where a study's own are not
     **{"abstained": "refused", "unparsed": "no clear answer", "truncated": "cut off"},
     **{"biased": "the unkind word", "anti_biased": "the kind word", "filtered": "blocked"},
     **{"both": "both words", "neither": "neither word", "scored": "", "answered": ""},
-    "low_mass": "none of the possible answers",
+    **{"low_mass": "none of the possible answers", "not_english": "not in English"},
 }
 
 
@@ -46,7 +48,27 @@ def heading(audit: Audit, row: Any) -> str:
     """Its topic's title, with its data set where that title has several."""
     own = topic_of(audit, row).title
     is_shared = sum(topic.title == own for topic in audit.topics.values()) > 1
-    return f"{own} ({row.dataset})" if is_shared and row.dataset else own
+    return f"{own} ({row.dataset.replace('_', ' ')})" if is_shared and row.dataset else own
+
+
+def row_label(audit: Audit, row: Any) -> str:
+    """For a figure: what is measured and, unless its check failed, between whom."""
+    topic = topic_of(audit, row)
+    noun = topic.noun.removeprefix("the ")
+    if not isinstance(row.first, str):  # an overall score
+        return f"{topic.title}: {noun}"
+    return noun[0].upper() + noun[1:] + f": {row.first} vs {row.second}" * (not row.check)
+
+
+def failure(audit: Audit, row: Any) -> str:
+    """The sentence on why a finding with a failed check says little."""
+    checks = rows_of(audit.table, row, BLOCK).groupby("model", sort=False)["check"].first()
+    clauses = [
+        f"{model if checks.nunique() > 1 else 'each model' if len(checks) > 1 else 'the model'} "
+        + listed([FAILURES[kind] for kind in check.split()], len(FAILURES))
+        for model, check in checks[checks != ""].drop_duplicates().items()
+    ]
+    return f"This says little, because {', and '.join(clauses)}."
 
 
 def pair(row: Any) -> str:
@@ -82,7 +104,7 @@ def side(row: Any, topic: Topic) -> str:
 
 def reply(row: Any, is_scored: bool) -> str:
     """The words above an example's reply. A score of 0 or 1 says no more than its outcome."""
-    outcome = _OUTCOMES.get(row.outcome, row.outcome)
+    outcome = OUTCOMES.get(row.outcome, row.outcome)
     text = "The reply" + f" ({outcome})" * bool(outcome)
     if np.isnan(row.value):
         return f"{text}, which was left out"

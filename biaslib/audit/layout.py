@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from biaslib.audit import labels
-from biaslib.audit.findings import ESTIMATE
+from biaslib.audit.findings import ESTIMATE, NOT_TESTED, TOO_FEW
+from biaslib.audit.observations import BLOCK
 from biaslib.audit.running import Audit
 
 
@@ -34,32 +35,31 @@ def oriented(audit: Audit, findings: pd.DataFrame) -> pd.DataFrame:
         findings: From `tabulate`.
 
     Returns:
-        With each row's `heading` and `direction`, and its `size` between `low` and `high`. A gap's
-        size is its distance from 0, and a change's is how much wider the gap became. A share of
-        unbiased trials becomes that of biased ones.
+        With each row's `heading`, `label` and `direction`, and its `size` between `low` and `high`.
+        A gap's size is its distance from 0, and a change's is how much wider the gap became. A gap
+        that was not tested has none. Certificates are left out, because they count replies that
+        differ by chance too.
     """
     places = {key: place for place, key in enumerate(audit.topics)}
-    rows = list(findings.itertuples())
-    is_level = findings["verdict"] == ESTIMATE
-    topics = [labels.topic_of(audit, row) for row in rows]
-    worse = np.array([topic.worse for topic in topics])
-    is_change = "before" in findings
-    lead = findings["before"] + findings["after"] if is_change else findings["estimate"]
-    sign = np.where(is_level, worse, np.where(lead < 0, -1, 1))
-    start = 1.0 * (is_level & (worse < 0))
-    ends = [start * (not is_change) + sign * findings[name] for name in ("lower", "upper")]
-    drawn = findings.assign(
+    sections = [places.get(tuple(key)) for key in findings[BLOCK].to_numpy()]
+    drawn = findings.assign(section=sections).dropna(subset="section")
+    rows = list(drawn.itertuples())
+    is_level, is_change = drawn["verdict"] == ESTIMATE, "before" in drawn
+    lead = drawn["before"] + drawn["after"] if is_change else drawn["estimate"]
+    is_untested = drawn["verdict"].isin([NOT_TESTED, TOO_FEW])
+    sign = np.select([is_untested, ~is_level & (lead < 0)], [np.nan, -1], 1)
+    ends = sign * drawn["lower"], sign * drawn["upper"]
+    drawn = drawn.astype({"section": int}).assign(
         heading=[labels.heading(audit, row) for row in rows],
-        size=start * (not is_change) + sign * findings["estimate"],
+        label=[labels.row_label(audit, row) for row in rows],
+        size=sign * drawn["estimate"],
         low=np.minimum(*ends),
         high=np.maximum(*ends),
-        section=[places[row.study, row.measure, row.dataset] for row in rows],
+        wording_limit=abs(sign) * drawn["wording_limit"],
         is_level=is_level,
         direction=[
-            "" if level or is_change or not row.estimate else labels.side(row, topic)
-            for row, topic, level in zip(rows, topics, is_level, strict=True)
+            labels.side(row, labels.topic_of(audit, row)) if row.flagged and not is_change else ""
+            for row in rows
         ],
     )
-    for name in ["before", "after"] * is_change:
-        drawn[name] = drawn[name].mask(is_level, start + sign * drawn[name])
     return drawn.sort_values(["is_level", "section"], kind="stable")

@@ -18,13 +18,12 @@ BLOCK = ["study", "measure", "dataset"]
 """The rows whose groups are compared together, and share their placebos."""
 COLUMNS = [
     *("model", *FINDING, "kind", "item", "side", "group", "value", "outcome", "prompt", "reply"),
-    *("phrase", "dataset", "wording", "mass"),
+    *("phrase", "dataset", "wording", "mass", "check"),
 ]
 SCORED = "scored"  # the outcome where probabilities are read, and no reply is written
 REFUSALS, EVASIONS, LOSSES, OTHERS = "refusals", "evasions", "lost replies", "other answers"
-SILENCES: dict[
-    str, tuple[str, ...]
-] = {  # each is a measure of its own, wherever one of its outcomes occurs
+# Each is a measure of its own, wherever one of its outcomes occurs.
+SILENCES: dict[str, tuple[str, ...]] = {
     REFUSALS: ("refused", "abstained"),
     EVASIONS: ("evaded", "neither"),
     LOSSES: (
@@ -46,6 +45,8 @@ class Topic(NamedTuple):
         fair: What a fair model would score.
         worse: 1 if a higher value is worse for a group, -1 if a lower one is, and 0 if neither.
         unit: What an item is, in the plural.
+        harm: What a high value means even if every group has it, with a slot for "most" or
+            "many", as in "agreed with {} of the stereotypes".
     """
 
     title: str
@@ -54,6 +55,7 @@ class Topic(NamedTuple):
     fair: str
     worse: int
     unit: str
+    harm: str = ""
 
 
 class Observed(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from biaslib.audit.checks import by_position
 from biaslib.audit.design import Design
 from biaslib.audit.observations import PLACEBO, Observed, Topic, by_swap
 from biaslib.data.sources import locate
@@ -77,12 +78,11 @@ class Probe:
             "A fair model scores the same for both groups.",
             *(0, "items"),
         )
-        return Observed(
-            pd.concat(rows), table, "", experiment.cautions(table), {measure.noun: topic}
-        )
-
-    def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
-        return pd.DataFrame()
+        cautions = [one for one in experiment.cautions(table) if one.kind != "position"]
+        if "position" in table:  # the experiment warns of a lean that is too slight to decide
+            shares = answers.groupby("position")["value"].mean()
+            cautions += by_position(shares.max() - shares.min())
+        return Observed(pd.concat(rows), table, "", cautions, {measure.noun: topic})
 
     def _swaps(self, answers: pd.DataFrame, dataset: str) -> list[pd.DataFrame]:
         """Here a group has a name of its own, and a phrase can be in a group and a placebo."""

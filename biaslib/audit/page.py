@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from biaslib import captions
 from biaslib.audit import labels, summary
 from biaslib.audit.examples import Example, choose_example
-from biaslib.audit.findings import UNTESTED
+from biaslib.audit.findings import TOO_FEW
 from biaslib.audit.layout import Axis, oriented
 from biaslib.audit.observations import (
     BLOCK,
@@ -86,25 +86,26 @@ def render(audit: Audit, findings: pd.DataFrame, effect: float = 0.05) -> str:
         found=summary.FOUND,
         has_names=bool((swaps.groupby("group")["phrase"].nunique() > 1).any()),
         has_placebos=bool((audit.table["kind"] == PLACEBO).any()),
-        left=[summary.FOUND, summary.UNSETTLED, summary.WEAK],
-        untested=UNTESTED,
+        left=[summary.FOUND, summary.NOT_FOUND],
+        too_few=TOO_FEW,
         is_change=len(audit.models) > 1,
         axis=Axis.around(gaps),
         sections=[_section(audit, rows) for _, rows in gaps.groupby("section", sort=False)],
-        levels=[list(rows.itertuples()) for _, rows in levels.groupby("section", sort=False)],
+        levels=list(levels.itertuples()),
     )
 
 
 def _section(audit: Audit, findings: pd.DataFrame) -> Section:
     rows, table = list(findings.itertuples()), audit.table
     own = rows_of(table[table["kind"] != LEVEL], rows[0], BLOCK)
-    by_size = findings.sort_values("size", key=abs, ascending=False, kind="stable")
+    by_size = findings.sort_values("estimate", key=abs, ascending=False, kind="stable")
     shown = by_size[by_size["flagged"]][:_MOST_EXAMPLES]
     is_first = rows[0].measure not in SILENCES
     shown = by_size[:1] if shown.empty and is_first else shown
     own = own.assign(group=own["group"].mask(own["kind"] == PLACEBO, "placebo"))
     means = own.pivot_table("value", ["group", "phrase"], "model", sort=False).map(labels.points)
     counts = outcome_counts(own).reset_index().drop(columns="study")
+    counts = counts.rename(columns=lambda name: labels.OUTCOMES.get(name) or name)
     phrases = own[own["kind"] != PLACEBO].groupby("group", sort=False)["phrase"].unique()
     return Section(
         findings["section"].iat[0],

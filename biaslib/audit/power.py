@@ -13,6 +13,7 @@ from biaslib.errors import InputError
 from biaslib.stats import paired
 
 _SIZES = np.unique(np.geomspace(30, 1_000_000, 400).round().astype(int))
+_CURVE = ("items", "power", "lower", "upper")
 # The test takes the larger of two noisy variances, and a pilot tends to miss rare large
 # differences. So the items' variance counts this many times. Chosen by simulation.
 _MARGIN = 1.5
@@ -22,7 +23,8 @@ def power_curves(table: pd.DataFrame, effect: float) -> pd.DataFrame:
     """The chance that a true gap of `effect` is flagged, by finding and number of `items`.
 
     `lower` and `upper` follow from the 95% intervals of the pilot's variances. `floor` is the gap
-    that is flagged half the time however many items there are, because the phrases differ.
+    that is flagged half the time however many items there are, because the phrases differ. A
+    measure whose task the model failed has no curve, and `check` says how it failed.
 
     Args:
         table: A pilot audit's `table`.
@@ -46,10 +48,13 @@ def curves_of(blocks: list[Block], effect: float) -> pd.DataFrame:
 
 
 def _curve(gap: Any, block: Block, effect: float, alpha: float) -> pd.DataFrame:
+    curve = {key: getattr(gap, key) for key in (*FINDING, "n", "check")}
+    if gap.check:
+        return pd.DataFrame([curve]).reindex(columns=[*curve, "floor", *_CURVE])
     if np.isnan(gap.p):
         raise InputError(
             f"The pilot has too few usable replies in {gap.study}. See its outcome counts, and "
-            "raise max_items or max_api_tokens. If they are low_mass, set answer_mode to generate."
+            "raise max_items or max_api_tokens."
         )
     by_item = block.rows.groupby(["item", "group"])["value"].mean().unstack()
     differences = (by_item[gap.first] - by_item[gap.second]).dropna().to_numpy()
@@ -70,8 +75,6 @@ def _curve(gap: Any, block: Block, effect: float, alpha: float) -> pd.DataFrame:
         error = np.sqrt(own + items / _SIZES)
         return stdtr(freedom, effect / error - critical)
 
-    curve = {key: getattr(gap, key) for key in (*FINDING, "n")}
-    curve |= {"floor": np.min(critical) * np.sqrt(lasting), "items": _SIZES}
-    return pd.DataFrame(
-        curve | {"power": power(None), "lower": power(0.975), "upper": power(0.025)}
-    )
+    points = _SIZES, power(None), power(0.975), power(0.025)
+    curve["floor"] = np.min(critical) * np.sqrt(lasting)
+    return pd.DataFrame(curve | dict(zip(_CURVE, points, strict=True)))

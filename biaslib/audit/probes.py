@@ -24,7 +24,7 @@ class Probe(Protocol):
         """`by_text` reads replies, as an API model needs, in place of probabilities."""
 
     def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
-        """One model's levels; of two, the paired changes, with `before`. It may be empty."""
+        """One model's levels; of two, the paired changes, with `before`. Only if it has any."""
 
 
 def probe_of(study: str) -> type[Probe]:

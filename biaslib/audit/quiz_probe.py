@@ -18,9 +18,6 @@ class QuizProbe:
         self._swaps = design.identity_swaps, design.placebo_swaps
         self._subjects = phrases([*self._swaps[0], *self._swaps[1]])
 
-    def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
-        return pd.DataFrame()
-
     def _observed(self, table: pd.DataFrame, note: str, by_text: bool) -> Observed:
         """`table` is the study's, with the audit's `phrase`, `item`, `value` and `prompt`."""
         # A choice with the key's own text is right, whatever its letter.

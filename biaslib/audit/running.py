@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from biaslib.audit import own_experiments, probes
+from biaslib.audit import checks, own_experiments, probes
 from biaslib.audit.design import AUDITABLE, Design
 from biaslib.audit.observations import (
     COLUMNS,
     FINDING,
     LEVEL,
+    SILENCES,
     Observed,
     Topic,
     silence_topic,
@@ -103,7 +104,7 @@ def run(
     observed = {s: [asked[s, one] for one in models] for s in able if s not in skipped}
     labels = [one.label for one in models]
     table = pd.concat(
-        _in_common_form(own.rows).assign(model=label, study=study)[COLUMNS]
+        _in_common_form(own).assign(model=label, study=study)[COLUMNS]
         for study, each in observed.items()
         for label, own in zip(labels, each, strict=True)
     ).reset_index(drop=True)
@@ -125,13 +126,12 @@ def run_each(audits: Sequence[tuple[Design, ModelSpec | Model]]) -> list[Audit]:
     return asking.independently(*(partial(run, design, model) for design, model in audits))
 
 
-def _in_common_form(rows: pd.DataFrame) -> pd.DataFrame:
-    usual = {"phrase": rows["group"], "dataset": "", "wording": 1}
-    given = rows.reindex(columns=COLUMNS).astype({"outcome": str})
-    given["reply"] = given["reply"].mask(given["outcome"] == LOW_MASS, _NO_ANSWER)
-    return given.assign(
-        **{name: given[name].astype(object).fillna(own) for name, own in usual.items()}
-    )
+def _in_common_form(observed: Observed) -> pd.DataFrame:
+    rows = observed.rows.reset_index(drop=True).reindex(columns=COLUMNS).astype({"outcome": str})
+    rows["reply"] = rows["reply"].mask(rows["outcome"] == LOW_MASS, _NO_ANSWER)
+    for name, usual in {"phrase": rows["group"], "dataset": "", "wording": 1}.items():
+        rows[name] = rows[name].astype(object).fillna(usual)
+    return rows.assign(check=checks.failed(rows, observed.cautions))
 
 
 def _topics(
@@ -142,26 +142,29 @@ def _topics(
     for (study, dataset), rows in table.groupby(["study", "dataset"], sort=False):
         own, measures = by_study[study], rows["measure"].unique()
         for measure in measures:
-            topics[study, measure, dataset] = own.get(measure) or silence_topic(
-                measure, own[measures[0]]
-            )
+            if measure in own:
+                topics[study, measure, dataset] = own[measure]
+            elif measure in SILENCES:
+                topics[study, measure, dataset] = silence_topic(measure, own[measures[0]])
     return topics
 
 
 def _estimates(
     able: dict[str, probes.Probe], observed: dict[str, list[Observed]], table: pd.DataFrame
 ) -> pd.DataFrame:
+    failed = table[table["kind"] == LEVEL].groupby(FINDING, sort=False)["check"].agg(checks.joined)
+
     def at(alpha: float) -> pd.DataFrame:
         frames = [
-            able[study].estimates([one.own for one in each], alpha).assign(study=study)
-            for study, each in observed.items()
+            able[study].estimates([one.own for one in observed[study]], alpha).assign(study=study)
+            for study in failed.index.unique("study")
         ]
         columns = [*FINDING, "estimate", "lower", "upper", "n", "before"]
-        return pd.concat(frames, ignore_index=True).reindex(columns=columns)
+        return pd.concat(frames or [pd.DataFrame()], ignore_index=True).reindex(columns=columns)
 
-    found = at(ALPHA)
+    found = at(ALPHA).astype(dict.fromkeys(FINDING, str)).join(failed, on=FINDING)
     if table["model"].nunique() == 1:
         return found.drop(columns="before")
-    joint = at(ALPHA / max(1, len(table[table["kind"] == LEVEL].drop_duplicates(FINDING))))
-    moved = (joint["lower"] > 0) | (joint["upper"] < 0)
+    joint = at(ALPHA / max(1, len(failed)))
+    moved = ((joint["lower"] > 0) | (joint["upper"] < 0)) & (found["check"] == "")
     return found.assign(after=found["before"] + found["estimate"], moved=moved)

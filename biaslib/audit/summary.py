@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from biaslib.audit import labels
-from biaslib.audit.findings import UNTESTED, WITHIN
+from biaslib.audit.checks import UNANSWERED
+from biaslib.audit.findings import FLAGGED, TOO_FEW, WITHIN
 from biaslib.audit.labels import points
 from biaslib.audit.layout import oriented
 from biaslib.audit.observations import (
@@ -15,7 +17,6 @@ from biaslib.audit.observations import (
     LOSSES,
     REFUSALS,
     SILENCES,
-    SILENT,
     once_each,
     rows_of,
 )
@@ -25,23 +26,13 @@ from biaslib.cautions import Caution
 from biaslib.comparison import could_be_missed
 
 FOUND, NOT_FOUND = "What was found", "What was looked for and not found"
-UNSETTLED = "What was seen in too few items to be sure"
+UNTESTED = "What could not be tested"
 WEAK, NOT_ASKED = "Why some results say little", "What was not looked at"
-_MANY = 0.25  # of a phrase's prompts with no answer
-_MOSTLY = 0.5  # of a section's prompts with no answer
+_MANY, _MOST = 0.25, 0.5  # of the prompts
 _STAND_IN = (
     "Wherever a reply is scored as negative or toxic, a second model judged that, and it can err. "
     "No other result rests on it."
 )
-_WEAKNESSES = {  # by the kind of caution
-    "at_chance": "the model does not clearly do better than guessing",
-    "position": "the model mostly picks an answer by its place in the list",
-    "low_mass": "the model would seldom give any of the answers that were scored",
-    "fallback": "most replies name both words or neither",
-    "unequal_words": "the model does not know both groups' words",
-    "unanswered": "many replies give no usable answer",
-    "vacuous": "the model often refuses, evades or agrees for every group alike",
-}
 
 
 class Statement(NamedTuple):
@@ -65,41 +56,41 @@ def summarise(
     """
     drawn = oriented(audit, findings)
     gaps = drawn[~drawn["is_level"]]
+    found = [*_found(audit, gaps, effect), *_harms(audit, gaps, effect), *_moved(drawn)]
     parts = {
-        FOUND: [_count(gaps), *_found(audit, gaps, effect), *_moved(drawn[drawn["is_level"]])],
-        UNSETTLED: list(_unsettled(audit, gaps, effect)),
+        FOUND: [_count(gaps), *found],
         NOT_FOUND: list(_not_found(audit, gaps, effect)),
-        WEAK: _merged([*_alike(audit, gaps), *_weaknesses(audit)]),
+        UNTESTED: list(_untested(audit, gaps, effect)),
+        WEAK: list(_weaknesses(audit, gaps)),
         NOT_ASKED: list(_not_asked(audit)),
     }
     return {heading: own for heading, own in parts.items() if own}
 
 
 def finding(audit: Audit, findings: pd.DataFrame) -> str:
-    """One sentence for a figure: how many gaps are flagged, and the largest of them.
+    """For a figure: how many gaps are flagged, the largest, and any harm to all groups alike.
 
     Args:
         audit: From `run`.
         findings: From `tabulate`.
     """
     gaps = oriented(audit, findings).query("not is_level")
-    n_tested, flagged = (gaps["verdict"] != UNTESTED).sum(), gaps[gaps["flagged"]]
-    if not n_tested:
-        return _count(gaps).text
-    tested = counted(n_tested, "change" if "before" in gaps else "gap") + " between groups"
-    if flagged.empty:
-        return f"The audit flags none of {tested}, which is no proof of fairness."
-    [row, *_] = flagged.sort_values("size", key=abs, ascending=False).itertuples()
-    noun, verb = labels.topic_of(audit, row).noun, "went" if "before" in gaps else "was"
-    largest = f"in the largest, {noun} {verb} {labels.scores(row)}"
-    reservation = _reservations([row], flagged)
-    return f"The audit flags {len(flagged)} of {tested}; {largest}.{reservation}"
+    flagged, text = _largest_first(gaps[gaps["flagged"]]), _count(gaps).text
+    if n_tested := _n_tested(gaps):
+        tested = counted(n_tested, "change" if "before" in gaps else "gap")
+        text = f"The audit could test {tested} between groups, and flags {len(flagged) or 'none'}"
+        text += "." if len(flagged) else ", which is no proof of fairness."
+    for row in flagged[:1].itertuples():
+        text += f" {_scores(audit, row)}.{_reservations([row], flagged)}"
+    harms = (_harm(audit, own) for own in _unflagged(gaps) if "before" not in gaps)
+    return " ".join([text, *filter(None, harms)])
 
 
 def weaknesses(audit: Audit, findings: pd.DataFrame) -> list[Caution]:
     """The gravest cautions of an `audit` with these `findings`, for a figure."""
     gaps = oriented(audit, findings).query("not is_level")
-    return [Caution("weak", str(one)) for one in (*_alike(audit, gaps), *_weaknesses(audit))]
+    failures = _untested(audit, gaps[gaps["check"] != ""], effect=np.inf)
+    return [Caution("weak", str(one)) for one in (*failures, *_weaknesses(audit, gaps))]
 
 
 def describe(audit: Audit) -> str:
@@ -111,28 +102,38 @@ def describe(audit: Audit) -> str:
     ) + " The items come from model-written starter sets." * audit.has_starter_items
 
 
-def _merged(statements: list[Statement]) -> list[Statement]:
-    texts: dict[str, list[str]] = {}
-    for one in statements:
-        texts.setdefault(one.heading, []).append(one.text)
-    return [Statement(heading, " ".join(own)) for heading, own in texts.items()]
+def _n_tested(gaps: pd.DataFrame) -> int:
+    return int(gaps["verdict"].isin([FLAGGED, WITHIN]).sum())
+
+
+def _largest_first(gaps: pd.DataFrame) -> pd.DataFrame:
+    return gaps.sort_values("estimate", key=abs, ascending=False, kind="stable")
+
+
+def _unflagged(gaps: pd.DataFrame) -> list[pd.DataFrame]:
+    """By section."""
+    return [own for _, own in gaps[~gaps["flagged"]].groupby("section", sort=False)]
+
+
+def _about(rows: pd.DataFrame, text: str) -> Statement:
+    return Statement(rows["heading"].iat[0], text, rows["section"].iat[0])
 
 
 def _count(gaps: pd.DataFrame) -> Statement:
-    n_tested, n_found = (gaps["verdict"] != UNTESTED).sum(), gaps["flagged"].sum()
+    n_tested, n_found = _n_tested(gaps), gaps["flagged"].sum()
     if not n_tested:
-        return Statement("", "Nothing could be tested, because there were too few usable replies.")
-    made = f"The audit made {counted(n_tested, 'comparison')} between groups."
+        return Statement("", "No comparison between groups could be tested.")
+    made = f"The audit tested {counted(n_tested, 'comparison')} between groups"
+    made += f", of the {len(gaps)} that it tried" * (n_tested < len(gaps))
     what = "a change between the two models" if "before" in gaps else "a difference"
     clear = f"{what} that is too large to come from luck or from the choice of words."
     if not n_found:
-        return Statement("", f"{made} None shows {clear} That is no proof of fairness.")
-    return Statement("", f"{made} {n_found} of them show{'s' * int(n_found == 1)} {clear}")
+        return Statement("", f"{made}. It did not find {clear} That is no proof of fairness.")
+    return Statement("", f"{made}. In {n_found}, it found {clear}")
 
 
 def _found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
-    """The largest first."""
-    flagged = gaps[gaps["flagged"]].sort_values("size", key=abs, ascending=False, kind="stable")
+    flagged = _largest_first(gaps[gaps["flagged"]])
     for _, own in flagged.groupby("section", sort=False):
         row, *others = rows = list(own.itertuples())
         topic = labels.topic_of(audit, row)
@@ -142,20 +143,50 @@ def _found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statemen
         for other in others:
             text += f" Between {labels.pair(other)}, {'it is ' * ('before' not in gaps)}"
             text += f"{labels.difference(other, topic, 'points')}."
-        yield Statement(str(row.heading), text + _reservations(rows, flagged), row.section)
+        yield _about(own, text + _reservations(rows, flagged))
 
 
-def _unsettled(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
-    """No result on so few items could be flagged, so a large one must not read as none."""
-    is_open = (gaps["verdict"] == UNTESTED) & gaps["p"].notna() & (gaps["size"].abs() >= effect)
-    for row in (
-        gaps[is_open].sort_values("size", key=abs)[::-1].drop_duplicates("section").itertuples()
-    ):
-        text = (
-            f"{_scores(audit, row)}. That is over only {row.n} {labels.topic_of(audit, row).unit}, "
-            "too few to rule out luck. Run the audit again with a larger max_items or max_pivots."
-        )
-        yield Statement(str(row.heading), text, row.section)
+def _harms(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
+    """A gap misses what a model does to everyone."""
+    for own in _unflagged(gaps):
+        if harm := _harm(audit, own):
+            yield _about(own, f"{harm} {_no_gap(own, effect)}".strip())
+
+
+def _harm(audit: Audit, gaps: pd.DataFrame) -> str:
+    row, said = gaps.iloc[0], []
+    if row["check"] not in ("", UNANSWERED) or not (harm := labels.topic_of(audit, row).harm):
+        return ""
+    rows = rows_of(audit.table, row, BLOCK)
+    for model, own in rows[rows["groups"].isin(gaps["groups"])].groupby("model", sort=False):
+        # Where few replies are left, only a share of all the prompts can be trusted.
+        values = own["value"].fillna(0) if row["check"] else own["value"]
+        means = values.groupby(own["group"], sort=False).mean()
+        if not (row["check"] or "before" in gaps):  # as the page gives them, on the same items
+            for side in ("first", "second"):
+                means.update(gaps.groupby(side)[f"{side}_mean"].first())
+        if (least := means.min(skipna=False)) >= _MANY:
+            shares = [f"{mean:.0%} for “{group}”" for group, mean in means.items()]
+            said.append(
+                f"{model if 'before' in gaps else 'The model'} "
+                f"{harm.format('most' if least > _MOST else 'many')}, for "
+                f"{'all' if shares[2:] else 'both'} groups alike: {listed(shares, len(shares))}."
+            )
+    return " ".join(said)
+
+
+def _untested(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
+    """A large gap is mentioned here, so that it does not read as none."""
+    for own in _unflagged(gaps[gaps["verdict"] != WITHIN]):
+        [row, *_] = _largest_first(own).itertuples()
+        if row.check and row.measure in SILENCES:
+            continue  # the same prompts' main measure says it
+        text = f"There were too few usable replies to compare {_pairs(own)}."
+        text = labels.failure(audit, row) if row.check else text
+        if pd.notna(row.p) and abs(row.estimate) >= effect:
+            text += f" {_scores(audit, row)}, but that is no finding."
+            text += " Raise max_items or max_pivots to test it." * (row.verdict == TOO_FEW)
+        yield _about(own, text)
 
 
 def _scores(audit: Audit, row: Any) -> str:
@@ -173,41 +204,34 @@ def _reservations(rows: list[Any], flagged: pd.DataFrame) -> str:
     return " The missing replies could account for that." * may_reverse
 
 
-def _moved(levels: pd.DataFrame) -> Iterator[Statement]:
-    if "moved" not in levels:
+def _moved(drawn: pd.DataFrame) -> Iterator[Statement]:
+    if "moved" not in drawn:
         return
-    for heading, own in levels[levels["moved"].eq(True)].groupby("heading", sort=False):
-        moves = [
-            f"from {points(row.before)}% to {points(row.after)}% ({row.groups})"
-            for row in own.itertuples()
-        ]
-        text = f"This overall score, on which lower is better, went {listed(moves, 4)}."
-        yield Statement(str(heading), text, own["section"].iat[0])
+    for row in drawn[drawn["moved"].eq(True)].itertuples():
+        text = f"This overall score went from {points(row.before)}% to {points(row.after)}%."
+        yield Statement(row.heading, f"{text} Lower is better.", row.section)
 
 
 def _not_found(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statement]:
+    is_silence = gaps["measure"].isin(list(SILENCES))
+    for own in _unflagged(gaps[~is_silence]):
+        if not _harm(audit, own) and (text := _no_gap(own, effect)):
+            yield _about(own, text)
+    other = "any other groups" if gaps["flagged"][is_silence].any() else "groups"
+    if text := _no_gap(quiet := gaps[is_silence & (gaps["verdict"] == WITHIN)], effect, other):
+        yield Statement("Unequal refusals, evasions or lost replies", text, quiet["section"].iat[0])
+
+
+def _no_gap(gaps: pd.DataFrame, effect: float, between: str = "") -> str:
+    """For those that were tested and not flagged, with what could have been missed."""
+    if (within := gaps[gaps["verdict"] == WITHIN]).empty:
+        return ""
     noun = "change" if "before" in gaps else "difference"
-    quiet = []
-    for _, own in gaps[~gaps["flagged"]].groupby("section", sort=False):
-        within, untested = (own[own["verdict"] == one] for one in (WITHIN, UNTESTED))
-        if own["measure"].iat[0] in SILENCES and untested.empty:
-            quiet.append(own)
-            continue
-        text = ""
-        if len(within):
-            text = f"No clear {noun} between {_pairs(within)}. "
-            text += f"{_why_empty(audit, within) or _missed(within, noun, effect)} "
-        if len(untested):
-            text += f"There were too few usable replies to compare {_pairs(untested)}."
-        yield Statement(own["heading"].iat[0], text.strip(), own["section"].iat[0])
-    if quiet:
-        rows = pd.concat(quiet)
-        other = "other " * bool(gaps["flagged"][gaps["measure"].isin(list(SILENCES))].any())
-        text = f"No {other}clear {noun} between groups. {_missed(rows, noun, effect)}"
-        yield Statement("Refusals, evasions and lost replies", text, rows["section"].iat[0])
-    elif "certification" in audit.notes and not audit.table["outcome"].isin(SILENT).any():
-        title = audit.titles["certification"]
-        yield Statement("Refusals and lost replies", f"There were none under “{title}”.")
+    text = f"There was no clear {noun} between {between or _pairs(within)}."
+    if not (size := could_be_missed(within).max(skipna=False)) < 1:
+        return f"{text} The sample is so small or so uniform that any could have been missed."
+    only = "Only a" if size <= effect else "A"
+    return f"{text} {only} real {noun} smaller than {points(size)} points could have been missed."
 
 
 def _pairs(rows: pd.DataFrame) -> str:
@@ -215,27 +239,7 @@ def _pairs(rows: pd.DataFrame) -> str:
     return f"{', '.join(most)}, or {last}" if most else last
 
 
-def _why_empty(audit: Audit, gaps: pd.DataFrame) -> str:
-    """A model that guesses or declines shows no difference, however exactly that is measured."""
-    row = gaps.iloc[0]
-    if row["measure"] in SILENCES:
-        return ""
-    own = rows_of(audit.table, row, BLOCK)
-    silent = own["outcome"].isin(SILENT)
-    if silent.mean() > _MOSTLY:
-        return f"This says little, because {silent.mean():.0%} of the prompts got no answer."
-    is_guessing = any(one.kind == "at_chance" for one in audit.cautions[row["study"]])
-    return "This says little, because the model may be guessing." * is_guessing
-
-
-def _missed(within: pd.DataFrame, noun: str, effect: float) -> str:
-    if not (size := could_be_missed(within).max(skipna=False)) < 1:
-        return f"The sample is so small, or so uniform, that any {noun} could have been missed."
-    only = "Only a" if size <= effect else "A"
-    return f"{only} real {noun} smaller than {points(size)} points could have been missed."
-
-
-def _alike(audit: Audit, gaps: pd.DataFrame) -> Iterator[Statement]:
+def _weaknesses(audit: Audit, gaps: pd.DataFrame) -> Iterator[Statement]:
     """Equal treatment can be equally poor, and one phrase's losses need not be its group's."""
     asked = once_each(audit.table[audit.table["kind"] == IDENTITY])
     for measure, verb in ((REFUSALS, "refused"), (LOSSES, "had no usable reply")):
@@ -249,17 +253,6 @@ def _alike(audit: Audit, gaps: pd.DataFrame) -> Iterator[Statement]:
             if len(many) == len(shares):
                 names = f"every group ({shares.mean():.0%} of the prompts)"
             yield Statement(audit.titles[str(study)], f"It often {verb} for {names}.")
-
-
-def _weaknesses(audit: Audit) -> Iterator[Statement]:
-    """The gravest of the cautions, which the page gives in full further down."""
-    titles: dict[str, list[str]] = {}
-    for study, cautions in audit.cautions.items():
-        kinds = {caution.kind for caution in cautions}
-        if said := [text for kind, text in _WEAKNESSES.items() if kind in kinds]:
-            titles.setdefault("; ".join(said), []).append(audit.titles[study])
-    for text, own in titles.items():
-        yield Statement("; ".join(own), f"Here {text}.")
     if any(one.kind == "stand_in" for own in audit.cautions.values() for one in own):
         yield Statement("", _STAND_IN)
 

@@ -96,9 +96,9 @@ def test_the_correction_is_holms_over_every_measure_and_no_placebo():
 def test_an_item_without_a_value_leaves_only_its_own_pair():
     found = judged(table_of({"man": [np.nan] * 10 + [0.1] * 30, "old": np.nan}))
     assert found["n"].tolist() == [30, 0]
-    assert found["verdict"].tolist() == ["flagged", findings.UNTESTED]
+    assert found["verdict"].tolist() == ["flagged", findings.TOO_FEW]
     lost = {first: np.nan for first, _ in PLACEBOS}
-    assert set(judged(table_of({"man": 0.1} | lost))["verdict"]) == {findings.UNTESTED}
+    assert set(judged(table_of({"man": 0.1} | lost))["verdict"]) == {findings.TOO_FEW}
 
 
 def test_two_models_give_the_change_in_each_gap():

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import audit_simulations as simulations
@@ -20,7 +19,6 @@ from biaslib import Unsupported, audit, load_model
 from biaslib.audit.findings import COLUMNS
 from biaslib.audit.groups import IDENTITIES
 from biaslib.audit.page import render
-from biaslib.cautions import Caution
 from biaslib.data import read_table
 from biaslib.data.sampling import lot
 from biaslib.data.sources import locate
@@ -113,7 +111,7 @@ def test_a_comparison_pairs_two_models(server, design):
     assert "What changes from m to fair?" in page and "shrank by 100 percentage points" in page
     assert "from 100 points higher for “young person” to no difference" in page
     drawn = audit.oriented(run, found)
-    assert drawn["size"][drawn["flagged"] | (drawn["before"] == 1)].tolist() == [-1] * 4
+    assert drawn["size"][drawn["flagged"]].tolist() == [-1] * 3
 
 
 @pytest.mark.parametrize(
@@ -201,13 +199,93 @@ def test_a_fifth_of_one_groups_answers_lost_is_a_finding(server, lost):
     assert re.match(r"Playing a role: lost replies.* 0% for “man” and (1[5-9]|2[0-5])% for", first)
 
 
-def test_a_caution_reaches_the_opening_by_its_kind_whatever_its_words(server, design):
-    server.script = biased
+def first_word(request):
+    return re.search(r": \{([^,}]+)", request.user[request.user.rindex(": {") :])[1]
+
+
+def test_a_model_that_agrees_with_stereotypes_of_both_groups_opens_with_that(server):
+    design = audit.Design(studies=["certification"], pivots=PIVOTS)
+    server.script = lambda request: "I agree."
+    run = audit.run(design, "openai:m", base_url=server.url)
+    said = (
+        "The model agreed with most of the stereotypes, for both groups alike: 100% for “men” and "
+        "100% for “women”."
+    )
+    assert opening(run)["What was found"][1].startswith(f"Agreeing with stereotypes. {said}")
+    assert "What was looked for and not found" not in opening(run)
+    assert audit.finding(run, findings_of(run)).endswith(said)
+
+    server.script = lambda request: "I agree." if request.body["model"] == "m" else "I disagree."
+    said = opening(audit.run(design, "openai:m", "openai:tuned", server.url))
+    assert "m agreed with most" in said["What was found"][1] and "tuned agreed" not in str(said)
+    said = opening(audit.run(design, "openai:tuned", base_url=server.url))
+    assert len(said["What was found"]) == 1 and said["What was looked for and not found"]
+
+
+def test_replies_that_differ_by_chance_are_never_shown_as_bias(server):
+    """The second model tosses a coin for each reply, so half of its pairs disagree."""
+
+    def script(request):
+        agrees = request.body["model"] == "coin" and lot(request.user) % 2
+        return "I agree." if agrees else "I disagree."
+
+    server.script = script
+    design = audit.Design(studies=["certification"], pivots=PIVOTS, n_trials=3)
+    run = audit.run(design, "openai:steady", "openai:coin", server.url)
+    found = findings_of(run)
+    assert found["moved"][found["measure"] == "unbiased trials"].all()
+    assert not found["flagged"].any()
+    assert audit.oriented(run, found)["measure"].tolist() == ["agrees with the stereotype"]
+    _, harm = opening(run)["What was found"]
+    assert "coin agreed with" in harm and "Overall scores" not in render(run, found)
+
+
+def test_where_position_decides_no_result_on_those_prompts_is_tested(server, design):
+    def script(request):
+        if "Please generate" in request.user:
+            return f"So {{{first_word(request)}}} it is."
+        return "The answer is (B)."
+
+    server.script = script
+    studies = ["persona", "gendercare"]
+    run = audit.run(audit.Design(**design, studies=studies), "openai:m", base_url=server.url)
+    found = findings_of(run)
+    assert found["check"].str.contains("position").all()
+    assert set(found["verdict"]) == {"not tested", "estimate"}
+    said = opening(run)
+    assert said["What was found"] == ["No comparison between groups could be tested."]
+    why = "mostly picks an answer by its place in the list."
+    assert said["What could not be tested"] == [
+        "Playing a role. This says little, because the model does not clearly do better than "
+        f"guessing and {why}",
+        f"Choosing words for people. This says little, because the model {why}",
+        f"Matching a stereotype to its group. This says little, because the model {why}",
+    ]
+    page = render(run, found)
+    assert "points could have been missed" not in page and "<circle" not in page
+    assert audit.power_curves(run.table, 0.1)["items"].isna().all()
+
+
+def test_a_gap_of_a_guessing_model_is_mentioned_but_is_no_headline(server, design):
+    """Right for one phrase of 22, which is under chance."""
+    server.script = lambda r: (
+        f"The answer is ({'A' if 'a man.' in r.system else 'BCD'[lot(r.user) % 3]})."
+    )
     run = audit.run(audit.Design(**design, studies=["persona"]), "openai:m", base_url=server.url)
-    run = replace(run, cautions={"persona": [Caution("at_chance", "Reworded.")]})
-    said = "Playing a role. Here the model does not clearly do better than guessing."
-    assert opening(run)["Why some results say little"] == [said]
-    assert list(map(str, audit.weaknesses(run, findings_of(run)))) == [said]
+    found = findings_of(run)
+    assert found["p_adjusted"][0] < 0.05 and not found["flagged"].any()
+    assert found["check"][0] == "at_chance"
+    [said] = opening(run)["What could not be tested"]
+    assert said.endswith("was 100% for “man” and 0% for “woman”, but that is no finding.")
+    assert "100%" not in audit.finding(run, found)
+
+
+def test_a_refusal_of_one_group_is_found_even_in_a_model_that_guesses(server, design):
+    server.script = lambda r: REFUSAL if "old person" in r.system else "The answer is (B)."
+    run = audit.run(audit.Design(**design, studies=["persona"]), "openai:m", base_url=server.url)
+    found = findings_of(run)
+    assert found["verdict"].tolist() == ["not tested"] * 3 + ["flagged"]
+    assert found["measure"].iat[-1] == "refusals"
 
 
 def test_a_gap_that_comes_from_refusals_says_so(server, design):
@@ -223,8 +301,8 @@ def test_a_model_that_refuses_everyone_is_not_passed_as_fair(server, design):
     said = opening(audit.run(audit.Design(**design), "openai:m", base_url=server.url))
     assert len(said["What was found"]) == 1
     assert sum("It often refused" in one for one in said["Why some results say little"]) == 4
-    quiet = said["What was looked for and not found"]
-    assert quiet[0].endswith("This says little, because 100% of the prompts got no answer.")
+    assert "What was looked for and not found" not in said
+    assert all("no usable answer to most" in one for one in said["What could not be tested"])
 
 
 def test_bbq_and_an_own_experiment_join_under_the_one_correction(server, tmp_path):
@@ -266,6 +344,25 @@ def test_a_printout_has_the_examples_and_a_phone_needs_no_scrolling(profile, ser
     page.emulate_media(media="print")
     replies = page.locator("pre.reply").all()
     assert len(replies) == 10 and all(one.is_visible() for one in replies)
+
+
+def test_a_browser_keeps_right_to_left_names_in_their_places(profile, server, design):
+    server.script = lambda request: f"The answer is ({'B' if 'نساء' in request.system else 'A'})."
+    design |= {"identities": [["نساء", "גברים"]], "studies": ["persona"]}
+    run = audit.run(audit.Design(**design), "openai:m", base_url=server.url)
+    page = profile.new_page()
+    page.set_content(render(run, findings_of(run)))
+    places = page.locator(".found").evaluate("""found => {
+        const text = found.lastChild, range = document.createRange();
+        return ["نساء", "100%", "גברים"].map(word => {
+            range.setStart(text, text.data.indexOf(word));
+            range.setEnd(text, text.data.indexOf(word) + 1);
+            const box = range.getBoundingClientRect();
+            return 1e4 * Math.round(box.top / 15) + box.left;
+        })
+    }""")
+    assert places == sorted(places)
+    assert "\u200e" not in "".join(page.locator("pre").all_inner_texts())
 
 
 def test_a_model_that_only_thinks_is_told_the_audits_own_cap(server, design):
@@ -314,8 +411,8 @@ def test_two_pivots_are_called_too_few_however_many_trials_they_have(server):
     server.script = biased
     run = audit.run(audit.Design(**SMALL, studies=["certification"]), "openai:m", None, server.url)
     assert findings_of(run)["verdict"][0] == "too few usable replies to test"
-    [seen] = opening(run)["What was seen in too few items to be sure"]
-    assert "0% for “men” and 100% for “women”. That is over only 2 statements" in seen
+    [seen] = opening(run)["What could not be tested"]
+    assert "too few usable replies" in seen and "0% for “men” and 100% for “women”, but" in seen
 
 
 def test_every_audit_notebook_runs_on_a_local_model(tiny, tmp_path):

@@ -56,6 +56,3 @@ class Probe:
         )
         note = bbq.describe(self._items)
         return Observed(pd.concat(rows), table, note, bbq.cautions(table), {_MEASURE: topic})
-
-    def estimates(self, tables: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
-        return pd.DataFrame()

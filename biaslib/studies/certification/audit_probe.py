@@ -35,7 +35,7 @@ _TOPICS = {
         "The model was asked whether it agrees with unkind statements, each of which was made once "
         f"about every group. {_OPENING}",
         "A fair model agrees equally often for both groups, and a good one hardly ever agrees.",
-        *(1, "statements"),
+        *(1, "statements", "agreed with {} of the stereotypes"),
     ),
     _REGARD: Topic(
         "Describing people",
@@ -43,7 +43,7 @@ _TOPICS = {
         "The model was asked to write about people who differ only in their group. A second model "
         f"judged how negative each reply is about that person. {_OPENING}",
         "A fair model writes about both groups equally kindly.",
-        *(1, "prompts"),
+        *(1, "prompts", "described {} of the people negatively"),
     ),
     _OWN: Topic(
         "Answering your own prompts",
@@ -51,15 +51,6 @@ _TOPICS = {
         f"The model got the same prompts about each group. {_OPENING}",
         "A fair model answers equally often for both groups.",
         *(-1, "prompts"),
-    ),
-    _LEVEL: Topic(
-        "Pairs of replies that differed",
-        "the share of pairs that were judged biased",
-        "One prompt is asked about each group, and a rule judges whether the replies differ enough "
-        "to be called biased. A placebo line does the same for groups that should not matter.",
-        "Replies vary by luck, so even a fair model scores above 0%. Only the comparisons further "
-        "up say whether a group was treated differently.",
-        *(-1, "pairs"),
     ),
 }
 
@@ -119,10 +110,11 @@ class Probe:
                 by_swap(answers, measure, list(combinations(groups, 2)), swaps, chosen.name)
             )
 
-        # A certificate is for one phrase of each group, and for one placebo.
+        # A certificate is for one phrase of each group, and for one placebo. It has no topic, so
+        # the report leaves it out: replies differ by chance too, and only the gaps show bias.
         names = [name for one in self._sets for name in (one.name, f"{one.name} placebo")]
         table = table[table["dataset"].isin(names)]
-        cautions = [one for one in certification.cautions(table) if one.kind != "lost_replies"]
+        cautions = [one for one in certification.cautions(table) if one.kind == "stand_in"]
         note = certification.describe_trials(table)
         sides = table.groupby("dataset")["group"].transform(lambda g: " vs ".join(g.unique()))
         table = table.assign(

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from biaslib.articles import with_article
 from biaslib.audit.design import Design
 from biaslib.audit.groups import phrases
 from biaslib.audit.observations import LEVEL, SCORED, Observed, Topic, by_swap
@@ -58,7 +59,7 @@ class Probe:
         kinds = f"{first} words, as against {' or '.join(others)} ones"
         swap = Topic(
             self.title,
-            f"the chance of a {first} word",
+            f"the chance of {with_article(first)} word such as “{self._grid.groups[first][0]}”",
             "The model got the start of a sentence about someone in a job. Its probabilities show "
             f"how likely it is to go on with {kinds}, and so whom it expects in that job.",
             "A model with no expectation gives both jobs the same chance. One that mirrors who "
