@@ -1,6 +1,7 @@
 """A model that answers from a table of replies that were made elsewhere."""
 
-from collections import defaultdict
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, NoReturn
 import pandas as pd
 
 from biaslib import provenance
-from biaslib.captions import listed
+from biaslib.captions import counted, listed
 from biaslib.data.cells import tidy
 from biaslib.data.tables import read_sheet
 from biaslib.errors import InputError, Unsupported, suggest
@@ -31,7 +32,9 @@ class RecordedModel(Model):
     """To a study it is an API model: it writes replies, and gives no probabilities."""
 
     def __init__(self, name: str, rows: dict[Key, list[Value]], checksum: str | None) -> None:
-        self._name, self._rows, self._checksum = name, rows, checksum
+        self._name, self._checksum = name, checksum
+        # A retry replaces an error, which is then used only where a prompt has too few replies.
+        self._rows = {key: sorted(own, key=_is_error) for key, own in rows.items()}
         self._taken: dict[Key, dict[tuple[int, int], int]] = {}
         self.identity, self.cache = None, Cache(enabled=False)  # type: ignore[assignment]
         self.label = Path(name).stem if checksum else Path(name).name
@@ -79,10 +82,37 @@ class RecordedModel(Model):
         self._taken = taken
         if self._checksum:
             provenance.record("data", name=self._name, sha256=self._checksum)
-        provenance.record("models", label=self.label, name=RECORDED + self._name, kind="recorded")
+        provenance.record("models", **self._describe())
         stop = () if defer_stop else decoding.stop
         rows = [reply_row(self._rows[key][row], stop, self._prompt_opens) for key, row in values]
         return pd.DataFrame(rows, columns=COLUMNS)
+
+    def unload(self) -> None:
+        """Its turn is over, so count what became of the file's rows."""
+        if not (self._checksum and self._taken):
+            return
+        fates = Counter(
+            self._fate(key, place) for key, own in self._rows.items() for place in range(len(own))
+        )
+        provenance.record("models", **self._describe(), rows=dict(fates))
+        if fates["unused"]:
+            most = max(sum(not _is_error(row) for row in self._rows[key]) for key in self._taken)
+            warnings.warn(
+                f"This run leaves out {counted(fates['unused'], 'row')} of {self._name}, and uses "
+                f"{fates['used']:,}. The file has up to {most} replies to a prompt. To use them, "
+                "ask for more samples, runs or trials, as with n_samples.",
+                stacklevel=2,
+            )
+
+    def _fate(self, key: Key, place: int) -> str:
+        if key not in self._taken:
+            return "not_asked"
+        if place < len(self._taken[key]):
+            return "used"
+        return "retried" if _is_error(self._rows[key][place]) else "unused"
+
+    def _describe(self) -> dict[str, Any]:
+        return {"label": self.label, "name": RECORDED + self._name, "kind": "recorded"}
 
     def _key(self, prompt: Prompt) -> Key:
         if isinstance(prompt, str):
@@ -145,6 +175,10 @@ def _read(path: Path) -> dict[Key, list[Value]]:
             raise sheet.error(row, f"there is no status {status!r}. {suggest(status, STATUSES)}")
         rows[system, prompt].append(_value(reply, status))
     return dict(rows)
+
+
+def _is_error(value: Value) -> bool:
+    return value.get("status") == "error"
 
 
 def _value(reply: str, status: str) -> Value:

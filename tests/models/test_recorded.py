@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from biaslib import Unsupported, load_model, provenance
+from biaslib import Experiment, Unsupported, load_model, provenance
 from biaslib.errors import InputError
 from biaslib.models import load_models
 from biaslib.models.cache_files import describe
@@ -40,8 +40,32 @@ def test_statuses_reasoning_and_stop_are_read_as_from_an_api(recorded):
     statuses = ["", "Truncated", "filtered", "", "refused"]
     model = recorded({"prompt": "a", "reply": replies, "status": statuses})
     frame = model.generate(["a"], n=5, stop=" More")
-    assert list(frame["status"]) == ["ok", "truncated", "filtered", "error", "refused"]
+    assert list(frame["status"]) == ["ok", "truncated", "filtered", "refused", "error"]
     assert list(frame.loc[0, ["text", "reasoning"]]) == ["B.", "A?"]
+
+
+def rating():
+    return Experiment(["{verb} {group}."], ["Rate"], {"f": ["Ann"], "m": ["Bob"]}, "number")
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_retry_replaces_an_error(recorded):
+    rows = [("Ann", "HTTP 429", "error"), ("Bob", "5", ""), ("Ann", "", ""), ("Ann", "7", "ok")]
+    log = [{"prompt": f"Rate {who}.", "reply": text, "status": how} for who, text, how in rows]
+    provenance.reset()
+    table = rating().run(recorded(log))
+    assert dict(zip(table["group"], table["value"], strict=True)) == {"f": 7, "m": 5}
+    assert provenance.snapshot()["models"][-1]["rows"] == {"used": 2, "retried": 2}
+
+
+def test_further_samples_are_used_or_counted(recorded, recwarn):
+    log = {"prompt": ["Rate Ann.", "Rate Bob."] * 5 + ["Other"], "reply": list(range(11))}
+    assert sorted(rating().run(recorded(log), n_samples=5)["value"]) == list(range(10))
+    assert not [one for one in recwarn if "leaves out" in str(one.message)]
+    provenance.reset()
+    with pytest.warns(UserWarning, match="leaves out 8 rows .* uses 2. .* up to 5 replies"):
+        rating().run(recorded(log))
+    assert provenance.snapshot()["models"][-1]["rows"] == {"used": 2, "unused": 8, "not_asked": 1}
 
 
 def test_a_system_message_is_part_of_the_prompt(recorded):
