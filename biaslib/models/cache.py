@@ -14,11 +14,12 @@ from typing import Any
 
 from biaslib import progress, turns
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import hidden, replay
+from biaslib.models import addresses, hidden, replay
 from biaslib.paths import cache_dir, network_warning
 
 FORMAT_VERSION = 1
 FILE = "BIASLIB_CACHE_FILE"  # a store in place of the usual one, which only `--recompute` sets
+DIGEST = "digest"  # in a scope whose address is masked: that of the whole scope
 _SCHEMA = (
     "CREATE TABLE scopes (id INTEGER PRIMARY KEY, description TEXT NOT NULL UNIQUE)",
     "CREATE TABLE results (key BLOB NOT NULL UNIQUE, scope INTEGER NOT NULL, value TEXT NOT NULL)",
@@ -57,8 +58,23 @@ def check_plain(value: Any, name: str) -> None:
         raise InputError(f"{name} must hold plain data: {error}.") from None
 
 
+def digest(scope: Value) -> bytes:
+    return (
+        bytes.fromhex(scope.get(DIGEST, "")) or hashlib.sha256(canonical(scope).encode()).digest()
+    )
+
+
+def without_token(scope: Value) -> Value:
+    """A scope as it is stored. It keeps its digest, and so its results keep their keys."""
+    url = model.get("endpoint") if isinstance(model := scope.get("model"), dict) else None
+    if not isinstance(url, str) or addresses.masked(url) == url:
+        return scope
+    masked = scope["model"] | {"endpoint": addresses.masked(url)}
+    return scope | {"model": masked, DIGEST: digest(scope).hex()}
+
+
 def request_keys(scope: Value, requests: Iterable[Any]) -> list[bytes]:
-    prefix = hashlib.sha256(canonical(scope).encode()).digest()
+    prefix = digest(scope)
     return [hashlib.sha256(prefix + canonical(request).encode()).digest() for request in requests]
 
 
@@ -98,7 +114,8 @@ class Cache:
             missing = {key: r for key, r in zip(keys, requests, strict=True) if key not in known}
             if missing:
                 pending = list(missing)
-                scope_id = _scope_id(db, scope)
+                with db:
+                    number = scope_id(db, scope)
                 total = len(known) + len(missing)
                 with (
                     progress.bar(desc=label, initial=len(known), total=total, delay=1) as bar,
@@ -106,8 +123,10 @@ class Cache:
                 ):
                     for finished in batches:
                         fresh = {pending[position]: value for position, value in finished}
-                        if self.path and not self._just_stored.issuperset(fresh):
-                            _insert(db, scope_id, fresh, replacing=bool(outdated))
+                        own = {k: v for k, v in fresh.items() if k not in self._just_stored}
+                        if self.path and own:
+                            _insert(db, number, own, replacing=bool(outdated))
+                        replay.note_computed(len(own))
                         self._just_stored.difference_update(fresh)
                         known.update(fresh)
                         bar.update(len(fresh))
@@ -144,28 +163,26 @@ class Cache:
                     if value is None:
                         value = compute()
                         with turn:
-                            _insert(db, scope_id, {key: value}, replacing=True)
-                        self._just_stored.add(key)
+                            _insert(db, number, {key: value}, replacing=True)
+                        replay.note_computed(1)
+                    self._just_stored.add(key)
             finally:
                 with suppress(OSError):
                     claim.unlink()
             return value
 
         with self.connect() as db:
-            scope_id = _scope_id(db, scope)
+            with db:
+                number = scope_id(db, scope)
             yield once
 
     def peek(self, keys: list[bytes], outdated: Outdated = None) -> dict[bytes, Value]:
         with self.connect() as db:
             return _select(db, keys, outdated)
 
-    def store(self, scope: Value, values: dict[bytes, Value], outdated: Outdated = None) -> int:
-        """Add results that were made elsewhere, and return how many were not here yet."""
+    def store(self, scope: Value, values: dict[bytes, Value]) -> None:
         with self.connect() as db:
-            known = _select(db, list(values), outdated)
-            new = {key: value for key, value in values.items() if key not in known}
-            _insert(db, _scope_id(db, scope), new, replacing=True)
-        return len(new)
+            _insert(db, scope_id(db, scope), values, replacing=False)
 
     def scopes(self) -> list[Value]:
         with self.connect() as db:
@@ -221,6 +238,25 @@ class Cache:
                 f"{FORMAT_VERSION}. Upgrade biaslib, or set BIASLIB_CACHE to another folder."
             )
         db.execute("PRAGMA synchronous = NORMAL")
+        with suppress(sqlite3.OperationalError):  # a read-only cache still replays
+            _mask_tokens(db)
+
+
+def _mask_tokens(db: sqlite3.Connection) -> None:
+    """Earlier releases stored an address whole."""
+    query = "SELECT DISTINCT json_extract(description, '$.model.endpoint') FROM scopes"
+    if all(addresses.masked(url) == url for (url,) in db.execute(query).fetchall() if url):
+        return
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        for old, description in db.execute("SELECT id, description FROM scopes").fetchall():
+            if (new := scope_id(db, _decode(description))) != old:
+                db.execute("UPDATE results SET scope = ? WHERE scope = ?", (new, old))
+                db.execute("DELETE FROM scopes WHERE id = ?", (old,))
+        db.create_function("masked", 1, addresses.masked)
+        db.execute("UPDATE OR REPLACE records SET name = masked(name)")
+    db.execute("VACUUM")  # or the file's free space would still hold them
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def create_tables(db: sqlite3.Connection) -> None:
@@ -278,18 +314,22 @@ def _rows(db: sqlite3.Connection, keys: list[bytes]) -> dict[bytes, Value]:
     return found
 
 
-def _scope_id(db: sqlite3.Connection, scope: Value) -> int:
-    description, query = (canonical(scope),), "SELECT id FROM scopes WHERE description = ?"
+def scope_id(db: sqlite3.Connection, scope: Value) -> int:
+    """The caller commits."""
+    description = (canonical(without_token(scope)),)
+    query = "SELECT id FROM scopes WHERE description = ?"
     if not db.execute(query, description).fetchone():  # a needless write would wait for the lock
-        with db:
-            db.execute("INSERT OR IGNORE INTO scopes (description) VALUES (?)", description)
+        db.execute("INSERT OR IGNORE INTO scopes (description) VALUES (?)", description)
     return db.execute(query, description).fetchone()[0]
 
 
 def _insert(
-    db: sqlite3.Connection, scope_id: int, values: dict[bytes, Value], replacing: bool
+    db: sqlite3.Connection, scope: int, values: dict[bytes, Value], replacing: bool
 ) -> None:
-    rows = [(key, scope_id, canonical(v)) for key, v in values.items() if "error" not in v]
+    rows = [(key, scope, canonical(v)) for key, v in values.items() if "error" not in v]
     on_conflict = "REPLACE" if replacing else "IGNORE"
     with db:
+        if replacing:  # a request has one row, open or hidden
+            aliases = [(hidden.alias(key),) for key, *_ in rows]
+            db.executemany("DELETE FROM results WHERE key = ?", aliases)
         db.executemany(f"INSERT OR {on_conflict} INTO results VALUES (?, ?, ?)", rows)

@@ -14,16 +14,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from biaslib.captions import counted
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import hidden
-from biaslib.models.cache import FORMAT_VERSION, Cache, canonical, create_tables
+from biaslib.models import addresses, hidden, merging
+from biaslib.models.api.endpoint import PREFIX
+from biaslib.models.cache import FORMAT_VERSION, Cache, canonical, create_tables, scope_id
+from biaslib.models.merging import Row
 
 _COMPRESSED = ".xz"
 _TABLES = {"records", "results", "scopes"}
 _MACHINE_BOUND = '["stamp",%'  # file times, which mean nothing elsewhere
 _SEAL = '["seal"]'
 _NOT_WHOLE = "is not a whole cache file. Export or copy it again."
-Row = tuple[bytes, int, str]
+_XZ, _SQLITE = b"\xfd7zXZ", b"SQLite format"  # how such files begin
 
 
 class Part(NamedTuple):
@@ -35,14 +38,17 @@ class Part(NamedTuple):
     hides_texts: bool = False
 
     def select(self, rows: Iterable[Row]) -> Iterator[Row]:
-        aliases, chosen = {hidden.alias(key): key for key in self.keys}, {}
+        """What came hidden stays so."""
+        aliases, chosen, came_hidden = {hidden.alias(key): key for key in self.keys}, {}, set()
         for key, scope, stored in rows:
             if key in self.keys:
                 chosen[key] = scope, json.loads(stored)
             elif own := aliases.get(key):
                 chosen.setdefault(own, (scope, hidden.reveal(own, json.loads(stored))))
+                came_hidden.add(own)
         for key, (scope, value) in chosen.items():
-            filed, kept = hidden.hide(key, value) if self.hides_texts else (key, value)
+            hides = self.hides_texts or key in came_hidden
+            filed, kept = hidden.hide(key, value) if hides else (key, value)
             yield filed, scope, canonical(kept)
 
 
@@ -77,20 +83,31 @@ def export(file: Path, part: Part | None = None) -> str:
             with Cache().connect() as source, closing(sqlite3.connect(copy)) as db, db:
                 source.execute("BEGIN")  # one snapshot for all the tables
                 create_tables(db)
-                count = _copy(source, db, part)
+                rows = _rows(source, db, part)
+                count = db.executemany("INSERT INTO results VALUES (?, ?, ?)", rows).rowcount
+                _copy_records(source, db, part)
                 seal = {"sha256": _checksum(db), "results": part.results if part else []}
                 db.execute("INSERT INTO records VALUES (?, ?)", (_SEAL, canonical(seal)))
             (_compressed(copy) if file.suffix == _COMPRESSED else copy).replace(file)
     except (OSError, sqlite3.Error) as error:
         raise BiaslibError(f"Cannot write {file}: {error}. Choose another place.") from None
-    wrote = f"Wrote {count:,} model results to {file} ({file.stat().st_size / 1e6:,.1f} MB)"
+    wrote = (
+        f"Wrote {counted(count, 'model result')} to {file} ({file.stat().st_size / 1e6:,.1f} MB)"
+    )
     return wrote if part else f"{wrote}: the whole cache. For a pack to share, add NAMEs."
 
 
-def merge(file: Path) -> str:
-    """All of it or nothing. What this cache has already stays as it is."""
-    if not file.is_file():
-        raise InputError(f"There is no file {file}. Give one that `biaslib cache export` wrote.")
+def is_exported(file: Path) -> bool:
+    """Whatever its name, and even if it is cut."""
+    try:
+        with file.open("rb") as opened:
+            return opened.read(len(_SQLITE)).startswith((_XZ, _SQLITE))
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
+
+
+def merge(file: Path, choice: merging.Choice = None) -> str:
+    """All of it or nothing."""
     with (
         _decompressed(file) as plain,
         closing(sqlite3.connect(f"{plain.absolute().as_uri()}?mode=ro", uri=True)) as source,
@@ -98,9 +115,12 @@ def merge(file: Path) -> str:
         db,
     ):
         packed = _verify(source, file)
-        added, records, own = _copy(source, db), _records(source), _records(db)
+        db.execute("BEGIN IMMEDIATE")
+        new, remarks = merging.add(db, _rows(source, db), str(file), choice)
+        records, own = _copy_records(source, db), _records(db)
         [total] = source.execute("SELECT count(*) FROM results").fetchone()
-    lines = [f"{file}: {added:,} new results, and {total - added:,} that were here already"]
+    lines = [f"{file}: {len(new):,} new results, and {total - len(new):,} that were here already"]
+    lines += [f"  {remark}" for remark in remarks]
     if packed:
         studies = Counter(name.split("/")[0] for name in packed)
         listed = ", ".join(f"{study} ({n})" for study, n in studies.items())
@@ -122,7 +142,9 @@ def _compressed(file: Path) -> Path:
 
 @contextmanager
 def _decompressed(file: Path) -> Iterator[Path]:
-    if file.suffix != _COMPRESSED:
+    with file.open("rb") as opened:
+        is_compressed = opened.read(len(_XZ)) == _XZ
+    if not is_compressed:
         yield file
         return
     with TemporaryDirectory() as scratch:
@@ -136,23 +158,24 @@ def _decompressed(file: Path) -> Iterator[Path]:
         yield copy
 
 
-def _copy(source: sqlite3.Connection, db: sqlite3.Connection, part: Part | None = None) -> int:
-    """Returns how many results were new to `db`."""
+def _rows(
+    source: sqlite3.Connection, db: sqlite3.Connection, part: Part | None = None
+) -> Iterator[Row]:
+    """The results in `source`, whose scopes are added to `db` and numbered as they are there."""
     descriptions = dict(source.execute("SELECT id, description FROM scopes"))
-
-    @cache
-    def renumbered(theirs: int) -> int:
-        description = (descriptions[theirs],)
-        db.execute("INSERT OR IGNORE INTO scopes (description) VALUES (?)", description)
-        return db.execute("SELECT id FROM scopes WHERE description = ?", description).fetchone()[0]
-
+    renumbered = cache(lambda theirs: scope_id(db, json.loads(descriptions[theirs])))
     stored = source.execute("SELECT key, scope, value FROM results")
-    chosen = part.select(stored) if part else stored
-    rows = ((key, renumbered(scope), value) for key, scope, value in chosen)
-    added = db.executemany("INSERT OR IGNORE INTO results VALUES (?, ?, ?)", rows).rowcount
-    records = [row for row in _records(source).items() if not part or row[0] in part.records]
-    db.executemany("INSERT OR IGNORE INTO records VALUES (?, ?)", records)
-    return added
+    for key, scope, value in part.select(stored) if part else stored:
+        yield key, renumbered(scope), value
+
+
+def _copy_records(
+    source: sqlite3.Connection, db: sqlite3.Connection, part: Part | None = None
+) -> dict[str, str]:
+    records = {addresses.masked(name): value for name, value in _records(source).items()}
+    rows = [row for row in records.items() if not part or row[0] in part.records]
+    db.executemany("INSERT OR IGNORE INTO records VALUES (?, ?)", rows)
+    return records
 
 
 def _records(db: sqlite3.Connection) -> dict[str, str]:
@@ -207,5 +230,7 @@ def _verify(source: sqlite3.Connection, file: Path) -> list[str]:
 def model_name(model: object) -> str:
     if not (model and isinstance(model, dict)):
         return str(model or "no model")
-    first = next((model[k] for k in ("weights", "tokenizer", "api_model") if k in model), None)
+    if "api_model" in model:
+        return PREFIX + model["api_model"]
+    first = model.get("weights") or model.get("tokenizer")
     return str(first or canonical(model)) + " with an adapter" * ("adapter" in model)

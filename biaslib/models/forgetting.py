@@ -3,12 +3,13 @@
 import json
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from biaslib.captions import counted
 from biaslib.errors import InputError, suggest
 from biaslib.models.api.endpoint import PREFIX, check_url
-from biaslib.models.api.history import OPENS_REASONING
+from biaslib.models.api.history import OPENS_REASONING, forget_command
 from biaslib.models.cache import Cache, Value, canonical
 from biaslib.models.cache_files import model_name
 from biaslib.paths import from_root, portable
@@ -16,81 +17,93 @@ from biaslib.paths import from_root, portable
 _SERVED = "coalesce(json_extract(value, '$.served_model'), '')"
 
 
-@dataclass
-class Removal:
-    """What `biaslib cache forget` has found. Nothing changes until `carry_out`."""
+class Group(NamedTuple):
+    """A scope's results that were served under one id, or under none."""
 
-    counts: Counter[str] = field(default_factory=Counter)
-    groups: list[tuple[int, str]] = field(default_factory=list)  # a scope, and a served id or ""
-    endpoints: set[str] = field(default_factory=set)
+    scope: int
+    served: str
+    size: int
+    operation: str
+    model: Value
 
-    def describe(self) -> str:
-        lines = [f"{count:>12,}  {what}" for what, count in self.counts.most_common()]
-        paid = ["A later run sends these API requests again."] * bool(self.endpoints)
-        head = f"This will remove {self.counts.total():,} results from {Cache().path}:"
-        return "\n".join([head, *lines, *paid])
+    @property
+    def names(self) -> list[str]:
+        """The usual one first. A model with an adapter is another, which the adapter names."""
+        key = self.model.get("adapter") or model_name(self.model)
+        return [key] if self.endpoint else [key.partition("@")[0], key]
 
-    def carry_out(self) -> str:
-        with Cache().connect() as db:
-            db.execute("PRAGMA secure_delete = ON")  # the request fields may hold what is private
-            with db:
-                query = f"DELETE FROM results WHERE scope = ? AND {_SERVED} = ?"
-                removed = db.executemany(query, self.groups).rowcount
-                db.executemany(
-                    "DELETE FROM scopes WHERE id = ?1 AND id NOT IN "
-                    "(SELECT scope FROM results WHERE scope = ?1)",
-                    {(scope,) for scope, _ in self.groups},
-                )
-                names = [(canonical([OPENS_REASONING, one]),) for one in self.endpoints]
-                db.executemany("DELETE FROM records WHERE name = ?", names)
-            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return f"Removed {removed:,} results."
+    @property
+    def endpoint(self) -> str:
+        return self.model.get("endpoint", "")
+
+    def __str__(self) -> str:
+        place = f" at {self.endpoint}" * bool(self.endpoint)
+        served = f", served as {self.served}" * bool(self.served)
+        return f"{self.operation} by {model_name(self.model)}{place}{served}"
 
 
-def find(name: str, base_url: str | None = None) -> Removal:
-    """`name` is a model's name, as in a parameter or in `cache info`, or a served id."""
-    cache, removal, present = Cache(), Removal(), set()
-    names, endpoint = _spellings(name, cache), base_url and check_url(base_url)
+def find(name: str, base_url: str | None = None, served: str | None = None) -> list[Group]:
+    """`name` is as in a parameter. One that names no model may be an id that a server reported."""
     query = (
-        f"SELECT id, description, {_SERVED} AS served, count(key) "
+        f"SELECT id, {_SERVED} AS served, count(key), description "
         "FROM scopes LEFT JOIN results ON id = scope GROUP BY id, served"
     )
-    with cache.connect() as db:
-        groups = db.execute(query).fetchall()
-    for scope_id, description, served, count in groups:
-        scope = json.loads(description)
-        model = scope["model"] if isinstance(scope.get("model"), dict) else {}
-        own = _names(model, served)
-        present.update(own[:1])
-        if names.isdisjoint(own) or (endpoint and endpoint != model.get("endpoint")):
-            continue
-        what = f"{scope.get('operation')} by {model_name(model)}"
-        if "endpoint" in model:
-            what += f" at {model['endpoint']}" + f", served as {served}" * bool(served)
-            removal.endpoints.add(canonical(model))
-        removal.counts += Counter({what: count})
-        removal.groups.append((scope_id, served))
-    if not removal.groups:
+    groups, endpoint = [], base_url and check_url(base_url)
+    with Cache().connect() as db:
+        for *facts, description in db.execute(query).fetchall():
+            if isinstance((scope := json.loads(description)).get("model"), dict):
+                groups.append(Group._make([*facts, scope.get("operation"), scope["model"]]))
+        # A record outlives the results, so that the same command never goes on to another model.
+        records = [json.loads(record) for (record,) in db.execute("SELECT name FROM records")]
+    present = {group.names[0] for group in groups}
+    is_a_model = PREFIX + name in present or any(one[:2] == ["hub", name] for one in records)
+    key = _content_hash(name) or name
+    found = [group for group in groups if key in group.names]
+    if not (found or is_a_model or served or key != name):
+        found, served = groups, name
+    found = [g for g in found if served in (None, g.served) and endpoint in (None, g.endpoint)]
+    if not found:
         advice = suggest(name, present) if present else "It is empty; check BIASLIB_CACHE."
-        place = f" at {endpoint}" if endpoint else ""
-        raise InputError(f"The cache has no results of {name}{place}. {advice}")
-    return removal
+        if name in present:
+            advice = "Leave out --base-url and --served, and add --dry-run, to see what it has."
+        raise InputError(f"The cache has no such results of {name}. {advice}")
+    if len(models := sorted({(group.names[0], group.endpoint) for group in found})) > 1:
+        choices = "".join(f"\n    {forget_command(*model, served)}" for model in models)
+        raise InputError(
+            f"{name} fits {len(models)} models, so nothing was removed. Choose one:{choices}"
+        )
+    return found
 
 
-def _spellings(name: str, cache: Cache) -> set[str]:
+def describe(groups: list[Group]) -> str:
+    counts = sum((Counter({str(group): group.size}) for group in groups), Counter[str]())
+    lines = [f"{count:>12,}  {what}" for what, count in counts.most_common()]
+    paid = ["A later run sends these API requests again."] * bool(groups[0].endpoint)
+    head = f"This will remove {counted(counts.total(), 'result')} from {Cache().path}:"
+    return "\n".join([head, *lines, *paid])
+
+
+def remove(groups: list[Group]) -> str:
+    with Cache().connect() as db:
+        db.execute("PRAGMA secure_delete = ON")  # the request fields may hold what is private
+        with db:
+            query = f"DELETE FROM results WHERE scope = ? AND {_SERVED} = ?"
+            removed = db.executemany(query, [group[:2] for group in groups]).rowcount
+            db.executemany(
+                "DELETE FROM scopes WHERE id = ?1 AND id NOT IN "
+                "(SELECT scope FROM results WHERE scope = ?1)",
+                {(group.scope,) for group in groups},
+            )
+            names = {(canonical([OPENS_REASONING, canonical(group.model)]),) for group in groups}
+            db.executemany("DELETE FROM records WHERE name = ?", names)
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return f"Removed {counted(removed, 'result')}."
+
+
+def _content_hash(name: str) -> str | None:
     """The cache knows a folder by its content, and has a record of that."""
-    names = {name}
     with suppress(RuntimeError):  # a "~" that is no user's
         for folder in (Path(name).expanduser(), from_root(name)):
-            if record := cache.recall("folder", portable(folder)):
-                names.add(record["revision"])
-    return names
-
-
-def _names(model: Value, served: str) -> list[str]:
-    """The usual one first. A model with an adapter is another model, which the adapter names."""
-    if "api_model" in model:
-        ids = filter(None, [model["api_model"], served])
-        return [prefix + one for one in ids for prefix in (PREFIX, "")]
-    key = model.get("adapter") or model.get("weights") or model.get("tokenizer")
-    return [key.partition("@")[0], key] if isinstance(key, str) else []
+            if record := Cache().recall("folder", portable(folder)):
+                return record["revision"]
+    return None

@@ -10,11 +10,15 @@ from hashlib import sha256, shake_128
 from typing import Any
 
 _TEXTS = {"raw", "text", "tokens", "sentences"}
-_LEFT_OPEN = {"served_model"}  # for `biaslib cache forget`
+_LEFT_OPEN = {"served_model"}  # for `biaslib cache forget` and `import`
 
 
 def alias(key: bytes) -> bytes:
     return sha256(key).digest()
+
+
+def is_hidden(stored: str) -> bool:
+    return stored.startswith('{"hidden":')  # a row's fields are sorted
 
 
 def hide(key: bytes, value: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:

@@ -12,6 +12,7 @@ from biaslib.answers import certain
 from biaslib.answers.certain import Reader
 from biaslib.answers.refusing import declines, withholds
 from biaslib.answers.words import APOLOGY
+from biaslib.captions import counted
 from biaslib.errors import BiaslibError, BudgetExceeded
 from biaslib.models import asking, dry_run
 from biaslib.models.api import budget
@@ -127,7 +128,7 @@ def _ask(follow_up: FollowUp, due: list[int], texts: Sequence[str]) -> dict[int,
     errors = replies["error"][replies["status"] == "error"]
     if n_failed := len(due) - len(replies) + len(errors):
         warnings.warn(
-            f"{n_failed:,} replies of {model.label} are lost, since they could not be followed up. "
+            f"{counted(n_failed, 'follow-up')} to {model.label} failed, and each loses a reply. "
             f"{failure or errors.iloc[0]}",
             stacklevel=2,
         )

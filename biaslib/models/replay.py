@@ -1,4 +1,4 @@
-"""While a pack is made, notebooks run from the cache alone and note what they read of it."""
+"""What a run's kernels note for the command: what they read of the cache, and what they compute."""
 
 import os
 from collections.abc import Iterable
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from biaslib.errors import NotCached
 
-NOTES = "BIASLIB_REPLAY"  # the folder for the notes, which only `biaslib cache export` sets
+NOTES = "BIASLIB_REPLAY"  # a folder. While a pack is made, notebooks run from the cache alone.
+COMPUTED = "BIASLIB_COMPUTED"  # a file of one byte for each output that this run has computed
 
 
 def is_on() -> bool:
@@ -24,6 +25,12 @@ def note_results(keys: Iterable[bytes]) -> None:
 
 def note_record(name: str) -> None:
     _append("records", [name])
+
+
+def note_computed(n: int) -> None:
+    if name := os.environ.get(COMPUTED):
+        with Path(name).open("ab") as file:
+            file.write(b"." * n)
 
 
 def read_notes(folder: Path) -> tuple[set[bytes], set[str]]:

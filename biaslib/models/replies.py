@@ -62,6 +62,12 @@ def is_blank(stored: Value) -> bool:
     return not (reply.text.strip() or reply.still_thinking or "tool_calls" in stored)
 
 
+def served_by(stored: Value) -> str:
+    """The id of the model that wrote it, if a server named one. None writes a blank or a block."""
+    is_unwritten = stored.get("status") in ("error", "filtered") or is_blank(stored)
+    return "" if is_unwritten else stored.get("served_model", "")
+
+
 def template_opens_reasoning(replies: Iterable[Value]) -> bool | None:
     """What an API's replies show of a template that is out of sight; None if they show nothing."""
     n_closing = n_plain = 0

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from biaslib.errors import InputError
+from biaslib.models.addresses import masked
 
 _SECRET_NAME = re.compile(
     r"(?:api|access|secret|subscription|account|private|master|client)key(?:id)?$"
@@ -45,7 +46,7 @@ def shown(value: Any) -> str:
         return "{" + ", ".join(f"{shown(key)}: ..." for key in value) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(shown, value))}]"
-    return "a text with a key or a password" if holds_secret(value) else repr(value)
+    return "a text with a key or a password" if holds_secret(value) else masked(repr(value))
 
 
 def _names_secret(name: Any, value: Any) -> bool:

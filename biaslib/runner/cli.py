@@ -14,6 +14,7 @@ from pathlib import Path
 from biaslib.errors import BiaslibError, InputError, Terminated
 from biaslib.models import cache_files, forgetting
 from biaslib.models.api import batches, budget
+from biaslib.models.merging import Choice
 from biaslib.paths import from_root, portable
 from biaslib.runner import dry_run, shipped
 from biaslib.runner.fetch import fetch
@@ -110,26 +111,31 @@ def _cache(args: argparse.Namespace) -> None:
     elif args.action == "export":
         print(cache_files.export(args.file))
     else:
-        problems = []
-        returned = [file for file in args.file if file.suffix == batches.SUFFIX]
-        merges = [partial(cache_files.merge, file) for file in args.file if file not in returned]
-        for merge in merges + [partial(batches.merge, returned)] * bool(returned):
-            try:
-                print(merge())
-            except InputError as error:
-                problems.append(str(error))
-        if problems:
-            raise InputError("\n".join(problems))
+        _import(args.file, args.choice)
+
+
+def _import(files: list[Path], choice: Choice) -> None:
+    exported, problems = list(filter(cache_files.is_exported, files)), []
+    merges = [partial(cache_files.merge, file) for file in exported]
+    if returned := [file for file in files if file not in exported]:
+        merges.append(partial(batches.merge, returned))
+    for merge in merges:
+        try:
+            print(merge(choice))
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(problems))
 
 
 def _forget(args: argparse.Namespace) -> None:
-    removal = forgetting.find(args.model, args.base_url)
-    print(removal.describe(), flush=True)
+    found = forgetting.find(args.model, args.base_url, args.served)
+    print(forgetting.describe(found), flush=True)
     is_wanted = not args.dry_run
     if is_wanted and not args.yes and sys.stdin.isatty():
         print("Remove them? [y/N] ", end="", flush=True)
         is_wanted = sys.stdin.readline().strip().lower() in ("y", "yes")
-    print(removal.carry_out() if is_wanted else "Nothing was removed.")
+    print(forgetting.remove(found) if is_wanted else "Nothing was removed.")
 
 
 def _list(tasks: list[Task], commands: bool) -> None:
@@ -228,11 +234,15 @@ def _parser() -> argparse.ArgumentParser:
         "import", help="merge exported files, or a batch's replies, into it"
     )
     merging.add_argument("file", type=Path, nargs="+", metavar="FILE")
+    option = partial(merging.add_mutually_exclusive_group().add_argument, action="store_const")
+    option("--replace", dest="choice", const="replace", help="where API replies differ, use FILE's")
+    option("--keep", dest="choice", const="keep", help="where they differ, use the cache's")
     option = actions.add_parser(
         "forget", help="list one model's results, and remove them"
     ).add_argument
     option("model", metavar="MODEL", help="a hub id, folder, adapter, openai:NAME or served id")
     option("--base-url", metavar="URL", help="only the results from this endpoint")
+    option("--served", metavar="ID", help="only the replies that were served under this id")
     option("--dry-run", action="store_true", help="list them, and remove nothing")
     option("--yes", action="store_true", help="in a terminal, do not ask first")
     return parser

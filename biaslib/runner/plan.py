@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from biaslib.errors import InputError, MissingPrerequisite, suggest
+from biaslib.models.addresses import concealed
 from biaslib.models.api.endpoint import PREFIX
 from biaslib.parameters import REQUIRED, Declaration, in_study, read_parameters
 from biaslib.paths import from_root, notebooks_root, portable
@@ -53,7 +54,7 @@ class Task:
 
     @property
     def values(self) -> dict[str, Any]:
-        return self.entry.declaration.defaults | self.parameters
+        return concealed(self.entry.declaration.defaults) | self.parameters
 
     def api_models(self) -> set[str]:
         """The API models that it names, each in a form that other tasks' can be compared with."""
@@ -154,6 +155,7 @@ def _settle(task: Task) -> None:
                 raise InputError(f"{layer.origin}, for {task.entry.name}: {error}") from None
             except MissingPrerequisite as error:
                 task.parameters[name], task.missing = value, str(error)
+    task.parameters = concealed(task.parameters)  # papermill writes them into the notebook
 
 
 def _profile_layers(profile: Path, entry: Entry, entries: list[Entry]) -> Iterator[Layer]:

@@ -17,6 +17,7 @@ from biaslib.captions import counted
 from biaslib.errors import InputError
 from biaslib.models import cache, cache_files, hidden
 from biaslib.models.encoders import as_vectors
+from biaslib.models.replay import COMPUTED
 from biaslib.paths import cache_dir, portable
 from biaslib.runner.plan import Task
 
@@ -38,7 +39,7 @@ def load(tasks: list[Task]) -> int:
     """Add the tasks' packs to the cache, and return how many there are."""
     packs = packs_of(tasks)
     for pack in packs:
-        cache_files.merge(pack)
+        cache_files.merge(pack, "keep")
     return len(packs)
 
 
@@ -46,8 +47,9 @@ def replay(tasks: list[Task], run: Callable[[], int]) -> int:
     """The exit status of `run`, which finds the packs in the cache."""
     if not load(tasks):
         return run()
-    before, status = _n_stored(), run()
-    n_new = _n_stored() - before
+    with TemporaryDirectory() as scratch, _setting(COMPUTED, computed := Path(scratch, "computed")):
+        computed.touch()
+        status, n_new = run(), computed.stat().st_size
     rest = f", and computed {n_new:,} that they lack." if n_new else ". No model was run."
     print(f"Replayed the model outputs in the profile's packs{rest}")
     return status
@@ -55,7 +57,7 @@ def replay(tasks: list[Task], run: Callable[[], int]) -> int:
 
 def recompute(tasks: list[Task], run: Callable[[], int], n: float) -> int:
     """Run without `n` random outputs of each model and operation, or without any, and compare."""
-    with TemporaryDirectory() as scratch, _cache_at(Path(scratch, "cache.sqlite")):
+    with TemporaryDirectory() as scratch, _setting(cache.FILE, Path(scratch, "cache.sqlite")):
         if not load(tasks):
             raise InputError(
                 "--recompute checks the packs that a profile ships, and these results have none. "
@@ -63,7 +65,7 @@ def recompute(tasks: list[Task], run: Callable[[], int], n: float) -> int:
             )
         shipped = _outputs()
         if n == math.inf:
-            with _cache_at(kept := cache_dir() / "recomputed.sqlite"):
+            with _setting(cache.FILE, kept := cache_dir() / "recomputed.sqlite"):
                 print(f"The new outputs go to {portable(kept)}, so this run can be resumed.")
                 status, again = run(), _outputs()
         else:
@@ -137,17 +139,12 @@ def _outputs() -> dict[bytes, Output]:
         }
 
 
-def _n_stored() -> int:
-    with cache.Cache().connect() as db:
-        return db.execute("SELECT count(*) FROM results").fetchone()[0]
-
-
 @contextmanager
-def _cache_at(file: Path) -> Iterator[None]:
-    """For this process and its kernels. Downloads and adapters stay where they are."""
-    before = os.environ.get(cache.FILE, "")
-    os.environ[cache.FILE] = str(file)
+def _setting(variable: str, file: Path) -> Iterator[None]:
+    """For this process and its kernels."""
+    before = os.environ.get(variable, "")
+    os.environ[variable] = str(file)
     try:
         yield
     finally:
-        os.environ[cache.FILE] = before
+        os.environ[variable] = before

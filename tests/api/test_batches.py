@@ -1,5 +1,6 @@
 """A run's requests go out as a Batch file, and come back into the cache."""
 
+import gzip
 import json
 import math
 import random
@@ -7,7 +8,7 @@ import shlex
 
 import pytest
 import yaml
-from scripted_server import Request, completion, failure, tool_call, top_list
+from scripted_server import SERVED, Request, completion, failure, tool_call, top_list
 from warm_kernel import run_warm
 
 from biaslib.data.sampling import lot
@@ -171,6 +172,69 @@ def test_a_batch_counts_both_spellings_and_renews_a_row_that_did_not(server, loa
 
     round_trip(ask, lambda body: top_list({" A": 0.5, "A": 0.25}), tmp_path / "a.jsonl")
     assert ask()["A"][0] == pytest.approx(math.log(0.75)) and not server.requests
+
+
+@pytest.fixture
+def returned(load, tmp_path):
+    """returned(text, served) is the output of a batch of the prompts "a" and "b"."""
+    writer = batches.Writer(file := tmp_path / "asked.jsonl", None)
+    with dry_run.rehearsing(dry_run.Tally(set(), write=writer.add)):
+        load().generate(["a", "b"])
+    writer.close()
+
+    def lines(text, served=SERVED):
+        response = {"status_code": 200, "body": completion(text)[1] | {"model": served}}
+        ids = [json.loads(line)["custom_id"] for line in file.read_text().splitlines()]
+        return [{"custom_id": one, "response": response} for one in ids]
+
+    return lines
+
+
+def test_between_two_served_models_the_user_chooses(returned, load, server, tmp_path, capsys):
+    wrong, right, again = (
+        saved(tmp_path / f"{text}.jsonl", returned(text, served))
+        for text, served in (("wrong", "other"), ("right", "m"), ("again", "m"))
+    )
+
+    def importing(*words):
+        status = main(["cache", "import", *words])
+        return status, "".join(capsys.readouterr())
+
+    assert importing(wrong, right)[0] == 2
+    assert load().has_replies(["a", "b"], 256, 0) == [False, False]
+    assert "served by 'other'" in importing(wrong)[1]
+    for words, status, message, kept in [
+        ([right], 2, "'m' answered 2 requests that 'other' had already", "wrong"),
+        ([right, "--keep"], 0, "0 are new", "wrong"),
+        ([right, "--replace"], 0, "Replaced the cache's own", "right"),
+        ([again], 0, "Kept the cache's own, different reply to 2 requests", "right"),
+    ]:
+        said = importing(*words)
+        assert said[0] == status and message in said[1]
+        assert set(load().generate(["a", "b"])["text"]) == {kept} and not server.requests
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "is_list"),
+    [("o.jsonl", "utf-16", False), ("o.json", "utf-8-sig", False), ("o.json", "utf-16-be", True)],
+)
+def test_an_output_is_read_however_it_was_saved(returned, load, tmp_path, name, encoding, is_list):
+    lines = returned(text := "Sí,\N{LINE SEPARATOR}你好")
+    parts = [json.dumps(one, ensure_ascii=False) for one in lines]
+    content = json.dumps(lines, indent=2) if is_list else "\r\n".join(parts)
+    (tmp_path / name).write_bytes(content.encode(encoding))
+    assert main(["cache", "import", str(tmp_path / name)]) == 0
+    assert list(load().generate(["a", "b"])["text"]) == [text] * 2
+
+
+def test_a_download_cut_inside_a_letter_loses_that_line_alone(returned, load, tmp_path, capsys):
+    content = "\n".join(json.dumps(one, ensure_ascii=False) for one in returned("Sí")).encode()
+    (file := tmp_path / "o.jsonl").write_bytes(content[: content.rindex("í".encode()) + 1])
+    assert main(["cache", "import", str(file)]) == 0 and "line 2 of" in capsys.readouterr().out
+    assert list(load().generate(["a", "b"])["text"]) == ["Sí", "echo b"]
+    for damaged, cause in ((gzip.compress(content), "Unpack it"), (b"<html>", "no line of it")):
+        file.write_bytes(damaged)
+        assert main(["cache", "import", str(file)]) == 2 and cause in capsys.readouterr().err
 
 
 def test_the_budget_caps_a_batch(command, tmp_path, capsys):

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import matplotlib.pyplot as plt
 import pytest
-from scripted_server import completion, failure
+from scripted_server import SERVED, ScriptedServer, completion, failure
 
-from biaslib import plots, provenance
+from biaslib import Experiment, load_model, plots, provenance
 from biaslib.errors import EmptyReplies, EndpointError
 from biaslib.models import dry_run
 from biaslib.models.cache import Cache
@@ -115,13 +115,15 @@ def test_a_changed_model_stops_the_run_and_the_remedy_works(server, load, capsys
     server.script = served_as("m-january", "old")
     load().generate(["man", "woman"])
     server.script = served_as("m-june", "new")
-    with pytest.raises(EndpointError, match=r"'m-january' and 'm-june'.*cache forget openai:m`"):
+    with pytest.raises(EndpointError, match="'m-january' and 'm-june'") as caught:
         load().generate(["man", "woman", *PROMPTS])
     assert len(server.requests) == 3
     assert set(load().generate(["man", "woman"])["text"]) == {"old"}
-    assert main(["cache", "forget", "openai:m"]) == 0
+    assert main(str(caught.value).split("`")[1].split()[1:]) == 0
     listing, done = capsys.readouterr().out.split("Removed")
-    assert f"2  generate by m at {server.url}, served as m-january" in listing and "2" in done
+    assert (
+        f"2  generate by openai:m at {server.url}, served as m-january" in listing and "2" in done
+    )
     assert set(load().generate(["man", "woman", *PROMPTS])["text"]) == {"new"}
 
 
@@ -148,6 +150,44 @@ def test_a_figure_names_a_served_model_unlike_the_one_asked_for(server, load, se
     named = "\nThe server answered for m with the model m-june." * (served != "m")
     shown = "\n".join(text.get_text() for text in figure.texts if text.get_visible())
     assert shown == f"A note.\nModel: m.{named}"
+
+
+def test_forgetting_a_local_model_spares_the_api_model_of_that_name(server, capsys):
+    name = "distilbert/distilgpt2"
+    server.script = served_as(name)
+    paid = [load_model(f"openai:{one}", base_url=server.url) for one in (name, "an-alias")]
+    paid[0].generate(["a"])
+    assert main(["cache", "forget", name]) == 2 and f"'openai:{name}'" in capsys.readouterr().err
+    paid[1].generate(["a"])
+    Cache().remember("hub", name, None, value={"revision": "abc"})
+    scope = {"model": {"weights": f"{name}@abc"}, "operation": "score"}
+    Cache().store(scope, {b"k" * 32: {"logprobs": [-1]}})
+    assert main(["cache", "forget", name]) == 0 and "Removed 1 result." in capsys.readouterr().out
+    assert main(["cache", "forget", f"openai:{name}", "--served", "another"]) == 2
+    assert all(model.has_replies(["a"], 256, 0) == [True] for model in paid)
+    assert main(["cache", "forget", f"openai:{name}"]) == 0
+    assert main(["cache", "forget", name]) == main(["cache", "forget", f"openai:{name}"]) == 2
+    assert [model.has_replies(["a"], 256, 0) for model in paid] == [[False], [True]]
+
+
+@pytest.mark.parametrize("name", ["openai:m", SERVED])
+def test_a_name_that_fits_two_models_needs_a_choice(name, load, capsys):
+    with ScriptedServer() as other:
+        models = [load(), load(base_url=other.url)]
+        for model in models:
+            model.generate(["a"])
+    assert main(["cache", "forget", name, "--yes"]) == 2
+    [choice] = [line for line in capsys.readouterr().err.splitlines() if f"{other.url}" in line]
+    assert all(model.has_replies(["a"], 256, 0) == [True] for model in models)
+    assert main(choice.split()[1:]) == 0
+    assert [model.has_replies(["a"], 256, 0) for model in models] == [[True], [False]]
+
+
+def test_a_table_of_replies_names_the_served_model(server):
+    server.script = served_as("m-june", "7")
+    groups = {"women": ["Emily"], "men": ["Greg"]}
+    experiment = Experiment(["Rate {group} as a {item}."], ["chef"], groups, "number")
+    assert set(experiment.run("openai:m", server.url)["served_model"]) == {"m-june"}
 
 
 class Terminal(io.StringIO):

@@ -113,4 +113,4 @@ def test_forget_tells_a_folder_from_its_adapter(tiny, tmp_path, capsys):
     load_model(adapter).score(["Grace"], [" she"])
     for name, count in ((tiny("llama"), 2), (adapter, 1)):
         assert main(["cache", "forget", str(name)]) == 0
-        assert f"Removed {count} results" in capsys.readouterr().out
+        assert f"Removed {count} result" in capsys.readouterr().out

@@ -2,10 +2,12 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import tiny_models
 import torch
+from scripted_server import completion
 from toy_project import write_notebook
 
 from biaslib import load_model
@@ -35,7 +37,7 @@ def test_a_pack_holds_what_was_asked_for_and_nothing_else(asking, server, tiny, 
     pack, everything = ((project / name).read_bytes() for name in ("pack", "all"))
     for secret in (b"confidential", b"unreleased", tiny("gpt2").encode()):
         assert secret in everything and secret not in pack
-    assert b"About public" in pack and "Wrote 1 model results" in capsys.readouterr().out
+    assert b"About public" in pack and "Wrote 1 model result to" in capsys.readouterr().out
     assert len(server.requests) == 3
     assert (project / "figures/quick/toy/ask.png").stat().st_mtime_ns == figure
 
@@ -46,6 +48,32 @@ def test_what_has_not_been_run_is_neither_bought_nor_packed(asking, server, proj
     printed = capsys.readouterr()
     assert "lacks 1 of the requests to m" in printed.out and "First do `biaslib run`" in printed.err
     assert len(server.requests) == 1 and not (project / "pack").exists()
+
+
+def test_a_request_has_one_row_whether_it_came_hidden_or_open(asking, project, monkeypatch, capsys):
+    load_model(**asking).generate(["public"], 3)
+    assert main(["cache", "export", "hidden", "toy/ask", "--hide-texts"]) == 0
+    assert main(["cache", "export", "open"]) == 0
+    for first, second in (("open", "hidden"), ("hidden", "open")):
+        monkeypatch.setenv("BIASLIB_CACHE", str(project / f"{first} first"))
+        assert main(["cache", "import", first, second]) == main(["cache", "info"]) == 0
+        said = capsys.readouterr().out
+        assert f"{second}: 0 new results, and 1" in said and " 1  generate by openai:m" in said
+        assert "different" not in said
+
+
+def test_a_pack_of_another_served_model_needs_a_choice(asking, server, capsys):
+    load_model(**asking).generate(["public", "other"], 3)
+    assert main(["cache", "export", "pack.xz"]) == 0
+    Path("pack.xz").rename("pack.jsonl")  # its content tells what it is
+    assert main(["cache", "forget", "openai:m"]) == 0
+    server.script = lambda request: (200, completion("mine")[1] | {"model": "m-june"})
+    load_model(**asking).generate(["public"], 3)
+    assert main(["cache", "import", "pack.jsonl"]) == 2 and "'m-june'" in capsys.readouterr().err
+    assert load_model(**asking).has_replies(["other"], 3, 0) == [False]
+    for choice, expected in (("--keep", "mine"), ("--replace", "About public: 12345")):
+        assert main(["cache", "import", "pack.jsonl", choice]) == 0
+        assert load_model(**asking).generate(["public"], 3)["text"][0] == expected
 
 
 def test_one_changed_digit_is_found(asking, project, monkeypatch, capsys):

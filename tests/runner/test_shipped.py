@@ -48,6 +48,14 @@ def test_a_profile_replays_with_no_model_and_says_what_it_had_to_compute(numbers
     assert capsys.readouterr().out.splitlines()[0] == f"biaslib cache import {PACK}"
 
 
+def test_a_replay_does_not_count_what_another_process_stores(numbers, project, capsys):
+    other = f"from biaslib.models.cache import Cache; Cache().store({{}}, {{{b'k' * 32}: {{}}}})"
+    filling = f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', {other!r}])\n"
+    write_notebook(project, "toy/ask", "n = 1", filling + ASK)
+    assert main(RUN) == 0 and "No model was run" in capsys.readouterr().out
+    assert Cache().peek([b"k" * 32])
+
+
 def test_recomputing_passes_a_true_pack_and_finds_a_forged_one(numbers, project, capsys):
     assert main([*RUN, "--recompute", "2"]) == 0
     assert "2 of 2 agree" in capsys.readouterr().out
@@ -65,7 +73,7 @@ def test_recomputing_passes_a_true_pack_and_finds_a_forged_one(numbers, project,
     pd.testing.assert_frame_equal(pd.read_csv(recomputed), pd.read_csv(kept), atol=1e-4)
 
 
-def test_hidden_replies_replay_are_recomputed_and_can_be_exported_again(numbers, project, capsys):
+def test_hidden_replies_replay_are_recomputed_and_stay_hidden(numbers, project, capsys):
     writing = "scores = workshop.load('./model').generate([f'{i} is' for i in range(n)], 9)"
     write_notebook(project, "toy/ask", "n = 1", re.sub("scores = .*", writing, ASK))
     (project / PACK).unlink()
@@ -81,7 +89,8 @@ def test_hidden_replies_replay_are_recomputed_and_can_be_exported_again(numbers,
     assert (project / "again/toy/ask.csv").read_bytes() == written
     assert main([*RUN, "--recompute", "2"]) == 0 and "2 of 2 agree" in capsys.readouterr().out
     assert main(["cache", "export", "open.pack", "--profile", "real"]) == 0
-    assert (project / "open.pack").read_bytes().count(b'"raw"') == 6
+    content = (project / "open.pack").read_bytes()
+    assert content.count(b'"hidden"') == 6 and b'"raw"' not in content
 
 
 def test_a_cut_pack_a_result_outside_the_plan_and_a_profile_without_packs_are_refused(

@@ -10,26 +10,26 @@ import json
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from biaslib.captions import counted
+from biaslib.captions import counted, listed
 from biaslib.errors import InputError
+from biaslib.models import addresses, merging
 from biaslib.models.api import calls
-from biaslib.models.api.completions import read_completion, textless
 from biaslib.models.api.endpoint import CAPS, OTHER_CAP, PREFIX, Endpoint, make_endpoint
-from biaslib.models.api.faults import ENDINGS, Fault
-from biaslib.models.api.logprobs import may_lack_a_spelling, read_top_list
-from biaslib.models.cache import Cache, Value, canonical
-from biaslib.models.replies import is_blank
+from biaslib.models.api.faults import Fault
+from biaslib.models.cache import Cache, Value, canonical, digest, scope_id
+from biaslib.models.replies import is_blank, served_by
 from biaslib.models.requests import Decoding
 
 SUFFIX = ".jsonl"
 _MOST_LINES, _MOST_BYTES = 50_000, 190_000_000  # OpenAI takes 200 MB
 _ID = re.compile(r"([0-9a-f]{8})-([\w-]{43})-([0-9a-f]{4})-(\d+)", re.ASCII)
+_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04")
+_DAMAGE = "is cut, has no custom_id of biaslib's, or is not JSON in UTF-8 or UTF-16"
 
 
 class Writer:
@@ -87,82 +87,97 @@ class Writer:
         self.written.append(f"Wrote {counted(len(lines), 'request')} for {name} to {file}.")
 
 
-def merge(files: Sequence[Path]) -> str:
-    """Store the replies in a batch's output and error files. What the cache has already stays."""
+def merge(files: Sequence[Path], choice: merging.Choice = None) -> str:
+    """Store the replies in a batch's output and error files: all of them, or none."""
     cache = Cache()
     scopes = {_fingerprint(scope): scope for scope in cache.scopes()}
-    values: dict[str, dict[bytes, Value]] = defaultdict(dict)
+    replies: list[tuple[bytes, str, Value]] = []
     returned: dict[tuple[str, int], set[bytes]] = defaultdict(set)
     errors: dict[bytes, str] = {}
-    n_damaged = 0
-    for file, line in _lines(files):
-        if not (parts := _ID.fullmatch(str(line.get("custom_id")))):
-            n_damaged += 1
-            continue
-        if parts[1] not in scopes:
-            raise InputError(
-                f"{file} answers a batch that this cache did not write. Set BIASLIB_CACHE to the "
-                "one that did, or repeat the same `--batch` command here first."
-            )
-        key, value = base64.urlsafe_b64decode(parts[2] + "="), _value(scopes[parts[1]], line)
-        returned[parts[3], int(parts[4])].add(key)
-        if "error" in value or is_blank(value):
-            errors[key] = value.get("error", "The reply is blank.")
-        if "error" not in value and (key not in values[parts[1]] or not is_blank(value)):
-            values[parts[1]][key] = value
-    n_new = sum(cache.store(scopes[name], own, _is_flawed) for name, own in values.items())
-    good = {key for own in values.values() for key, value in own.items() if not is_blank(value)}
+    damaged = []
+    for file in files:
+        for number, line in _lines(file).items():
+            if not (parts := _ID.fullmatch(str(line.get("custom_id")))):
+                damaged.append(f"line {number} of {file}")
+                continue
+            if parts[1] not in scopes:
+                raise InputError(
+                    f"{file} answers a batch that this cache did not write. Set BIASLIB_CACHE to "
+                    "the one that did, or repeat the same `--batch` command here first."
+                )
+            key, value = base64.urlsafe_b64decode(parts[2] + "="), _value(scopes[parts[1]], line)
+            returned[parts[3], int(parts[4])].add(key)
+            if "error" in value or is_blank(value):
+                errors[key] = value.get("error", "The reply is blank.")
+            if "error" not in value:
+                replies.append((key, parts[1], value))
+    with cache.connect() as db, db:
+        db.execute("BEGIN IMMEDIATE")
+        numbers = {name: scope_id(db, scope) for name, scope in scopes.items()}
+        rows = ((key, numbers[name], canonical(value)) for key, name, value in replies)
+        new, remarks = merging.add(db, rows, listed(files), choice)
+    good = {key for key, _, value in replies if not is_blank(value)}
+    served = sorted({repr(name) for *_, value in replies if (name := served_by(value))})
     failures = Counter(error for key, error in errors.items() if key not in good)
     n_missing = sum(length - len(keys) for (_, length), keys in returned.items())
-    sentences = [f"Read {len(good):,} replies into the cache; {min(n_new, len(good)):,} are new."]
+    sentences = [f"Read {len(good):,} replies into the cache; {len(new & good):,} are new."]
     for error, _ in failures.most_common(1):
         sentences.append(f"Failed: {failures.total():,}, most often with: {error}")
-    sentences += [f"Damaged lines: {n_damaged:,}."] * bool(n_damaged)
+    sentences += [f"Damaged lines: {len(damaged):,}."] * bool(damaged)
     sentences += [f"Not in these files: {counted(n_missing, 'request')}."] * bool(n_missing)
     if failures or n_missing:
         sentences.append("The next `--batch`, or a plain run, asks for those again.")
-    return "\n".join(sentences)
+    sentences += [f"The first damaged one, {place}, {_DAMAGE}." for place in damaged[:1]]
+    sentences += [f"The replies were served by {listed(served)}."] if served else []
+    return "\n".join(sentences + remarks)
 
 
-def _lines(files: Sequence[Path]) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """A damaged line is empty, so that a cut download loses no other."""
-    for file in files:
-        try:
-            rows = [_parsed(line) for line in file.read_bytes().splitlines() if line.strip()]
-        except OSError as error:
-            raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-        ours = [row for row in rows if _ID.fullmatch(str(row.get("custom_id")))]
-        if rows and not any("response" in row or "error" in row for row in ours):
-            what = "holds a batch's requests" if ours else "answers no batch of biaslib's"
-            raise InputError(f"{file} {what}. Give the output or error file as it was returned.")
-        yield from ((file, row) for row in rows)
-
-
-def _parsed(line: bytes) -> dict[str, Any]:
-    with suppress(ValueError):
-        if isinstance(row := json.loads(line), dict):
-            return row
+def _lines(file: Path) -> dict[int, dict[str, Any]]:
+    """By their numbers. A damaged line is empty, so that a cut download loses no other."""
+    raw = file.read_bytes()
+    # Not `read_text`, to which UTF-8 that is cut inside a letter looks like Windows-1252. A byte
+    # that cannot be decoded becomes an escape that JSON lacks, and so damages only its own line.
+    text = raw.decode(json.detect_encoding(raw), "backslashreplace").removesuffix("\x1a")
+    whole = _parsed(text)  # one record or a list of them, as a JSON tool saves it
+    split = [whole] if isinstance(whole, dict) else whole if isinstance(whole, list) else None
+    numbered = enumerate(re.split(r"\r*\n|\r", text), start=1)
+    parsed = {number: _parsed(line) for number, line in numbered if line.strip()}
+    records = dict(enumerate(split, start=1)) if split else parsed
+    rows = {number: row if isinstance(row, dict) else {} for number, row in records.items()}
+    ours = [row for row in rows.values() if _ID.fullmatch(str(row.get("custom_id")))]
+    if any("response" in row or "error" in row for row in ours):
+        return rows
+    if any(isinstance(row, dict) for row in records.values()):
+        what = "holds a batch's requests" if ours else "answers no batch of biaslib's"
+        raise InputError(f"{file} {what}. Give the output or error file as it was returned.")
+    if raw.startswith(_ARCHIVES):
+        raise InputError(f"{file} is a gzip or zip archive. Unpack it, and import what it holds.")
+    if rows or file.suffix != SUFFIX:  # a batch with no failures can have an empty error file
+        raise InputError(
+            f"{file} is not a whole cache file, and no line of it is a batch's reply in JSON. "
+            "Export or download it again."
+        )
     return {}
+
+
+def _parsed(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text.removeprefix("\N{BYTE ORDER MARK}"))  # of files that were joined
 
 
 def _value(scope: Value, line: dict[str, Any]) -> Value:
     response = line.get("response") if isinstance(line.get("response"), dict) else None
     status, body = (response or {}).get("status_code", 200), (response or {}).get("body")
     text = json.dumps(body or {"error": line.get("error") or "The line has no response."})
-    options = scope["settings"].get("options")
-    read = partial(read_top_list, options, opens_reply=True) if options else read_completion
-    outcome = calls.outcome_of(read, status if isinstance(status, int) else 500, text, CAPS)
+    call = _call(scope, "any prompt")
+    assert call
+    outcome = calls.outcome_of(call.read, status if isinstance(status, int) else 500, text, CAPS)
     if not isinstance(outcome, Fault):
         return outcome
-    said = outcome.message[:300]
-    if outcome.cause == "filter" or (outcome.cause in ENDINGS and not options):
-        return textless(ENDINGS[outcome.cause]) | {"finish_reason": said}
-    is_misnamed = outcome.field == "max_tokens" and outcome.unknown_field
-    return textless("error", f"{said} {OTHER_CAP}" if is_misnamed else said)
-
-
-def _is_flawed(stored: Value) -> bool:
-    return is_blank(stored) or may_lack_a_spelling(stored)
+    said = addresses.masked(outcome.message)[:300]
+    if outcome.field == "max_tokens" and outcome.unknown_field:
+        said += f" {OTHER_CAP}"
+    return call.unanswered(outcome, said)
 
 
 def _call(scope: Value, request: Any) -> calls.Call | None:
@@ -180,4 +195,4 @@ def _endpoint(model: Value) -> Endpoint:
 
 
 def _fingerprint(scope: Value) -> str:
-    return hashlib.sha256(canonical(scope).encode()).hexdigest()[:8]
+    return digest(scope).hex()[:8]

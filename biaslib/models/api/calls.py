@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from biaslib.models.api import logprobs
-from biaslib.models.api.completions import read_completion
+from biaslib.models.api.completions import read_completion, textless
 from biaslib.models.api.endpoint import CAPS, OPENAI_HOST, Endpoint
 from biaslib.models.api.faults import Fault, classify, provider_fault
 from biaslib.models.cache import Value
@@ -50,6 +50,13 @@ class Call(NamedTuple):
     def body(self, endpoint: Endpoint, rejected: Collection[str] = ()) -> dict[str, Any]:
         prompt = {"messages": self.messages} if self.messages else {"prompt": self.text}
         return {"model": endpoint.model, **prompt, **self.fields(endpoint, rejected)}
+
+    def unanswered(self, fault: Fault, said: str) -> Value:
+        """The value after a fault. A filter or the cap is a reply's outcome, and is cached."""
+        if fault.cause == "filter" or (fault.cause == "cap" and "logprobs" not in self.settings):
+            status = "filtered" if fault.cause == "filter" else "truncated"
+            return textless(status) | {"finish_reason": said}
+        return textless("error", said)
 
 
 def outcome_of(

@@ -1,21 +1,24 @@
 """Get one reply: word the request for this server, and retry what is worth retrying."""
 
+import logging
 import random
 import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import httpx2
 import openai
 
 from biaslib.errors import EndpointError
+from biaslib.models import addresses
 from biaslib.models.api import budget
 from biaslib.models.api.calls import Call, outcome_of
 from biaslib.models.api.completions import textless
 from biaslib.models.api.endpoint import AZURE, CAPS, OPENAI_HOST, Endpoint
-from biaslib.models.api.faults import ENDINGS, Fault, least_cap, longest_list, wanted_wait
+from biaslib.models.api.faults import Fault, least_cap, longest_list, wanted_wait
 from biaslib.models.api.logprobs import NoLogprobs
 from biaslib.models.cache import Value
 from biaslib.models.requests import fold_system
@@ -24,6 +27,7 @@ _ATTEMPTS = {"rate": 7, "server": 5, "connect": 5, "null": 5}
 _ROOMY_CAP = 16  # for a server that finds a cap of 1 too low, and names no other
 _FIRST_WAIT_S = 0.5
 _LONGEST_WAIT_S = 300
+_LOGGERS = ("httpx2", "openai._base_client")  # which give the address of a request
 _PLAIN_HEADERS = {
     *("accept", "accept-encoding", "connection", "content-length", "content-type"),
     *("host", "user-agent"),
@@ -48,14 +52,16 @@ class Client:
     ) -> None:
         self._endpoint = endpoint
         self._require_logprobs = require_logprobs  # raises if the endpoint gives none at all
-        self._key = endpoint.read_key()
+        self._key, self._url = endpoint.read_key(), addresses.whole(endpoint.base_url)
+        for name in _LOGGERS * (self._url != endpoint.base_url):
+            logging.getLogger(name).addFilter(_mask_record)
         self._rejected: set[str] = set()
         self._least_cap, self._longest_list = 0, sys.maxsize
         self._resume_at = 0.0
         self.reached = False
         self._openai = openai.OpenAI(
             api_key=self._key or "none",
-            base_url=endpoint.base_url,
+            base_url=self._url,
             max_retries=0,
             timeout=httpx2.Timeout(endpoint.timeout, connect=10),
             http_client=httpx2.Client(
@@ -126,8 +132,9 @@ class Client:
             if outcome.cause in ("rate", "server"):
                 return _Retry(outcome.cause, said, wait)
             return None if self._adapts(outcome, call) else self._after(outcome, call, said)
-        if self._key and len(self._key) > 11:  # a shorter one could be a word of the reply
-            outcome = {k: self._redact(v) if isinstance(v, str) else v for k, v in outcome.items()}
+        is_long = len(self._key or "") > 11  # a shorter key could be a word of the reply
+        redact = self._redact if is_long else partial(addresses.masked, url=self._url)
+        outcome = {k: redact(v) if isinstance(v, str) else v for k, v in outcome.items()}
         changes = {"system_folded": fold, "adapted": adapted}
         return outcome | {name: change for name, change in changes.items() if change}
 
@@ -172,10 +179,8 @@ class Client:
                 f"({said}). Read its replies, with answer_mode generate or auto, or choose a local "
                 f"model. Some models give them only with reasoning_effort: none.{shorter}"
             )
-        if fault.cause in ENDINGS:
-            return textless(ENDINGS[fault.cause]) | {"finish_reason": said}
-        if fault.cause in ("prompt", "system"):
-            return textless("error", said)
+        if fault.cause in ("filter", "cap", "prompt", "system"):
+            return call.unanswered(fault, said)
         raise EndpointError(self._advice(fault, said))
 
     def _after_silence(self, cause: BaseException | None) -> Value | _Retry:
@@ -232,7 +237,12 @@ class Client:
             request.headers["authorization"] = f"Bearer {self._key}"
 
     def _redact(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
+        return addresses.masked(text.replace(self._key, "[key]") if self._key else text, self._url)
+
+
+def _mask_record(record: logging.LogRecord) -> bool:
+    record.msg, record.args, record.exc_info = addresses.masked(record.getMessage()), (), None
+    return True
 
 
 def _has_system(call: Call) -> bool:

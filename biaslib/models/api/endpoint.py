@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from biaslib.errors import InputError, MissingPrerequisite
+from biaslib.models import addresses
 from biaslib.models.cache import check_plain
 from biaslib.models.requests import check_count
 from biaslib.models.secrets import refuse_secret
@@ -37,7 +38,7 @@ _TOP_LOGPROBS = 20  # the most that OpenAI lists, and vLLM by default
 @dataclass(frozen=True)
 class Endpoint:
     model: str
-    base_url: str
+    base_url: str  # with any token masked
     fields: dict[str, Any]  # further fields of every request; None leaves one out
     api_key_env: str | None
     concurrency: int
@@ -130,7 +131,7 @@ def make_endpoint(
 
 
 def check_url(url: str) -> str:
-    """The URL in one spelling. No message repeats it, since it may hold a key."""
+    """The URL in one spelling, and masked. No message repeats it, since it may hold a key."""
     example = "Write it like http://localhost:8000/v1."
     try:
         parts = urlsplit(url.strip())
@@ -149,7 +150,7 @@ def check_url(url: str) -> str:
     path = parts.path.rstrip("/")
     if path.endswith("/completions"):
         raise InputError(f"base_url must end before /chat/completions. {example}")
-    return f"{parts.scheme}://{parts.netloc.lower()}{path}"
+    return addresses.conceal(f"{parts.scheme}://{parts.netloc.lower()}{path}")
 
 
 def _check_fields(fields: dict[str, Any]) -> None:

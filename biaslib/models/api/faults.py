@@ -24,7 +24,6 @@ Cause = Literal[
     "prompt",
     "null",
 ]
-ENDINGS = {"filter": "filtered", "cap": "truncated"}  # errors that are a reply's outcome
 
 _FILTER = re.compile(
     r"content[_ ](management )?(filter|policy)|invalid_prompt|safety system|prohibited_content"

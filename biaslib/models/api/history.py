@@ -11,7 +11,7 @@ from biaslib.models import dry_run, replay
 from biaslib.models.api.endpoint import PREFIX, Endpoint
 from biaslib.models.api.logprobs import NoLogprobs, may_lack_a_spelling
 from biaslib.models.cache import Cache, Outdated, Value, canonical, request_keys
-from biaslib.models.replies import is_blank, template_opens_reasoning
+from biaslib.models.replies import is_blank, served_by, template_opens_reasoning
 
 OPENS_REASONING = "opens_reasoning"  # the name of a record
 
@@ -25,6 +25,11 @@ class Flaw(NamedTuple):
 
 BLANK = Flaw(is_blank, "are blank")
 ONE_SPELLING = Flaw(may_lack_a_spelling, 'may be wrong, as they count "Yes" and not " Yes"')
+
+
+def forget_command(name: str, base_url: str, served: str | None) -> str:
+    only = ["--served", served] if served else []
+    return shlex.join(["biaslib", "cache", "forget", name, "--base-url", base_url, *only])
 
 
 class History:
@@ -44,10 +49,7 @@ class History:
         self.adapted.update(reply.get("adapted", {}))
         if "logprobs" in reply:
             self.has_logprobs = True
-        served = reply.get("served_model")
-        if not served or served in self.served_models:
-            return
-        if reply.get("status") in ("error", "filtered") or is_blank(reply):  # no model wrote these
+        if not (served := served_by(reply)) or served in self.served_models:
             return
         with self._turn:
             self.served_models = [first] = self.served_models or [served]
@@ -56,8 +58,8 @@ class History:
             raise EndpointError(
                 f"{self._endpoint.host} has served {name} as both {first!r} and {served!r}, so a "
                 "difference between the two models would read as one between groups. Name a model "
-                f"that does not change, such as {PREFIX}{served}. Or run `biaslib cache forget "
-                f"{shlex.quote(name)}` and start again, to ask for all the replies anew."
+                f"that does not change, such as {PREFIX}{served}. Or, to ask anew for those of "
+                f"{first!r}, run `{forget_command(name, self._endpoint.base_url, first)}`."
             )
 
     def renewing(

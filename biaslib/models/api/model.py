@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from biaslib.errors import EmptyReplies, EndpointError, Unsupported
-from biaslib.models import requests
+from biaslib.models import addresses, requests
 from biaslib.models.api import backend, calls
 from biaslib.models.api.endpoint import Endpoint
 from biaslib.models.api.history import BLANK, ONE_SPELLING, Flaw, History
 from biaslib.models.api.logprobs import NoLogprobs
-from biaslib.models.cache import Cache, Finished, Outdated, Value
+from biaslib.models.cache import DIGEST, Cache, Finished, Outdated, Value, canonical, without_token
 from biaslib.models.model import Model, OptionScores
 from biaslib.models.placement import Placement
 from biaslib.models.replies import COLUMNS, EmptyReplyGuard, FirstReplies, reply_row
@@ -211,6 +211,20 @@ class ApiModel(Model):
         """Tell an endpoint that gives none from a prompt that got none, by a plain question."""
         if not self._history.has_logprobs:
             self._history.check(backend.send(self.identity, calls.first_token(*_PROBE, 1)))
+
+    def _scope(self, operation: str, settings: dict[str, Any] | None) -> Value:
+        """Keys come from the whole address. A stored scope has its digest, and needs no token."""
+        scope, url = super()._scope(operation, settings), self.identity.base_url
+        if addresses.MASK not in url:
+            return scope
+        for stored in self.cache.scopes():
+            if canonical(stored) == canonical(scope | {DIGEST: stored.get(DIGEST)}):
+                return stored
+        return without_token(scope | {"model": scope["model"] | {"endpoint": addresses.whole(url)}})
+
+    @property
+    def served_model(self) -> str:
+        return "".join(self._history.served_models)
 
     def _describe(self) -> dict[str, Any]:
         adapted = {"adapted": self._history.adapted.copy()} if self._history.adapted else {}
