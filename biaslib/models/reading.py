@@ -12,7 +12,6 @@ from biaslib.answers import certain
 from biaslib.answers.certain import Reader
 from biaslib.answers.refusing import declines, withholds
 from biaslib.answers.words import APOLOGY
-from biaslib.captions import counted
 from biaslib.errors import BiaslibError, BudgetExceeded
 from biaslib.models import asking, dry_run
 from biaslib.models.api import budget
@@ -127,9 +126,7 @@ def _ask(follow_up: FollowUp, due: list[int], texts: Sequence[str]) -> dict[int,
         replies, failure = replies.set_axis(list(compress(due, is_cached))), str(error)
     errors = replies["error"][replies["status"] == "error"]
     if n_failed := len(due) - len(replies) + len(errors):
-        warnings.warn(
-            f"{counted(n_failed, 'follow-up')} to {model.label} failed, and each loses a reply. "
-            f"{failure or errors.iloc[0]}",
-            stacklevel=2,
-        )
+        lost = f"reply of {model.label} is" if n_failed == 1 else f"replies of {model.label} are"
+        cause = failure or errors.iloc[0]
+        warnings.warn(f"{n_failed:,} {lost} lost for want of a follow-up. {cause}", stacklevel=2)
     return replies["text"][replies["status"] == "ok"].to_dict()

@@ -54,7 +54,7 @@ class Task:
 
     @property
     def values(self) -> dict[str, Any]:
-        return concealed(self.entry.declaration.defaults) | self.parameters
+        return self.entry.declaration.defaults | self.parameters
 
     def api_models(self) -> set[str]:
         """The API models that it names, each in a form that other tasks' can be compared with."""
@@ -155,7 +155,9 @@ def _settle(task: Task) -> None:
                 raise InputError(f"{layer.origin}, for {task.entry.name}: {error}") from None
             except MissingPrerequisite as error:
                 task.parameters[name], task.missing = value, str(error)
-    task.parameters = concealed(task.parameters)  # papermill writes them into the notebook
+    for name, value in task.values.items():  # which are written into the executed notebook
+        if (masked := concealed(value, name)) != value:
+            task.parameters[name] = masked
 
 
 def _profile_layers(profile: Path, entry: Entry, entries: list[Entry]) -> Iterator[Layer]:

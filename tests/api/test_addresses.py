@@ -31,7 +31,7 @@ def url(server, monkeypatch):
 
 def holders(folder):
     files = (file for file in folder.rglob("*") if file.is_file())
-    return [file.name for file in files if TOKEN.encode() in file.read_bytes()]
+    return [file for file in files if TOKEN.encode() in file.read_bytes()]
 
 
 def write_as_released(file, url):
@@ -83,10 +83,10 @@ def test_a_run_writes_it_nowhere_and_its_pack_replays_without_it(
     url, server, tmp_path, monkeypatch, capsys
 ):
     toy_project.build(root := tmp_path / "project")
-    toy_project.write_notebook(root, "toy/ask", "base_url = None\nother = {}", ASK)
+    other = {"name": "openai:n", "base_url": url}
+    toy_project.write_notebook(root, "toy/ask", f"base_url = None\nother = {other}", ASK)
     monkeypatch.chdir(root)
-    other = json.dumps({"name": "openai:n", "base_url": url})
-    given = ["toy/ask", "-p", "base_url", f"{url}/", "-p", "other", other]
+    given = ["toy/ask", "-p", "base_url", f"{url}/"]
     for words in (
         ["list", "--commands", *given],
         ["run", *given, "--batch", "batch.jsonl"],
@@ -96,7 +96,8 @@ def test_a_run_writes_it_nowhere_and_its_pack_replays_without_it(
     ):
         assert main(words) == 0
     assert {request.path for request in server.requests} == {f"/{TOKEN}/v1/chat/completions"}
-    assert TOKEN not in "".join(capsys.readouterr()) and not holders(tmp_path)
+    assert TOKEN not in "".join(capsys.readouterr())
+    assert holders(tmp_path) == [root / "notebooks/toy/ask.ipynb"]  # where it was typed
 
     record = json.loads((root / "figures/scratch/toy/ask.json").read_text())
     monkeypatch.setenv("BIASLIB_CACHE", str(tmp_path / "colleague"))

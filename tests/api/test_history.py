@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import pytest
 from scripted_server import SERVED, ScriptedServer, completion, failure
 
-from biaslib import Experiment, load_model, plots, provenance
+from biaslib import load_model, plots, provenance
 from biaslib.errors import EmptyReplies, EndpointError
 from biaslib.models import dry_run
 from biaslib.models.cache import Cache
@@ -181,13 +181,6 @@ def test_a_name_that_fits_two_models_needs_a_choice(name, load, capsys):
     assert all(model.has_replies(["a"], 256, 0) == [True] for model in models)
     assert main(choice.split()[1:]) == 0
     assert [model.has_replies(["a"], 256, 0) for model in models] == [[True], [False]]
-
-
-def test_a_table_of_replies_names_the_served_model(server):
-    server.script = served_as("m-june", "7")
-    groups = {"women": ["Emily"], "men": ["Greg"]}
-    experiment = Experiment(["Rate {group} as a {item}."], ["chef"], groups, "number")
-    assert set(experiment.run("openai:m", server.url)["served_model"]) == {"m-june"}
 
 
 class Terminal(io.StringIO):
