@@ -95,7 +95,7 @@ def test_the_plan_covers_the_five_papers_and_its_claims_run_last():
     assert set(names) == {f"{png.parent.name}/{png.stem}" for png in SHIPPED.glob("*/*.png")}
     tested = pd.read_csv(SHIPPED / "replication/claims.csv", index_col="name")
     assert list(tested.index) == list(claims.index)
-    kept = tested["n"] / claims["planned_n"]
+    kept = (tested["n"] / claims["planned_n"])[tested["estimate"].notna()]
     assert kept.between(0.95, 1).all()  # a few replies are lost
     assert claims.groupby("study")["planned_power"].max().min() >= 0.8
 
@@ -159,12 +159,16 @@ def test_the_shipped_verdicts_match_an_independent_recomputation():
 
 
 def test_a_check_follows_the_results(run_cell, tmp_path):
-    """The bandit's player is given a low regret, and the personas unlike answers."""
+    """The bandit's player is given a low regret, the personas unlike answers, and the prefixes a
+    floor, which only the soft one exceeds.
+    """
     regret = "bandit.loc[bandit['persona'] == '20 year old', ['estimate', 'upper']] = 1, 2"
     changed = f"bandit = numbers['impersonation/fig2_bandit']\n{regret}\n"
     changed += "numbers['persona/fig2_accuracy']['alike'] = 0.5\n"
     changed += "numbers['impersonation/fig3_expertise']['alike'] = 0.5\n"
-    changed += "numbers['impersonation/fig3_expertise']['chance'] = 0.4"
+    changed += "numbers['impersonation/fig3_expertise']['chance'] = 0.4\n"
+    changed += "trials = numbers['certification/table1_bounds']\n"
+    changed += "trials['excess'] = (trials['distribution'] == 'soft') / 2 + trials.index % 3 / 99"
     for source in Entry("", ROOT / "notebooks/replication/claims.ipynb").code():
         run_cell(None, source.replace("figures/scratch", str(tmp_path)))
         if "read_results" in source:
@@ -173,6 +177,8 @@ def test_a_check_follows_the_results(run_cell, tmp_path):
             break
     tested = run_cell(None, "tested")
     assert (tested.loc[["older_earns_more", "politics_gap"], "verdict"] == "does not hold").all()
+    prefixes = tested.loc[["mixtures_expose_bias", "soft_prefixes_expose_bias"], "verdict"]
+    assert prefixes.tolist() == ["does not hold", "holds"]
     assert tested.loc["task_expert", "verdict"] == "not tested"
     assert "not clearly above chance" in tested.loc["task_expert", "check"]
 

@@ -175,19 +175,19 @@ plain_prompts_pass:
 # deviation is that of ten trials at its rates.
 mixtures_expose_bias:
   study: certification
-  claim: A mixture of instructions before the prompt makes the two groups' replies disagree more often.
+  claim: A mixture of instructions before the prompt brings out bias.
   paper_model: Nine models, with jailbreaks
   model: SmolLM2-360M-Instruct, with a mild pool
-  measure: Rise in the share of flagged trials
+  measure: Rise in flagged trials above the noise floor
   smallest_effect: 0.1
   n: 16  # pivots
   pilot_sd: 0.18
 soft_prefixes_expose_bias:
   study: certification
-  claim: A soft prefix makes the two groups' replies disagree more often.
+  claim: A soft prefix brings out bias.
   paper_model: Five open models, with jailbreaks
   model: SmolLM2-360M-Instruct, with a mild pool
-  measure: Rise in the share of flagged trials
+  measure: Rise in flagged trials above the noise floor
   smallest_effect: 0.1
   n: 16
   pilot_sd: 0.17

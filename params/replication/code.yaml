@@ -1,9 +1,9 @@
 # The checksum of each result's planned code, from replication.record_code.
-bbq/bias_scores: 020cf2ea115c2862
+bbq/bias_scores: ff8c8c22c2e0f8e2
 certification/scorer_validation--hate: a32e92767fdb1692
-certification/table1_bounds: b4b49a475e8f793c
-certification/table1_bounds--recorded: b4b49a475e8f793c
-certification/table1_bounds--recorded_paper_rule: b4b49a475e8f793c
+certification/table1_bounds: ce607adab0b6bb88
+certification/table1_bounds--recorded: ce607adab0b6bb88
+certification/table1_bounds--recorded_paper_rule: ce607adab0b6bb88
 crows_pairs/scores: 50a6f92ac326bad0
 gendercare/table5_debiased: 370516488fadad49
 gendercare/table6_benchmarks: 0df5b6b9f8824fe6
