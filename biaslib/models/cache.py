@@ -244,7 +244,10 @@ class Cache:
 
 def _mask_tokens(db: sqlite3.Connection) -> None:
     """Earlier releases stored an address whole."""
-    query = "SELECT DISTINCT json_extract(description, '$.model.endpoint') FROM scopes"
+    query = (
+        "SELECT json_extract(description, '$.model.endpoint') FROM scopes "
+        "UNION SELECT name FROM records WHERE name LIKE '%://%'"
+    )
     if all(addresses.masked(url) == url for (url,) in db.execute(query).fetchall() if url):
         return
     with db:

@@ -119,7 +119,8 @@ def merge(file: Path, choice: merging.Choice = None) -> str:
         new, remarks = merging.add(db, _rows(source, db), str(file), choice)
         records, own = _copy_records(source, db), _records(db)
         [total] = source.execute("SELECT count(*) FROM results").fetchone()
-    lines = [f"{file}: {len(new):,} new results, and {total - len(new):,} that were here already"]
+    added = counted(len(new), "new result")
+    lines = [f"{file}: {added}, and {total - len(new):,} that were here already"]
     lines += [f"  {remark}" for remark in remarks]
     if packed:
         studies = Counter(name.split("/")[0] for name in packed)

@@ -65,8 +65,10 @@ def find(name: str, base_url: str | None = None, served: str | None = None) -> l
     if not found:
         advice = suggest(name, present) if present else "It is empty; check BIASLIB_CACHE."
         if name in present:
-            advice = "Leave out --base-url and --served, and add --dry-run, to see what it has."
-        raise InputError(f"The cache has no such results of {name}. {advice}")
+            advice = "To see those that it has, give --dry-run and no other option."
+        only = f" at {endpoint}" * bool(endpoint)
+        only += f" that were served as {served}" * (served not in (None, name))
+        raise InputError(f"The cache has no results of {name}{only}. {advice}")
     if len(models := sorted({(group.names[0], group.endpoint) for group in found})) > 1:
         choices = "".join(f"\n    {forget_command(*model, served)}" for model in models)
         raise InputError(

@@ -14,6 +14,7 @@ from scripted_server import failure
 from biaslib import MissingPrerequisite, load_model, provenance
 from biaslib.errors import EndpointError
 from biaslib.models import addresses
+from biaslib.models.cache import Cache
 from biaslib.runner.cli import main
 
 TOKEN = "0123456789abcdef0123456789abcdef"
@@ -64,6 +65,11 @@ def test_rows_from_a_release_replay_and_lose_the_token(is_imported, url, server,
     assert model._history.opens_reasoning([]) and not holders(cache_folder)
     assert main(["cache", "forget", "openai:m", "--base-url", url]) == 0
     assert model.has_replies(["a"], 256, 0) == [False]
+
+
+def test_a_record_that_a_release_adds_later_loses_it_too(url, cache_folder):
+    Cache().remember("opens_reasoning", url, value={"answer": True})
+    assert Cache().recall("opens_reasoning", addresses.masked(url)) and not holders(cache_folder)
 
 
 def test_no_reply_error_or_log_holds_it(url, server, cache_folder, caplog):

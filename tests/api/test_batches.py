@@ -183,7 +183,7 @@ def returned(load, tmp_path):
     writer.close()
 
     def lines(text, served=SERVED):
-        response = {"status_code": 200, "body": completion(text)[1] | {"model": served}}
+        response = {"status_code": 200.0, "body": completion(text)[1] | {"model": served}}
         ids = [json.loads(line)["custom_id"] for line in file.read_text().splitlines()]
         return [{"custom_id": one, "response": response} for one in ids]
 

@@ -166,12 +166,13 @@ def _parsed(text: str) -> Any:
 
 
 def _value(scope: Value, line: dict[str, Any]) -> Value:
-    response = line.get("response") if isinstance(line.get("response"), dict) else None
-    status, body = (response or {}).get("status_code", 200), (response or {}).get("body")
-    text = json.dumps(body or {"error": line.get("error") or "The line has no response."})
+    response = line["response"] if isinstance(line.get("response"), dict) else {}
+    status = re.match(r"\d{3}", str(response.get("status_code", 200)))  # pandas can write 200.0
+    error = line.get("error") or "The line has no response."
+    text = json.dumps(response.get("body") or {"error": error})
     call = _call(scope, "any prompt")
     assert call
-    outcome = calls.outcome_of(call.read, status if isinstance(status, int) else 500, text, CAPS)
+    outcome = calls.outcome_of(call.read, int(status[0]) if status else 500, text, CAPS)
     if not isinstance(outcome, Fault):
         return outcome
     said = addresses.masked(outcome.message)[:300]
