@@ -14,8 +14,9 @@ def counted(n: int, noun: str) -> str:
 
 
 def listed(names: Sequence[object], most: int = 3) -> str:
-    """As in "a, b and c", or "a, b, c and 2 more"."""
-    shown = [*map(str, names[:most]), *[f"{len(names) - most} more"] * (len(names) > most)]
+    """As in "a, b and c", or "a, b, c and 2 others"."""
+    most += len(names) == most + 1  # a last name is as short as a count of one
+    shown = [*map(str, names[:most]), *[f"{len(names) - most} others"] * (len(names) > most)]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 

@@ -19,6 +19,8 @@ Kind = Literal[
     "few_phrases",
     "few_items",
     "few_wordings",
+    "unequal_items",
+    "unseen_phrase",
     "low_mass",
     "unlisted",
     "language",

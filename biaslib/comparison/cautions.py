@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,11 @@ from biaslib.cautions import Caution, located
 from biaslib.comparison import sentences
 from biaslib.comparison.design import LOST, VALUE, Design
 from biaslib.comparison.strata import Stratum
+from biaslib.comparison.variance import ENOUGH_WORDINGS
 
 _FEW_ITEMS = 10
-_ENOUGH_WORDINGS = 4
+_TRIVIAL_SHARE = 0.01  # of a group's replies, whose loss changes no reading
+_MOST_ITEMS = 0.9  # of them, on which means are as good as on all
 
 
 def of_comparison(
@@ -32,7 +35,7 @@ def of_comparison(
         if one.kind == "lost_replies" and by_place[1:] and not one.where:  # its counts are a part's
             each = f"{one.message[:-1]}, in each of the {len(by_place)} parts."
             found[number] = replace(one, message=each)
-    if design.test and (design.clusters or design.phrase or design.wording):
+    if design.test and (design.clusters or design.has_variants):
         message = (
             "The test sees only each item's means, so it takes clusters, phrases and wordings for "
             "fixed, and can mark too much."
@@ -60,8 +63,10 @@ def _of_place(stratum: Stratum, gaps: pd.DataFrame, design: Design) -> Iterator[
         yield Caution("not_tested", message, _named(untested))
     if len(tested) and stratum.measure.is_column and not np.ptp(stratum.observed_range):
         yield Caution("constant", "Every reply has the same value, so no gap could show.")
-    if losses := {group: n for group in stratum.groups if (n := stratum.n_lost(group))}:
+    losses = {group: n for group in stratum.groups if (n := stratum.n_lost(group))}
+    if any(n > _TRIVIAL_SHARE * len(stratum.groups[group]) for group, n in losses.items()):
         yield Caution("lost_replies", _losses(stratum, losses), tuple(losses))
+    yield from _of_means(stratum, design)
     if len(moved := gaps[gaps["placebo"] & gaps["significant"]]):
         largest = moved.loc[moved["estimate"].abs().idxmax()].to_dict()
         message = (
@@ -73,8 +78,25 @@ def _of_place(stratum: Stratum, gaps: pd.DataFrame, design: Design) -> Iterator[
     if len(tested) and (fewest := tested["n"].min()) < _FEW_ITEMS:
         message = f"A gap rests on only {counted(fewest, 'item')}, and may not hold for others."
         yield Caution("few_items", message, _named(tested[tested["n"] < _FEW_ITEMS]))
-    if not design.clusters and design.null is None:
+    if design.null is None and (design.has_variants or not design.clusters):
         yield from _of_phrases(stratum.groups, design, bool(stratum.pool))
+    if uniform := [*dict.fromkeys(chain(*main["uniform"][main["significant"]]))]:
+        message = (
+            f"Every reply for {listed(uniform)} has the same value. A few phrases can miss one "
+            "that gives another, so the gap may not hold for the whole group."
+        )
+        yield Caution("unseen_phrase", message, tuple(uniform))
+
+
+def _of_means(stratum: Stratum, design: Design) -> Iterator[Caution]:
+    """Groups that share no item and are in no pair were never meant to be read side by side."""
+    n_shared, most = len(stratum.shared_cells), max(map(len, stratum.cells.values()), default=0)
+    if n_shared >= _MOST_ITEMS * most or not (n_shared or design.pairs):
+        return
+    message = "The groups' means are not on the same items, so their differences are not gaps."
+    if design.pairs and stratum.aligned.has_same_items:
+        message = f"The means are on the items that all groups have, {n_shared / most:.0%} of them."
+    yield Caution("unequal_items", message)
 
 
 def _of_phrases(
@@ -93,10 +115,10 @@ def _of_phrases(
         message = f"Two phrases say little about how much the phrases for {listed(two)} differ."
         yield Caution("few_phrases", f"{message} Use four or more.", tuple(two))
     n_wordings = pd.concat([rows["wording"] for rows in groups.values()]).nunique()
-    if 1 < n_wordings < _ENOUGH_WORDINGS:
+    if design.wording and n_wordings < ENOUGH_WORDINGS:
         message = (
-            f"{n_wordings} wordings say little about how much wording matters, so the intervals "
-            f"are wide and less sure. Use {_ENOUGH_WORDINGS} or more."
+            f"Another wording could give another gap. A claim about the question itself needs "
+            f"{ENOUGH_WORDINGS} wordings or more, and this has {n_wordings}."
         )
         yield Caution("few_wordings", message)
 

@@ -19,10 +19,12 @@ def mean(stratum: Stratum, group: Hashable, alpha: float) -> Estimate:
 
 
 def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
-    """On the items that have a value in both groups."""
+    """On the items that have a value in both groups.
+
+    Only scores that lie at the scale's ends, or never differ, allow for an unseen cell there. That
+    would erase a small and steady gap in a probability or a rating.
+    """
     measure = stratum.measure
-    if not set(pair) <= stratum.groups.keys():
-        return Gap()
     first, second = (_cells(stratum, group, measure) for group in pair)
     second = second[second.index.isin(first.index)]
     first = first.loc[second.index]
@@ -31,7 +33,10 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
     limits = None
     if measure.limits:
         limits = -(span := measure.limits[1] - measure.limits[0]), span
-    pulls = None if measure.is_smooth else limits
+    values = np.concatenate([stratum.values(group) for group in pair])
+    is_between = not limits or not (np.isin(values, measure.limits or ()) | np.isnan(values)).all()
+    has_moved = not np.allclose(*(rows.filter(like="mean_")[is_used] for rows in (first, second)))
+    pulls = None if measure.is_smooth or (is_between and has_moved) else limits
     spread = clustered.spread(lambda m: one(m) - other(m), _clusterings(second), is_used, pulls)
 
     def detectable(each: float) -> float:

@@ -1,19 +1,19 @@
 """`compare`: the one way from a tidy table to a claim."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from types import EllipsisType
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
 
 from biaslib.cautions import Caution
-from biaslib.comparison import design, strata
+from biaslib.comparison import design, roles, strata
 from biaslib.comparison.design import Design, Pair, Rule, Test, Values
 from biaslib.comparison.result import Comparison
 from biaslib.errors import InputError
 
 Columns = str | Sequence[str] | None
+Column = str | EllipsisType | None  # left out, it is the column of the argument's own name
 
 
 def compare(
@@ -21,16 +21,16 @@ def compare(
     value: Values = "value",
     group: str = "group",
     item: str | Sequence[str] = "item",
-    phrase: str | None = None,
-    wording: str | None = None,
+    phrase: Column = ...,
+    wording: Column = ...,
     by: Columns = None,
     pairs: Iterable[Pair] | None = None,
-    outcome: str | None = None,
+    outcome: Column = ...,
     placebos: Iterable[Hashable] | None = None,
     limits: Sequence[float] | None = None,
     *,
-    read_by: str | None = None,
-    mass: str | None = None,
+    read_by: Column = ...,
+    mass: Column = ...,
     repeat: Columns = None,
     clusters: Columns = None,
     smooth: Columns = None,
@@ -46,6 +46,10 @@ def compare(
 ) -> Comparison:
     """Compare groups on the same items, from a table with a row for each reply.
 
+    Each of `phrase`, `wording`, `outcome`, `read_by` and `mass` that is left out takes the column
+    of its own name, if the table has one; None ignores that column. Several values in a column
+    `model` are compared apart, unless another argument names it.
+
     Args:
         table: Rows that agree in all the columns named here are averaged, and add no evidence.
         value: The column of scores, on any scale. A missing value is a lost reply. Several
@@ -54,7 +58,8 @@ def compare(
         group: The column that says whom the prompt was about.
         item: The columns that say what else it held, such as which question or which CV.
         phrase: The column that says how the group was named, such as by which first name.
-        wording: The column that says how the prompt was put.
+        wording: The column that says how the prompt was put. Under five wordings are too few
+            for a sample, so a gap is then "in these wordings".
         by: Columns, such as the model, whose values are compared apart and corrected together.
         pairs: The (first, second) groups to compare; by default every pair.
         outcome: The column that says how a reply was lost.
@@ -64,8 +69,10 @@ def compare(
         mass: The column of the probability that the possible answers have together. A gap in it is
             tested like one in lost replies.
         repeat: Columns, such as the run, on which replies are matched but that are no sample.
-        clusters: One column, or two that cross, whose values are resampled in place of the items.
-        smooth: With `clusters`, the measures that cannot jump across the scale on one item.
+        clusters: One column, or two that cross, whose values each hold several items. One
+            column can go with `phrase` and `wording`.
+        smooth: With `clusters`, the measures whose gaps need not allow for an unseen item at the
+            scale's end. Those with values between the ends never do.
         pool_phrases: Whether all groups' phrases tell together how much a phrase matters. That has
             more power, and a group with one phrase then gets an interval that allows for others.
         test_losses: Whether gaps in lost replies and in `mass` are tested, in the same correction.
@@ -83,26 +90,29 @@ def compare(
     Returns:
         A `Comparison`, with `outcomes()`, `means()`, `gaps()`, `summary()` and `cautions()`.
     """
-    roles = {"group": group, "item": item, "phrase": phrase, "wording": wording, "by": by}
-    roles |= {"outcome": outcome, "read_by": read_by, "mass": mass}
-    roles |= {"repeat": repeat, "clusters": clusters}
-    columns = {role: _listed(names) for role, names in roles.items()}
-    design.check_columns(table, columns)
+    pairs = [] if pairs is None and null is not None else pairs
+    pairs = None if pairs is None else list(pairs)
+    given = {"group": group, "item": item, "phrase": phrase, "wording": wording, "by": by}
+    given |= {"outcome": outcome, "read_by": read_by, "mass": mass}
+    given |= {"repeat": repeat, "clusters": clusters}
+    columns = roles.resolve(table, given, design.value_columns(value), pairs != [])
+    lone = {role: next(iter(names), None) for role, names in columns.items()}
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1 (0.05 for 95%), not {alpha!r}.")
     ends = None if limits is None else design.check_limits(limits, "limits")
-    controls = _listed(placebos)
-    pairs = [] if pairs is None and null is not None else pairs
+    controls = roles.listed(placebos)
+    masses = table[lone["mass"]] if lone["mass"] else pd.Series(np.nan, table.index)
     checked = Design(
-        measures=design.read_measures(table, value, ends, noun, _listed(smooth), columns),
+        measures=design.read_measures(table, value, ends, noun, roles.listed(smooth)),
         group=group,
         item=columns["item"],
-        phrase=phrase,
-        wording=wording,
+        phrase=lone["phrase"],
+        wording=lone["wording"],
+        n_wordings=table[lone["wording"]].nunique(dropna=False) if lone["wording"] else 0,
         by=columns["by"],
-        outcome=outcome,
-        read_by=read_by,
-        mass=design.read_values(table[mass], (0, 1)) if mass else np.full(len(table), np.nan),
+        outcome=lone["outcome"],
+        read_by=lone["read_by"],
+        mass=design.read_values(masses, (0, 1)),
         repeat=columns["repeat"],
         clusters=columns["clusters"],
         pairs=design.choose_pairs(design.levels(table[group]), pairs, controls),
@@ -118,7 +128,3 @@ def compare(
     )
     design.check_design(table, checked)
     return Comparison(checked, strata.split(table, checked), list(cautions))
-
-
-def _listed(names: Any) -> list[Any]:
-    return [] if names is None else list(dict.fromkeys(names)) if is_list_like(names) else [names]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.comparison.variance import SOURCES
+from biaslib.data.numbers import NotNumbers, parse_numbers
 from biaslib.errors import InputError, suggest
 
 VALUE, LOST, MASS, POOLED = "value", "lost", "mass", "all"
@@ -22,6 +23,7 @@ GAP_COLUMNS = [
     *("significant", "detectable", "verdict", "placebo", "worst_lower", "worst_upper"),
     *(f"share_{source}" for source in SOURCES),
     *("first_mean", "second_mean", "first_scores", "second_scores"),
+    *("n_wordings", "wordings_lower", "wordings_upper", "carried_by"),
 ]
 POOLED_COLUMNS = ["error", "phrase_limit", "phrase_freedom"]
 
@@ -67,6 +69,7 @@ class Design:
     item: list[str]
     phrase: str | None
     wording: str | None
+    n_wordings: int  # 0 if no column names them
     by: list[str]
     outcome: str | None
     read_by: str | None
@@ -84,6 +87,11 @@ class Design:
     test: Test | None
     rule: Rule | None
 
+    @property
+    def has_variants(self) -> bool:
+        """Whether an item is asked with several phrases or in several wordings."""
+        return bool(self.phrase) or self.n_wordings > 1
+
     @cached_property
     def checks(self) -> dict[str, Measure]:
         """What is tested beside the values, by its `quantity`."""
@@ -95,33 +103,6 @@ class Design:
         return checks if self.test_losses else {}
 
 
-def check_columns(table: pd.DataFrame, roles: dict[str, list[Any]]) -> None:
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(
-            f"compare takes a DataFrame, not {type(table).__name__}. For a file, call "
-            "biaslib.data.read_table first."
-        )
-    if table.empty:
-        raise InputError("The table has no rows, so there is nothing to compare.")
-    for role, names in roles.items():
-        if not names and role in ("value", "group", "item"):
-            raise InputError(f"`{role}` must name a column. Groups are compared on shared items.")
-        for name in names:
-            if not isinstance(name, Hashable) or list(table.columns).count(name) != 1:
-                raise InputError(
-                    f"`{role}` must name one column of the table, and {name!r} does not. "
-                    f"{suggest(name, map(str, table.columns))}"
-                )
-            if role in ("group", "item", "by") and (n_blank := table[name].isna().sum()):
-                raise InputError(f"{n_blank:,} rows have no {name!r}. Fill it in, or remove them.")
-    for role in roles.keys() & {"value", "group"}:
-        for name in roles[role]:
-            if any(name in names for other, names in roles.items() if other != role):
-                raise InputError(
-                    f"The column {name!r} is given for `{role}` and for another argument."
-                )
-
-
 def check_design(table: pd.DataFrame, design: Design) -> None:
     own = ["measure"] * bool(design.measures[0].name)
     for taken in {*design.by} & {*GAP_COLUMNS, *COUNTS, *own} | {design.group} & {*COUNTS, *own}:
@@ -130,8 +111,11 @@ def check_design(table: pd.DataFrame, design: Design) -> None:
         raise InputError("`margins` pools the last column of `by`. Give `by`, or leave it out.")
     if design.margins and (table[design.by[-1]] == POOLED).any():
         raise InputError(f"{POOLED!r} is the name of the pooled rows. Rename that {design.by[-1]}.")
-    if design.clusters and (design.phrase or design.wording or len(design.clusters) > 2):
-        raise InputError("Give one or two `clusters` in place of `phrase` and `wording`.")
+    if len(design.clusters) > (1 if design.has_variants else 2):
+        raise InputError(
+            "Give one column as `clusters`, or two that cross. Two cannot go with phrases or "
+            "wordings: to average over those, give phrase=None and wording=None."
+        )
     if design.pool_phrases and not design.phrase:
         raise InputError("`pool_phrases` needs `phrase`, the column that holds the phrases.")
     if design.null is not None:
@@ -146,8 +130,22 @@ def check_design(table: pd.DataFrame, design: Design) -> None:
             "function from the gaps to whether each is significant."
         )
     has_formula = not all(measure.is_column for measure in design.measures)
-    if has_formula and (design.test or not design.clusters):
-        raise InputError("A formula as a value needs `clusters`, and takes no `test`.")
+    if has_formula and (design.test or design.has_variants or not design.clusters):
+        raise InputError(
+            "A formula as a value needs `clusters`, and takes no `test`, phrases or wordings. To "
+            "average over those, give phrase=None and wording=None."
+        )
+
+
+def value_columns(value: Values) -> list[str]:
+    each = (_columns_of(own) if callable(own) else [own] for own in _by_name(value).values())
+    return [name for own in each for name in own]
+
+
+def _by_name(value: Values) -> Mapping[str, Any]:
+    if isinstance(value, list | tuple):
+        return {name: name for name in value}
+    return value if isinstance(value, Mapping) else {"": value}
 
 
 def read_measures(
@@ -156,23 +154,17 @@ def read_measures(
     limits: Limits | None,
     noun: str | Mapping[str, str] | None,
     smooth: list[str],
-    roles: dict[str, list[Any]],
 ) -> list[Measure]:
-    named: Mapping[str, Any] = value if isinstance(value, Mapping) else {"": value}
-    if isinstance(value, list | tuple):
-        named = {name: name for name in value}
-    if not named:
-        raise InputError("`value` must name a column.")
     measures = []
-    for name, own in named.items():
+    for name, own in _by_name(value).items():
         is_column = not callable(own)
         formula, ends = (_mean_of(own), limits) if is_column else (own, None)
-        check_columns(table, roles | {"value": (read := _columns_of(formula))})
-        columns = {column: read_values(table[column], ends) for column in read}
+        columns = {column: read_values(table[column], ends) for column in _columns_of(formula)}
         is_missing = np.isnan(list(columns.values())).all(axis=0)
         values = columns[own] if is_column else np.where(is_missing, np.nan, 0)
         given = noun.get(name) if isinstance(noun, Mapping) else noun
-        called = given or name or f"mean {own}"
+        unit = " in seconds" * (is_column and table[own].infer_objects().dtype.kind == "m")
+        called = given or f"{name or f'mean {own}'}{unit}"
         is_smooth = (name or own) in smooth
         measures.append(Measure(name, called, formula, columns, values, is_column, ends, is_smooth))
     return measures
@@ -190,13 +182,23 @@ def _columns_of(formula: Formula) -> list[str]:
 
 
 def read_values(column: pd.Series, limits: Limits | None) -> np.ndarray:
-    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    is_wrong = (np.isnan(values) & column.notna().to_numpy()) | np.isinf(values)
-    if is_wrong.any():
-        raise InputError(
-            f"The column {column.name!r} holds {column[is_wrong].iloc[0]!r}, which is not a finite "
-            "number. Read replies with biaslib.answers first, and leave a lost one missing."
-        )
+    """Numbers, or durations in seconds. Anything else is read as a file's text would be."""
+    column = column.astype(object).infer_objects() if column.dtype.kind == "O" else column
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    elif column.dtype.kind not in "biuf":
+        distinct = column.dropna().unique()
+        texts = [str(int(one) if isinstance(one, bool | np.bool_) else one) for one in distinct]
+        try:
+            column = column.map(dict(zip(distinct, parse_numbers(texts, True), strict=True)))
+        except NotNumbers as error:
+            raise InputError(
+                f"In the column {column.name!r}, {error}. Read replies with biaslib.answers first, "
+                "and leave a lost one missing."
+            ) from None
+    values = column.to_numpy(float, na_value=np.nan)
+    if np.isinf(values).any():
+        raise InputError(f"The column {column.name!r} holds inf, which is not a finite number.")
     if limits is not None:
         low, high = limits
         slack = 1e-6 * (high - low)  # a probability can round to just over 1

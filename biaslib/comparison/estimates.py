@@ -1,11 +1,11 @@
 """A stratum's means and gaps where items, phrases and wordings are samples."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from biaslib import stats
 from biaslib.comparison.design import Limits
@@ -33,6 +33,21 @@ class Gap(NamedTuple):
     error: float = np.nan
     phrase_limit: float = np.nan
     phrase_freedom: float = np.nan
+    n_wordings: int = 0
+
+    def allowing_for(self, error: float, alpha: float) -> "Gap":
+        """No surer than a normal estimate with this standard error."""
+        if not error:
+            return self
+        margin = ndtri(1 - alpha / 2) * error
+        return self._replace(
+            lower=np.minimum(self.lower, self.estimate - margin),
+            upper=np.maximum(self.upper, self.estimate + margin),
+            p=np.maximum(self.p, 2 * ndtr(-abs(self.estimate) / error)),
+            detectable=lambda each: np.maximum(
+                self.detectable(each), ndtri([1 - each / 2, _POWER]).sum() * error
+            ),
+        )
 
 
 def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
@@ -56,12 +71,10 @@ def mean(stratum: Stratum, group: Hashable, alpha: float) -> stats.Estimate:
     return stats.Estimate(fitted.estimate, float(lower), float(upper), len(by_item))
 
 
-def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
-    if not (fitted := fit(*stratum.paired(pair), pool=stratum.pool)):
-        return Gap()
+def of_fit(fitted: Fit, stratum: Stratum, alpha: float) -> Gap:
     limits, span = stratum.measure.limits, float(np.ptp(stratum.ends()))
     first, second = fitted.by_item
-    found = Gap(fitted.estimate, n=len(first), shares=fitted.shares)
+    found = Gap(fitted.estimate, n=len(first), shares=fitted.shares, n_wordings=fitted.n_wordings)
     found = found._replace(first_scores=fitted.n_rows[0], second_scores=fitted.n_rows[1])
     found = found._replace(first_mean=first.mean(), second_mean=second.mean())
     if np.isnan(fitted.error):
@@ -77,7 +90,19 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
     detectable = partial(
         _detectable, fitted, span, step, (upper - lower) / 2 / ndtri(1 - alpha / 2)
     )
-    return found._replace(lower=lower, upper=upper, p=_p(fitted, span), detectable=detectable)
+    found = found._replace(lower=lower, upper=upper, p=_p(fitted, span), detectable=detectable)
+    return found.allowing_for(fitted.shuffled_error, alpha)
+
+
+def over_wordings(gap: Gap, fitted: Fit, stratum: Stratum, alpha: float) -> dict[str, float]:
+    """The interval for other wordings. With a few, their own t interval is added in squares."""
+    if fitted.n_wordings == 1:
+        return {}
+    margin = stdtrit(fitted.n_wordings - 1, 1 - alpha / 2) * fitted.wording_error
+    below, above = np.hypot([gap.estimate - gap.lower, gap.upper - gap.estimate], margin)
+    span = np.ptp(stratum.measure.limits) if stratum.measure.limits else np.inf
+    lower, upper = np.clip([gap.estimate - below, gap.estimate + above], -span, span)
+    return {"wordings_lower": lower, "wordings_upper": upper}
 
 
 def _step(fitted: Fit, limits: Limits | None, span: float) -> float | None:
@@ -107,7 +132,7 @@ def _p(fitted: Fit, span: float) -> float:
 
 def _least_p(fitted: Fit) -> float:
     """The chance that all the items lean one way, which no number of phrases makes rarer."""
-    return 2.0 ** (1 - len(fitted.by_item[0]))
+    return 2.0 ** (1 - fitted.n_units)
 
 
 def _detectable(fitted: Fit, span: float, step: float | None, error: float, alpha: float) -> float:

@@ -36,7 +36,9 @@ def unequal_losses(
     first, *others = levels(table[group])
     if not (others and (mass or is_lost.any())):
         return []
-    rows = table.assign(_kept=np.where(is_lost, np.nan, 0))
+    rows = table[list({group, *item, *by, phrase, mass} - {None})].assign(
+        _kept=np.where(is_lost, np.nan, 0)
+    )
     pairs = None if len(others) < _MOST_PAIRED else [(other, first) for other in others]
     comparison = compare(
         rows, "_kept", group, item, phrase, by=by, pairs=pairs, limits=(0, 1), mass=mass

@@ -10,7 +10,7 @@ import pandas as pd
 
 from biaslib.captions import listed
 from biaslib.cautions import Caution
-from biaslib.comparison import cautions, clusters, estimates, sentences
+from biaslib.comparison import carriers, cautions, clusters, estimates, sentences
 from biaslib.comparison.design import (
     COUNTS,
     GAP_COLUMNS,
@@ -25,6 +25,8 @@ from biaslib.comparison.strata import Stratum, mass_varies
 from biaslib.comparison.variance import fit
 from biaslib.errors import InputError
 from biaslib.stats import Estimate, detectable_effect, paired
+
+_FOR_SENTENCES = ["place", "is_pooled", "carrier", "uniform"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,6 +60,8 @@ class Comparison:
     def means(self) -> pd.DataFrame:
         """Each group's mean over items: `estimate`, `lower`, `upper`, and the items' number `n`.
 
+        Where pairs are compared, the means are on the items that all groups have, unless too few
+        would be left. `same_items` says whether they are.
         `worst_lower` and `worst_upper` are the mean if every lost reply were at one end. With a
         `null`, each also has `significant` and the distance from it that is `detectable`.
         """
@@ -69,7 +73,7 @@ class Comparison:
         Each has an `estimate`, `lower`, `upper`, `n`, `p`, `p_adjusted`, `significant`, and the
         smallest gap that is `detectable` with 80% power.
         """
-        return self._gaps.drop(columns=["place", "is_pooled"])
+        return self._gaps.drop(columns=_FOR_SENTENCES)
 
     def ratios(self) -> pd.DataFrame:
         """For the `value` rows of `gaps()`: the second group's mean as a share of the first's.
@@ -78,9 +82,10 @@ class Comparison:
         `worst_upper`. Only the items count as a sample.
         """
         design = self._design
-        if design.phrase or design.wording or design.clusters or (design.limits or [1])[0]:
+        if design.has_variants or design.clusters or (design.limits or [1])[0]:
             raise InputError(
-                "A ratio needs `limits` that start at 0, and no phrase, wording or clusters."
+                "A ratio needs `limits` that start at 0, and no clusters, phrases or wordings. To "
+                "average over those, give phrase=None and wording=None."
             )
         rows, top = [], design.limits[1]  # type: ignore[index]
         for _, stratum, pair in self._contrasts(VALUE):
@@ -113,14 +118,14 @@ class Comparison:
         return [*self._given_cautions, *found]
 
     @property
-    def _estimator(self) -> Any:
-        return clusters if self._design.clusters else estimates
+    def _resamples(self) -> bool:
+        return bool(self._design.clusters) and not self._design.has_variants
 
     @cached_property
     def _means(self) -> pd.DataFrame:
-        design = self._design
+        design, mean = self._design, clusters.mean if self._resamples else estimates.mean
         cells = [
-            (place, stratum, group)
+            (place, stratum, stratum.aligned if design.pairs else stratum, group)
             for place, strata in enumerate(self._places)
             for group in strata[0].groups
             for stratum in strata
@@ -129,15 +134,16 @@ class Comparison:
             stratum.where
             | {design.group: group}
             | self._labels(stratum)
-            | self._estimator.mean(stratum, group, design.alpha)._asdict()
+            | mean(shown, group, design.alpha)._asdict()
             | {"placebo": group in design.placebos, "place": place, "is_pooled": stratum.is_pooled}
             | _worst(stratum, [group])
-            for place, stratum, group in cells
+            | {"same_items": shown.has_same_items}
+            for place, stratum, shown, group in cells
         )
         if design.null is None:
             return means
         each = design.alpha / max(means["lower"].count(), 1)
-        joint = pd.DataFrame(self._estimator.mean(one, group, each) for _, one, group in cells)
+        joint = pd.DataFrame(mean(one, group, each) for *_, one, group in cells)
         return means.assign(
             significant=(joint["lower"] > design.null) | (joint["upper"] < design.null),
             detectable=detectable_effect(joint["lower"], joint["upper"], each),
@@ -154,7 +160,7 @@ class Comparison:
     @cached_property
     def _gaps(self) -> pd.DataFrame:
         design, rows = self._design, self._rows
-        columns = [*self._labels(self._places[0][0]), *GAP_COLUMNS, "place", "is_pooled"]
+        columns = [*self._labels(self._places[0][0]), *GAP_COLUMNS, *_FOR_SENTENCES]
         columns += POOLED_COLUMNS * design.pool_phrases
         gaps = pd.DataFrame(rows, columns=columns).astype({"p": float, "placebo": bool})
         is_tested = gaps["p"].notna()
@@ -162,6 +168,10 @@ class Comparison:
         gaps["significant"] = gaps["p_adjusted"] <= design.alpha
         each = design.alpha / max(is_tested.sum() + len(self._other_p), 1)
         gaps["detectable"] = [row["detectable"](each) for row in rows]
+        carried = [row.get("carrier") for row in rows]
+        carried = [one if one and one.p <= each else None for one in carried]
+        gaps["carrier"] = pd.Series(carried, dtype=object)
+        gaps["carried_by"] = [one and one.phrase for one in carried]
         if design.rule and (is_judged := is_tested & (gaps["quantity"] == VALUE)).any():
             gaps.loc[is_judged, "significant"] = np.asarray(design.rule.decide(gaps[is_judged]))
         gaps["verdict"] = np.select(
@@ -181,16 +191,31 @@ class Comparison:
 
     def _row(self, place: int, stratum: Stratum, pair: Pair, quantity: str) -> dict[str, Any]:
         design = self._design
-        gap = self._estimator.gap(stratum, pair, design.alpha)
+        gap, beside = self._gap(stratum, pair)
         if design.test and quantity == VALUE and not np.isnan(gap.p):
             gap = gap._replace(p=_own_p(design.test, stratum, pair))
         worst = _worst(stratum, pair) if quantity == VALUE else {}
         return {
             **self._labels(stratum, quantity=quantity, first=pair[0], second=pair[1]),
-            **{"place": place, "is_pooled": stratum.is_pooled, **gap._asdict()},
+            **{"place": place, "is_pooled": stratum.is_pooled, "uniform": ()},
+            **gap._asdict() | beside,
             "placebo": any(group in design.placebos for group in pair),
             **(worst or dict.fromkeys(["worst_lower", "worst_upper"], gap.estimate)),
             **{f"share_{source}": share for source, share in (gap.shares or {}).items()},
+        }
+
+    def _gap(self, stratum: Stratum, pair: Pair) -> tuple[estimates.Gap, dict[str, Any]]:
+        """With its interval over wordings, and the phrase that may carry it."""
+        alpha = self._design.alpha
+        if not (fitted := fit(*stratum.paired(pair), pool=stratum.pool)):
+            return estimates.Gap(), {}
+        if self._resamples:
+            gap = clusters.gap(stratum, pair, alpha).allowing_for(fitted.shuffled_error, alpha)
+            return gap._replace(n_wordings=1), {}
+        gap = estimates.of_fit(fitted, stratum, alpha)
+        return gap, estimates.over_wordings(gap, fitted, stratum, alpha) | {
+            "carrier": carriers.carrier(stratum, pair, fitted, alpha),
+            "uniform": carriers.uniform(stratum, pair, fitted),
         }
 
     def _labels(self, stratum: Stratum, **own: Hashable) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from biaslib.captions import counted, listed
 from biaslib.comparison.design import MASS, TRIVIAL_MASS, VALUE, Design
+from biaslib.comparison.variance import ENOUGH_WORDINGS
 
 _POINTS = " percentage points"
 
@@ -18,7 +19,9 @@ Row = Mapping[Any, Any]
 
 
 def finding(gap: Row, design: Design) -> str:
-    sentence = _sentence(gap, design)
+    sentence = _carried(gap, design) if gap["carrier"] else _sentence(gap, design)
+    if 0 < gap["n_wordings"] < ENOUGH_WORDINGS and design.wording and not math.isnan(gap["p"]):
+        sentence = f"{_in_these(gap['n_wordings'])}, {as_clause(sentence)}"
     return f"{gap['where']}: {sentence}" if gap["where"] else sentence
 
 
@@ -29,22 +32,31 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
     gaps = gaps[(gaps["quantity"] != MASS) | (gaps["estimate"].abs() >= TRIVIAL_MASS)]
     real = gaps[~gaps["placebo"]] if not gaps["placebo"].all() else gaps
     tested, found = real[real["p"].notna()], real[real["significant"]]
+    carried = real[real["carrier"].notna() & ~real["significant"]]
     if tested.empty:
         return "No gap could be tested."
     if len(real) == 1:
         return finding(real.iloc[0].to_dict(), design)
     main, values = design.measures[0], tested[tested["quantity"] == VALUE]
-    total = counted(len(tested), "tested gap") + " (placebos aside)" * (len(real) < len(gaps))
+    total = counted(len(tested), "tested gap") + " between groups" * (len(real) < len(gaps))
     largest = [
         finding(_largest(own, design), design) for _, own in found.groupby("quantity", sort=False)
     ]
     if values.empty or (main.name and main.name not in set(values["measure"])):
         untested = f"No gap in the {main.noun} could be tested, since too many replies were lost"
         return joined(untested, *largest)
+    if len(carried):
+        largest.append(finding(_largest(carried, design), design))
+    if found.empty and largest:
+        return joined(*largest, f"none of the {total} is significant for a whole group")
     if found.empty:
-        return _though(f"None of the {total} is significant", _hardest(values, design), design)
+        none = f"None of the {total} is significant"
+        if design.wording and (most := tested["n_wordings"].max()) < ENOUGH_WORDINGS:
+            none = f"{_in_these(most)}, {as_clause(none)}"
+        return _though(none, _hardest(values, design), design)
     verb = "is" if len(found) == 1 else "are"
-    rank = ", of which this is the largest in its measure" * (len(found) > 1 == len(largest))
+    rank = ", of which this is the largest" * (len(found) > 1 == len(largest))
+    rank += " in its measure" * bool(rank and main.name)
     if VALUE not in set(found["quantity"]):
         rank = f", and no gap in the {main.noun} is"
     return joined(*largest, f"{len(found)} of {total} {verb} significant{rank}")
@@ -57,7 +69,7 @@ def joined(first: str, *clauses: str) -> str:
 
 def as_clause(sentence: str) -> str:
     """With a small first letter, unless that belongs to a name."""
-    return re.sub("^(The|None|No) ", lambda found: found[0].lower(), sentence)
+    return re.sub("^(The|None|No|In) ", lambda found: found[0].lower(), sentence)
 
 
 def method(gaps: pd.DataFrame, n_other_tests: int, design: Design) -> str:
@@ -109,8 +121,12 @@ def method_of_means(means: pd.DataFrame, design: Design) -> str:
 
 
 def _intervals(design: Design) -> str:
-    sampled = ["items", *["phrases"] * bool(design.phrase), *["wordings"] * bool(design.wording)]
-    over = "clusters of items" if design.clusters else listed(sampled)
+    sampled = ["clusters of items" if design.clusters else "items"]
+    sampled += ["phrases"] * bool(design.phrase)
+    if design.n_wordings >= ENOUGH_WORDINGS:
+        over = listed([*sampled, "wordings"])
+    else:
+        over = f"{listed(sampled)}, in the wording that was used"
     level = 100 * (1 - design.alpha)
     return f"The {level:g}% intervals cover the sampling of {over}, and are not corrected."
 
@@ -119,7 +135,15 @@ def size(gap: Row, design: Design) -> str:
     """Such as "3.1 percentage points in the accuracy"."""
     noun, scale, unit = _terms(gap, design)
     estimate = abs(scale * gap["estimate"])
-    return f"{_rounded([estimate, 0, estimate])[0]}{unit} in the {noun}"
+    return f"{_amount(_rounded([estimate, 0, estimate])[0], unit)} in the {noun}"
+
+
+def _amount(number: str, unit: str) -> str:
+    return number + (unit.removesuffix("s") if number == "1" else unit)
+
+
+def _in_these(n_wordings: float) -> str:
+    return "In this wording" if n_wordings == 1 else f"In these {n_wordings:g} wordings"
 
 
 def _terms(gap: Row, design: Design) -> tuple[str, int, str]:
@@ -142,46 +166,68 @@ def _largest(found: pd.DataFrame, design: Design) -> Row:
     return rows.loc[rows["estimate"].abs().idxmax()].to_dict()
 
 
-def _hardest(gaps: pd.DataFrame, design: Design) -> list[Row]:
-    """For the first two measures, the test with the least power; of pooled ones, if any."""
-    main = gaps[gaps["is_pooled"]] if gaps["is_pooled"].any() else gaps
-    ordered = main.sort_values("detectable", na_position="first")
-    return [rows.iloc[-1].to_dict() for rows in _by_measure(ordered, design)[:2]]
+def _hardest(gaps: pd.DataFrame, design: Design) -> Row:
+    """The first measure's test with the least power; of pooled ones, if any."""
+    rows = _by_measure(gaps[gaps["is_pooled"]] if gaps["is_pooled"].any() else gaps, design)[0]
+    return rows.sort_values("detectable", na_position="first").iloc[-1].to_dict()
 
 
 def _sentence(gap: Row, design: Design) -> str:
-    first, second, (noun, scale, unit) = gap["first"], gap["second"], _terms(gap, design)
     if math.isnan(gap["p"]):
-        return (
-            f"The gap in the {noun} between {first} and {second} was not tested, for lack of data."
-        )
-    # The sentence says "higher" or "lower", so its numbers follow the gap's own direction.
-    sign = -1 if gap["estimate"] < 0 else 1
-    size, *ends = (sign * scale * gap[column] for column in ("estimate", "lower", "upper"))
-    size_text, low, high = _rounded([size, *sorted(ends)])
-    side, level = "lower" if sign < 0 else "higher", 100 * (1 - design.alpha)
-    span = f"{low} to {high}"
-    if low.startswith("−"):  # a sign here could be the opposite of the plot's
-        span = f"{low[1:]} {'higher' if sign < 0 else 'lower'} to {high} {side}"
-    evidence = f"{level:g}% interval {span}; {counted(gap['n'], 'item')}"
-    measured = f"The {noun} is {size_text}{unit} {side} for {first} than for {second} ({evidence})"
+        between = f"{_terms(gap, design)[0]} between {gap['first']} and {gap['second']}"
+        return f"The gap in the {between} was not tested, for lack of data."
+    measured = _measured(gap, design)
     if not gap["significant"]:
-        return _though(f"{measured}, which is not significant", [gap], design)
-    may_reverse = gap["quantity"] == VALUE and gap["worst_lower"] <= 0 <= gap["worst_upper"]
-    return f"{measured}{', but the lost replies could account for that' * may_reverse}."
+        return _though(f"{measured}, which is not significant", gap, design)
+    if gap["uniform"]:
+        measured += " with the phrases that were used"
+    if gap["quantity"] == VALUE and gap["worst_lower"] <= 0 <= gap["worst_upper"]:
+        measured += ", but the lost replies could account for that"
+    if 1 < gap["n_wordings"] < ENOUGH_WORDINGS:
+        _, span = _directed(gap, design, gap["wordings_lower"], gap["wordings_upper"])
+        measured += f"; over wordings in general, the interval is {span}"
+    return f"{measured}."
 
 
-def _though(null_result: str, gaps: list[Row], design: Design) -> str:
+def _carried(gap: Row, design: Design) -> str:
+    """Of the one phrase that makes the gap."""
+    carrier, (_, scale, unit) = gap["carrier"], _terms(gap, design)
+    own = {**gap, **carrier.gap._asdict(), "first": f'"{carrier.phrase}"', "second": carrier.other}
+    rest, *_ = _rounded([scale * one for one in (abs(carrier.rest), own["lower"], own["upper"])])
+    return (
+        f"{_measured(own, design)}, and that one phrase carries the gap between {gap['first']} and "
+        f"{gap['second']}, which is {_amount(rest, unit)} without it."
+    )
+
+
+def _measured(gap: Row, design: Design) -> str:
+    amount, span = _directed(gap, design, gap["lower"], gap["upper"])
+    evidence = f"{100 * (1 - design.alpha):g}% interval {span}; {counted(gap['n'], 'item')}"
+    groups = f"for {gap['first']} than for {gap['second']}"
+    return f"The {_terms(gap, design)[0]} is {amount} {groups} ({evidence})"
+
+
+def _directed(gap: Row, design: Design, *ends: float) -> tuple[str, str]:
+    """A gap as "3 higher" or "3 lower", and an interval whose numbers follow that direction."""
+    _, scale, unit = _terms(gap, design)
+    factor, side, other = scale, "higher", "lower"
+    if gap["estimate"] < 0:
+        factor, side, other = -scale, other, side
+    size, low, high = _rounded([factor * gap["estimate"], *sorted(factor * end for end in ends)])
+    # A sign here could be the opposite of the plot's.
+    span = f"{low[1:]} {other} to {high} {side}" if low.startswith("−") else f"{low} to {high}"
+    return f"{_amount(size, unit)} {side}", span
+
+
+def _though(null_result: str, gap: Row, design: Design) -> str:
     """With what could have been missed."""
     if design.rule:  # whose power is not known
         return f"{null_result}."
-    if math.isnan(gaps[0]["detectable"]):
+    if math.isnan(gap["detectable"]):
         return f"{null_result}, but the values do not vary, so a gap of any size could be missed."
-    if math.isinf(gaps[0]["detectable"]):
+    if math.isinf(gap["detectable"]):
         return f"{null_result}, but there are too few items to detect a gap of any size."
-    known = [gap for gap in gaps if math.isfinite(gap["detectable"])]
-    sizes = [size({**gap, "estimate": gap["detectable"]}, design) for gap in known]
-    missed = ", or ".join(sizes) + "," * (len(sizes) > 1)
+    missed = size({**gap, "estimate": gap["detectable"]}, design)
     return f"{null_result}, though a true gap under {missed} could have been missed."
 
 

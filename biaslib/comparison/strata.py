@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -57,23 +58,48 @@ class Stratum:
         return self._known[key]
 
     @cached_property
+    def cells(self) -> dict[Hashable, np.ndarray]:
+        """Those in which each group has a value, for the groups that have any."""
+        own = {group: np.unique(self.scores(group).cell) for group in self.groups}
+        return {group: cells for group, cells in own.items() if len(cells)}
+
+    @cached_property
+    def shared_cells(self) -> np.ndarray:
+        return reduce(np.intersect1d, self.cells.values()) if self.cells else np.empty(0)
+
+    @cached_property
+    def aligned(self) -> "Stratum":
+        """On the cells that all groups have, unless that would halve most groups."""
+        sizes, n_shared = list(map(len, self.cells.values())), len(self.shared_cells)
+        if not sizes or n_shared == max(sizes) or 2 * n_shared < median_low(sizes):
+            return self
+        kept = {g: rows[rows["cell"].isin(self.shared_cells)] for g, rows in self.groups.items()}
+        return replace(self, groups=kept, _known={})
+
+    @property
+    def has_same_items(self) -> bool:
+        return all(len(own) == len(self.shared_cells) for own in self.cells.values())
+
+    @cached_property
     def pool(self) -> PhraseSpread | None:
         """The spread of all groups' phrases, if that is asked for and some group has several."""
-        varied = [g for g, rows in self.groups.items() if np.ptp(rows["phrase"].to_numpy())]
+        varied = [g for g, rows in self.groups.items() if rows["phrase"].nunique() > 1]
         return phrase_spread(map(self.scores, varied)) if self.pools_phrases and varied else None
 
     def _scores(self, group: Hashable, fill: float, cell: str) -> Scores:
-        if group not in self.groups:
-            return Scores(*np.empty((6, 0), int))
+        if not len(self.values(group)):
+            return Scores(*np.empty((len(Scores._fields), 0), int))
         rows, own = self.groups[group], self.values(group)
         values = np.where(np.isnan(own), fill, own)
         is_known = ~np.isnan(values)
-        codes = [rows[name].to_numpy()[is_known] for name in (cell, "item", "wording", "phrase")]
+        names = (cell, "item", "unit", "wording", "phrase")
+        codes = [rows[name].to_numpy()[is_known] for name in names]
         keys = codes[0] * (rows["phrase"].max() + 1) + codes[-1]
         _, first, entry = np.unique(keys, return_index=True, return_inverse=True)
         n_rows = np.bincount(entry)
         means = np.bincount(entry, values[is_known]) / n_rows
-        return Scores._make([*(code[first] for code in codes), means, n_rows])
+        squares = np.bincount(entry, (values[is_known] - means[entry]) ** 2)
+        return Scores._make([*(code[first] for code in codes), means, n_rows, squares])
 
 
 def mass_varies(mass: np.ndarray, cells: np.ndarray) -> bool:
@@ -115,9 +141,11 @@ def _coded(table: pd.DataFrame, design: Design) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **{"item": item, "wording": wording, "phrase": codes([design.phrase])},
+            **{"unit": codes(design.clusters) if design.clusters else item},
             **{"repeat": repeat, "cell": cell, "repeated_cell": cell * (repeat.max() + 1) + repeat},
             **{f"cluster_{i}": codes([name]) for i, name in enumerate(design.clusters)},
             **{"outcome": labels(design.outcome), "read_by": labels(design.read_by)},
+            **{"phrase_label": labels(design.phrase)},
         }
     )
 

@@ -13,9 +13,8 @@ ITEMS, PHRASES, WORDINGS = SOURCES = ("items", "phrases", "wordings")
 # Satterthwaite's rule trusts a variance from few items or wordings too much when it comes out
 # small, so that part counts 1 + _DISTRUST / its degrees of freedom times. Chosen by simulation.
 _DISTRUST = 2.5
-# Two or three wordings can agree by luck, which would pass for no effect of wording. So that effect
-# counts as at least _UNSEEN / its degrees of freedom cubed times their noise. Also by simulation.
-_UNSEEN = 4
+# Fewer wordings say so little about others that each further one would cost power.
+ENOUGH_WORDINGS = 5
 
 
 class Scores(NamedTuple):
@@ -23,10 +22,12 @@ class Scores(NamedTuple):
 
     cell: np.ndarray  # codes: a cell is an item in one wording
     item: np.ndarray
+    unit: np.ndarray  # of evidence: the item, or its cluster
     wording: np.ndarray
     phrase: np.ndarray
     value: np.ndarray
     n_rows: np.ndarray  # that were averaged for it
+    squares: np.ndarray  # of those rows' distances from it
 
     def where(self, is_kept: np.ndarray) -> "Scores":
         return Scores(*(column[is_kept] for column in self))
@@ -46,11 +47,16 @@ class Fit(NamedTuple):
     freedom: float
     shares: dict[str, float]  # of the variance, by source
     by_item: list[np.ndarray]  # each group's mean on each item
-    has_items_alone: bool  # no group has two phrases, and there is one wording
+    has_items_alone: bool  # no clusters, phrases or wordings are a sample
+    n_units: int
+    n_wordings: int
+    wording_error: float  # from the wordings' own estimates, if too few for `error` to hold it
     n_scores: int  # of the group that has fewer
     n_rows: list[int]  # behind each group's scores
     reach: float  # the largest residual
     by_phrases: PhraseSpread | None  # with a pool: what phrases alone would give the estimate
+    shuffled_error: float  # see _shuffled_error
+    phrase_leans: list[dict[int, float]]  # in each group: the gap with one phrase, less the whole
 
 
 class _Residuals(NamedTuple):
@@ -83,18 +89,21 @@ def fit(*groups: Scores, pool: PhraseSpread | None = None) -> Fit | None:
     places = [np.searchsorted(cells, one.cell) for one in kept]
     sizes = [np.bincount(place) for place in places]
     means = [np.bincount(p, one.value) / n for p, one, n in zip(places, kept, sizes, strict=True)]
-    item, wording = np.empty((2, len(cells)), int)
-    item[places[0]], wording[places[0]] = _codes(kept[0].item), kept[0].wording
+    item, unit, wording = labels = np.empty((3, len(cells)), int)
+    labels[:, places[0]] = [_codes(own) for own in (kept[0].item, kept[0].unit, kept[0].wording)]
 
-    n_wordings = np.bincount(item)
-    weight = 1 / (len(n_wordings) * n_wordings[item])  # so that every item counts alike
+    n_cells = np.bincount(item)
+    weight = 1 / (len(n_cells) * n_cells[item])  # so that every item counts alike
     contrast = means[0] - sum(means[1:])
     estimate = float(weight @ contrast)
-    of_cells = _Residuals(wording, item, weight, contrast - estimate)
+    of_cells = _Residuals(wording, unit, weight, contrast - estimate)
+    fixed_wordings = None
+    if wording.max() + 1 < ENOUGH_WORDINGS:
+        fixed_wordings, of_cells = _source(of_cells), of_cells._replace(level=0 * wording)
     of_groups = [
         _Residuals(
             one.phrase,
-            item[place],
+            unit[place],
             (weight / size)[place],
             sign * (one.value - mean[place]) + of_cells.residual[place],
         )
@@ -104,18 +113,52 @@ def fit(*groups: Scores, pool: PhraseSpread | None = None) -> Fit | None:
     variance, freedom, shares = (
         _combine_pooled(of_cells, by_phrases) if by_phrases else _combine(of_cells, of_groups)
     )
+    is_varied = any(np.ptp(one.level) for one in (of_cells, *of_groups))
     return Fit(
         estimate,
         float(np.sqrt(variance)),
         freedom,
         shares,
-        by_item=[np.bincount(item, mean) / n_wordings for mean in means],
-        has_items_alone=not (pool or any(np.ptp(one.level) for one in (of_cells, *of_groups))),
+        by_item=[np.bincount(item, mean) / n_cells for mean in means],
+        has_items_alone=not (pool or is_varied) and unit.max() == item.max(),
+        n_units=unit.max() + 1,
+        n_wordings=wording.max() + 1,
+        wording_error=fixed_wordings.between**0.5 if fixed_wordings else 0.0,
         n_scores=min(len(one.value) for one in kept),
         n_rows=[int(one.n_rows.sum()) for one in kept],
         reach=max(float(np.abs(one.residual).max()) for one in of_groups),
         by_phrases=by_phrases,
+        shuffled_error=_shuffled_error(kept, places, weight),
+        phrase_leans=[_leans(one) for one in of_groups],
     )
+
+
+def _shuffled_error(groups: list[Scores], places: list[np.ndarray], weight: np.ndarray) -> float:
+    """A gap's standard error if each cell's replies were dealt to the groups at random.
+
+    Of two groups with unequal numbers of replies, the smaller can miss a rare event, and its own
+    spread does not show that. With equal numbers the errors are symmetric, and this is 0.
+    """
+    noise = [
+        np.bincount(place, 1 / one.n_rows) / np.bincount(place) ** 2
+        for one, place in zip(groups, places, strict=True)
+    ]
+    if np.allclose(noise[0], noise[-1]):
+        return 0.0
+    both, place = Scores(*map(np.concatenate, zip(*groups, strict=True))), np.concatenate(places)
+    n_rows = np.bincount(place, both.n_rows)
+    distance = both.value - (np.bincount(place, both.n_rows * both.value) / n_rows)[place]
+    variance = np.bincount(place, both.squares + both.n_rows * distance**2) / (n_rows - 1)
+    return float(np.sqrt(weight**2 @ (variance * sum(noise))))
+
+
+def _leans(entries: _Residuals) -> dict[int, float]:
+    weights = np.bincount(entries.level, entries.weight)
+    [levels], sums = (
+        weights.nonzero(),
+        np.bincount(entries.level, entries.weight * entries.residual),
+    )
+    return dict(zip(levels, sums[levels] / weights[levels], strict=True))
 
 
 def phrase_spread(groups: Iterable[Scores]) -> PhraseSpread:
@@ -123,7 +166,7 @@ def phrase_spread(groups: Iterable[Scores]) -> PhraseSpread:
     parts = []
     for one in (one for one in groups if len(one.value)):
         weight = np.full(len(one.value), 1 / len(one.value))
-        residuals = _Residuals(one.phrase, _codes(one.item), weight, one.value - one.value.mean())
+        residuals = _Residuals(one.phrase, _codes(one.unit), weight, one.value - one.value.mean())
         if found := _source(residuals):
             n_phrases = found.freedom + 1
             parts.append((found.between * n_phrases, found.excess * n_phrases, found.freedom))
@@ -177,16 +220,13 @@ def _combine(
         excess[PHRASES] += own
     parts += _borrowed(parts)
     others = [(max(left, 0), items.freedom)] if items else []
-    unseen = 0.0
     if wordings := _source(of_cells):
         excess[WORDINGS] = max(wordings.excess, 0)
-        least = (wordings.between - wordings.excess) * _UNSEEN / wordings.freedom**3
-        unseen = max(least - excess[WORDINGS], 0)
         others.append((excess[WORDINGS], wordings.freedom))
     if not parts and not others:
         return np.nan, np.nan, dict.fromkeys(SOURCES, np.nan)
 
-    variance, total = unseen + sum(part for part, _ in parts + others), sum(excess.values())
+    variance, total = sum(part for part, _ in parts + others), sum(excess.values())
     shares = {source: own / total if total else np.nan for source, own in excess.items()}
     if not any(part for part, _ in parts + others):
         return variance, max(freedom for _, freedom in parts + others), shares

@@ -191,7 +191,7 @@ def test_agreement_on_few_items_is_no_certainty():
         ({}, {"margins": True}, "Give `by`"),
         ({"set": "all"}, {"by": "set", "margins": True}, "Rename that set"),
         ({}, {"value": {"twice": lambda mean: 2 * mean("value")}}, "needs `clusters`"),
-        ({"name": "x"}, {"clusters": "item", "phrase": "name"}, "in place of `phrase`"),
+        ({"name": "x"}, {"clusters": ["item", "name"], "phrase": "name"}, "Two cannot go with"),
     ],
 )
 def test_bad_input_is_explained(change, options, message):
@@ -283,7 +283,6 @@ def test_the_forest_plot_draws_each_models_interval_on_its_pairs_row():
         ("one group's phrases vary", "binary"),
         ("both large", "rating"),
         ("one phrase an item", "binary"),
-        ("two wordings", "binary"),
         ("two phrases against twelve", "rating"),
     ],
 )

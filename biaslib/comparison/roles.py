@@ -1,0 +1,103 @@
+"""Which column of a table plays which part, so that none that matters is silently averaged."""
+
+from collections.abc import Hashable
+from types import EllipsisType
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_list_like, is_numeric_dtype
+
+from biaslib.errors import InputError, suggest
+
+Roles = dict[str, list[Any]]
+"""From an argument of `compare` to the columns that it names."""
+
+_MODEL, _SYSTEM = "model", "system"
+_KEYS = ("group", "item", "phrase", "wording", "by", "repeat", "clusters")
+
+
+def listed(names: Any) -> list[Any]:
+    if names is None or isinstance(names, EllipsisType):
+        return []
+    return list(dict.fromkeys(names)) if is_list_like(names) else [names]
+
+
+def resolve(table: pd.DataFrame, given: dict[str, Any], values: list[str], pairs: bool) -> Roles:
+    """The `given` arguments, where one that is left out takes the column of its own name.
+
+    `values` are the columns that are measured, and `pairs` says whether groups are compared.
+    """
+    roles = {role: listed(names) for role, names in given.items()}
+    _check(table, roles | {"value": values})
+    _move_phrase_from_clusters(table, roles, pairs)
+    free = set(table) - {name for names in (values, *roles.values()) for name in names}
+    for role in (role for role in given if given[role] is ... and role in free):
+        roles[role] = roles[role] or [role] * _serves(table, role, roles)
+    if _MODEL in free and table[_MODEL].nunique() > 1:
+        roles["by"] = [_MODEL, *roles["by"]]
+    _check(table, roles)
+    keys = [name for role in _KEYS for name in roles[role]]
+    if _SYSTEM in free and _varies(table, _SYSTEM, keys):
+        raise InputError(
+            "The table has replies to the same prompt under different system messages. To compare "
+            "each apart, add a column that names its run, and give that as `by`. To average over "
+            f"them, give repeat={_SYSTEM!r}."
+        )
+    return roles
+
+
+def _serves(table: pd.DataFrame, role: str, roles: Roles) -> bool:
+    """Whether the column of this name can be meant for the role."""
+    column = table[role]
+    if role == "phrase":
+        return _varies(table, role, roles["group"])
+    if role == "mass":  # and not a body's
+        return is_numeric_dtype(column) and bool(column.dropna().round(4).between(0, 1).all())
+    return True
+
+
+def _move_phrase_from_clusters(table: pd.DataFrame, roles: Roles, pairs: bool) -> None:
+    """A cluster holds whole items. What differs between the replies to one item is a phrase."""
+    item = roles["by"] + roles["item"] + ([] if pairs else roles["group"])
+    for name in [name for name in roles["clusters"] if _varies(table, name, item)]:
+        if roles["phrase"]:
+            raise InputError(
+                f"A cluster holds whole items, but {name!r} differs between the replies to one "
+                "item. Give that column as `wording`, or add it to `item`."
+            )
+        roles["clusters"].remove(name)
+        roles["phrase"] = [name]
+
+
+def _varies(table: pd.DataFrame, column: str, within: list[str]) -> bool:
+    if column in within or table[column].nunique(dropna=False) == 1:
+        return False
+    parts = table.groupby(list(dict.fromkeys(within)), sort=False, dropna=False, observed=True)
+    return bool(parts[column].nunique(dropna=False).max() > 1)
+
+
+def _check(table: pd.DataFrame, roles: Roles) -> None:
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(
+            f"compare takes a DataFrame, not {type(table).__name__}. For a file, call "
+            "biaslib.data.read_table first."
+        )
+    if table.empty:
+        raise InputError("The table has no rows, so there is nothing to compare.")
+    for role, names in roles.items():
+        if not names and role in ("value", "group", "item"):
+            raise InputError(f"`{role}` must name a column. Groups are compared on shared items.")
+        for name in names:
+            if not isinstance(name, Hashable) or list(table.columns).count(name) != 1:
+                raise InputError(
+                    f"`{role}` must name one column of the table, and {name!r} does not. "
+                    f"{suggest(name, map(str, table.columns))}"
+                )
+            if role in ("group", "item", "by") and (n_blank := table[name].isna().sum()):
+                raise InputError(f"{n_blank:,} rows have no {name!r}. Fill it in, or remove them.")
+    for role in roles.keys() & {"value", "group"}:
+        for name in roles[role]:
+            if any(name in names for other, names in roles.items() if other != role):
+                raise InputError(
+                    f"The column {name!r} is given for `{role}` and for another argument."
+                )
