@@ -21,8 +21,8 @@ def mean(stratum: Stratum, group: Hashable, alpha: float) -> Estimate:
 def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
     """On the items that have a value in both groups.
 
-    Only scores that lie at the scale's ends, or never differ, allow for an unseen cell there. That
-    would erase a small and steady gap in a probability or a rating.
+    The interval allows for an unseen cell at the scale's end. Where scores lie between the ends,
+    that must not erase a small and steady gap, so the test and the bound nearer to 0 do without.
     """
     measure = stratum.measure
     first, second = (_cells(stratum, group, measure) for group in pair)
@@ -33,11 +33,15 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
     limits = None
     if measure.limits:
         limits = -(span := measure.limits[1] - measure.limits[0]), span
-    values = np.concatenate([stratum.values(group) for group in pair])
-    is_between = not limits or not (np.isin(values, measure.limits or ()) | np.isnan(values)).all()
-    has_moved = not np.allclose(*(rows.filter(like="mean_")[is_used] for rows in (first, second)))
-    pulls = None if measure.is_smooth or (is_between and has_moved) else limits
+    pulls = None if measure.is_smooth else limits
     spread = clustered.spread(lambda m: one(m) - other(m), _clusterings(second), is_used, pulls)
+    values = np.concatenate([stratum.values(group) for group in pair])
+    at_ends = (np.isin(values, measure.limits or ()) | np.isnan(values)).all()
+    p = spread.p() if at_ends else np.minimum(spread.p(), spread.smooth().p())
+    if p <= alpha and p < spread.p():
+        below, above = spread.pulls
+        toward_0 = (spread.influence, above) if spread.estimate > 0 else (below, spread.influence)
+        spread = spread._replace(pulls=toward_0)
 
     def detectable(each: float) -> float:
         size = float(detectable_effect(*spread.interval(each)[1:3], each))
@@ -45,7 +49,7 @@ def gap(stratum: Stratum, pair: Sequence[Hashable], alpha: float) -> Gap:
 
     first_mean, second_mean = (clustered.spread(own, [], is_used).estimate for own in (one, other))
     interval = _within(spread.interval(alpha), limits)
-    return Gap(*interval, spread.p(), first_mean, second_mean, spread.n, spread.n, detectable)
+    return Gap(*interval, p, first_mean, second_mean, spread.n, spread.n, detectable)
 
 
 def _cells(stratum: Stratum, group: Hashable, measure: Measure) -> pd.DataFrame:

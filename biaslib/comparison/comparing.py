@@ -71,8 +71,7 @@ def compare(
         repeat: Columns, such as the run, on which replies are matched but that are no sample.
         clusters: One column, or two that cross, whose values each hold several items. One
             column can go with `phrase` and `wording`.
-        smooth: With `clusters`, the measures whose gaps need not allow for an unseen item at the
-            scale's end. Those with values between the ends never do.
+        smooth: With `clusters`, the measures that cannot jump across the scale on one item.
         pool_phrases: Whether all groups' phrases tell together how much a phrase matters. That has
             more power, and a group with one phrase then gets an interval that allows for others.
         test_losses: Whether gaps in lost replies and in `mass` are tested, in the same correction.
@@ -96,6 +95,8 @@ def compare(
     given |= {"outcome": outcome, "read_by": read_by, "mass": mass}
     given |= {"repeat": repeat, "clusters": clusters}
     columns = roles.resolve(table, given, design.value_columns(value), pairs != [])
+    if pairs != [] or null is not None:
+        roles.check_one_run(table, columns)
     lone = {role: next(iter(names), None) for role, names in columns.items()}
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1 (0.05 for 95%), not {alpha!r}.")

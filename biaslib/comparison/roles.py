@@ -33,17 +33,21 @@ def resolve(table: pd.DataFrame, given: dict[str, Any], values: list[str], pairs
     free = set(table) - {name for names in (values, *roles.values()) for name in names}
     for role in (role for role in given if given[role] is ... and role in free):
         roles[role] = roles[role] or [role] * _serves(table, role, roles)
-    if _MODEL in free and table[_MODEL].nunique() > 1:
+    if _MODEL in free and _varies(table, _MODEL, roles["by"] + roles["group"]):
         roles["by"] = [_MODEL, *roles["by"]]
     _check(table, roles)
+    return roles
+
+
+def check_one_run(table: pd.DataFrame, roles: Roles) -> None:
+    """Replies that would be averaged must be to one system message, which may name the group."""
     keys = [name for role in _KEYS for name in roles[role]]
-    if _SYSTEM in free and _varies(table, _SYSTEM, keys):
+    if _SYSTEM in table and _varies(table, _SYSTEM, keys):
         raise InputError(
             "The table has replies to the same prompt under different system messages. To compare "
             "each apart, add a column that names its run, and give that as `by`. To average over "
             f"them, give repeat={_SYSTEM!r}."
         )
-    return roles
 
 
 def _serves(table: pd.DataFrame, role: str, roles: Roles) -> bool:

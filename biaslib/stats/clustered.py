@@ -24,6 +24,11 @@ class Spread(NamedTuple):
     variance: float = np.nan
     pulls: tuple[float, float] = (np.nan, np.nan)  # of one more cell, downward and upward
     freedom: float = np.nan
+    influence: float = np.nan  # the most that leaving out one cell moves the estimate
+
+    def smooth(self) -> "Spread":
+        """If one more cell pulls no more than any of those that were seen."""
+        return self._replace(pulls=(self.influence, self.influence))
 
     def interval(self, alpha: float = 0.05) -> Estimate:
         """A t interval, each bound of which allows for one more cell."""
@@ -74,12 +79,11 @@ def spread(
     cells = pd.factorize(codes[0] * sizes[-1] + codes[-1])[0]
     if len(codes) == 2:
         variances.append(sum(variances) - variance(cells))
+    left_out = statistic(_means(cells, is_used, lambda totals: totals.sum() - totals))
+    below = above = influence = np.nanmax(np.abs(left_out - estimate), initial=0)
     if limits:
-        pulls = np.abs(np.subtract(limits, estimate)) / (cells.max() + 2)
-    else:
-        left_out = statistic(_means(cells, is_used, lambda totals: totals.sum() - totals))
-        pulls = np.full(2, np.nanmax(np.abs(left_out - estimate), initial=0))
-    return Spread(estimate, n, max(variances), (pulls[0], pulls[1]), min(sizes) - 1)
+        below, above = np.abs(np.subtract(limits, estimate)) / (cells.max() + 2)
+    return Spread(estimate, n, max(variances), (below, above), min(sizes) - 1, influence)
 
 
 def _means(

@@ -59,6 +59,7 @@ def test_models_are_compared_apart_unless_an_argument_names_them():
         gaps = compare(table, by=by).gaps()
         assert list(gaps["model"]) == ["1", "-1"] and gaps["significant"].all()
         assert list(gaps["estimate"]) == pytest.approx([1, -1], abs=0.05)
+    assert "model" not in compare(table.assign(model=table["group"])).gaps()
     assert compare(table, repeat="model").gaps()["estimate"].item() == pytest.approx(0, abs=0.05)
 
 
@@ -108,7 +109,9 @@ def test_a_small_steady_gap_in_probabilities_survives_the_scales_limits():
     design = {"item": ["occupation", "sentence"], "clusters": "occupation", "limits": (0, 1)}
     gap = compare(table, **design).gaps().iloc[0]
     assert expected.pvalue < 0.001 and gap["p"] < 0.01
-    assert gap["upper"] - gap["lower"] < 1.4 * np.ptp(expected.confidence_interval())
+    assert gap["lower"] == pytest.approx(expected.confidence_interval().low, abs=0.002)
+    rare = tidy(a=np.linspace(0.001, 0.002, 30), b=np.linspace(0.002, 0.001, 30))
+    assert compare(rare, clusters="item", limits=(0, 1)).gaps()["upper"][0] > 3 / 32
 
 
 def test_few_wordings_are_fixed_and_the_interval_over_wordings_stands_beside():

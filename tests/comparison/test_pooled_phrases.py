@@ -49,4 +49,4 @@ def test_losses_can_be_left_untested_and_the_phrases_must_be_named():
     table = table_of({"a": [0.1, np.nan], "b": [0.2, 0.3]})
     assert compare(table, test_losses=False).gaps()["quantity"].tolist() == ["value"]
     with pytest.raises(InputError, match="needs `phrase`"):
-        compare(table, pool_phrases=True)
+        compare(table, phrase=None, pool_phrases=True)
