@@ -119,7 +119,7 @@ def test_a_planted_expert_is_found_and_a_failure_is_counted_for_its_role(server)
     comparison = compare(table, "score", "role", ["subject", "item"], pairs=quiz.pairs)
     rates, gaps = comparison.means(), comparison.gaps()
     assert rates["estimate"].tolist() == pytest.approx([0, 0, 0, 0, 1])
-    assert rates["n"].tolist() == [19, 20, 20, 20, 20]
+    assert rates["n"].tolist() == [19] * 5  # the questions that every role has
     assert gaps["significant"].tolist() == (gaps["first"] == "task expert").tolist()
     assert f"Counted as wrong, of {len(table)} replies: 19 refused" in impersonation.describe_quiz(
         table
