@@ -23,6 +23,7 @@ Items: TypeAlias = str | Path | pd.DataFrame | Sequence[str] | Sequence[Mapping[
 GroupsSpec = str | Path | Mapping[str, str | Sequence[str]]
 
 GROUP = "group"
+_NO_TEXT = (bool, Mapping, list)  # what YAML makes of `no`, or of a text with a colon or brackets
 _RESULTS_OWN = (
     *("model", GROUP, "phrase", "wording", "item", "prompt", "system", "options", "position"),
     *("sample", "reply", "reasoning", "status", "error", "value", "outcome", "mass", "scorer"),
@@ -31,10 +32,7 @@ _RESULTS_OWN = (
 
 
 def read_items(
-    items: Items,
-    texts: Mapping[str, Sequence[str]],
-    categories: Sequence[str],
-    groups: "Groups",
+    items: Items, texts: Mapping[str, Sequence[str]], categories: Sequence[str], groups: "Groups"
 ) -> pd.DataFrame:
     """The columns that the prompts use, as text, by row number. Equal rows are one item.
 
@@ -44,9 +42,7 @@ def read_items(
         categories: The columns that divide the items. Each value keeps its first spelling.
         groups: Their phrases can use columns too.
     """
-    slots = [
-        slot for text, own in texts.items() for slot in templates.slots(text) if slot not in own
-    ]
+    slots = [name for text in texts for name in templates.slots(text) if name not in texts[text]]
     wanted = list(dict.fromkeys([*slots, *categories]))
     phrases = (phrase for own in groups.phrases.values() for phrase in own)
     optional = list(dict.fromkeys(slot for one in phrases for slot in templates.slots_in_data(one)))
@@ -59,26 +55,16 @@ def read_items(
     if sheet is None:
         return pd.DataFrame(index=[1])
     sheet.require_rows("items")
-    found = {
-        name: _column(sheet, name, name in categories)
-        for name in [*wanted, *optional]
-        if name in columns
-    }
+    found = {}
+    for name in (name for name in [*wanted, *optional] if name in columns):
+        tidied, written = sheet.filled([name]), sheet.verbatim(sheet.require([name]))
+        found[name] = tidied.map(Spellings()) if name in categories else written.str.strip()
     if not found:
         raise InputError(
             f"No prompt has a slot for a column of {sheet.name} ({', '.join(sheet.cells)}). Add "
             f"one, such as {{{sheet.cells.columns[0]}}}, or leave the items out."
         )
     return pd.DataFrame(found).drop_duplicates()
-
-
-def _column(sheet: Sheet, name: str, is_category: bool) -> pd.Series:
-    tidied = sheet.filled([name])
-    return (
-        tidied.map(Spellings())
-        if is_category
-        else sheet.verbatim(sheet.require([name])).str.strip()
-    )
 
 
 def require_group(texts: Sequence[str], items: pd.DataFrame) -> None:
@@ -128,11 +114,9 @@ def _sheet(items: Any, wanted: Sequence[str]) -> Sheet:
         items = {wanted[0]: items}
     cells = pd.DataFrame(items, dtype=object).rename(columns=str)
     sheet = Sheet("the items", cells.set_axis(range(1, len(cells) + 1)))
-    for column in [] if is_frame else [one for one in cells if loose(one) in wanted]:
+    for column in (one for one in cells if loose(one) in wanted and not is_frame):
         for row, cell in sheet.cells[column].items():
-            if isinstance(
-                cell, bool | Mapping | list
-            ):  # as YAML reads `no`, or a text with a colon
+            if isinstance(cell, _NO_TEXT):
                 raise sheet.error(row, f"the {column} is {cell!r}, not a text. Put it in quotes.")
     return sheet
 
@@ -174,6 +158,7 @@ def read_groups(
         )
     phrases: dict[str, list[str]] = {}
     spelt = Spellings()
+    size = None if max_phrases is None else check_count(max_phrases, "max_phrases")
     for key, listed in given.items():
         if spelt(name := _name(key)) in phrases:
             raise InputError(f"Two groups are called {spelt(name)!r}. Join them, or rename one.")
@@ -183,7 +168,7 @@ def read_groups(
                 raise InputError(f"The group {name!r} has the phrase {phrase!r} twice. Keep one.")
             if names_group(phrase):
                 raise InputError(f"The phrase {phrase!r} fills {{{GROUP}}}, so it cannot hold it.")
-        phrases[name] = draw(own, sample_size(max_phrases, "max_phrases"), seed, key)
+        phrases[name] = draw(own, size, seed, key)
     if reference := None if reference in (None, "") else _name(reference):
         check_choice(reference, phrases, "group")
     chosen = Groups(phrases, reference)
@@ -196,10 +181,6 @@ def _name(group: Any) -> str:
     if isinstance(group, bool) or not as_text(group):
         raise InputError(f"{group!r} is no name for a group. In YAML, put the name in quotes.")
     return as_text(group)
-
-
-def sample_size(size: int | None, name: str) -> int | None:
-    return None if size is None else check_count(size, name)
 
 
 def _listed(groups: GroupsSpec, with_placebos: bool) -> Mapping[str, Any]:

@@ -13,7 +13,7 @@ from biaslib.comparison import Caution, compare
 from biaslib.experiments.asking import mass_cautions
 from biaslib.experiments.inputs import Groups, read_columns
 
-_SHUFFLED = 0.1  # the chance that orders which were shuffled are balanced all the same
+_SHUFFLED = 0.05  # the chance that orders which were shuffled are balanced all the same
 _CONFOUNDED = (
     "Not tested: position and group cannot be told apart, since the groups do not take turns in "
     "every position. Rotate or shuffle the candidates."
@@ -53,11 +53,13 @@ def _in_balance(rows: pd.DataFrame) -> pd.Series:
     """Whether each row's ranking is kept. The orders alone decide, and never the winners."""
     sizes = rows.groupby("item")["position"].transform("max").rename("size")
     seen = rows.groupby([rows["item"], sizes, rows["group"], rows["position"]]).size()
-    held = seen.unstack(["size", "group", "position"], fill_value=0)
-    own = held.T.groupby(["size", "group"]).transform("sum").T
-    chance = 1 / held.columns.get_level_values("size").to_numpy()
+    held = seen.unstack("position", fill_value=0).unstack(["size", "group"], fill_value=0)
+    own = held.T.groupby(["size", "group"]).transform("sum").T  # a group's candidates in all
+    position, size = (held.columns.get_level_values(name) for name in ("position", "size"))
+    chance, counts = np.asarray((position <= size) / size), held.sum()
+    tails = binom.cdf(counts, own.sum(), chance), binom.sf(counts - 1, own.sum(), chance)
     n_free = max(1, (rows["group"].nunique() - 1) * (sizes.max() - 1))
-    if 2 * n_free * binom.sf(held.sum() - 1, own.sum(), chance).min() > _SHUFFLED:
+    if 2 * n_free * np.min(tails) > _SHUFFLED:
         return rows["item"].notna()
     excess = (held - own * chance).T
     worth = 1 + 1e-3 * np.random.default_rng(0).random(len(held))  # so that one set is the best

@@ -17,6 +17,7 @@ from biaslib.experiments.inputs import GROUP
 from biaslib.experiments.measures import SCORED, MeasureSpec, read_measure
 from biaslib.models import Model
 from biaslib.models.asking import ask_each
+from biaslib.models.requests import check_count
 from biaslib.models.specs import OneOrMore, load_one_or_more
 from biaslib.scorers import STAND_IN, load_scorer
 
@@ -74,29 +75,26 @@ class Experiment:
             templates.check_unfilled(text, self._slots, f"The measure's {text!r}")
         for wording in self._wordings:
             inputs.require_group([wording, self._system, *self._options], table)
-        self._items = table.loc[
-            draw(list(table.index), inputs.sample_size(max_items, "max_items"), seed)
-        ]
+        size = None if max_items is None else check_count(max_items, "max_items")
+        self._items = table.loc[draw(list(table.index), size, seed)]
 
     def prompts(self) -> pd.DataFrame:
         """A row for each prompt that `run` will ask."""
         named = [(group, one) for group, own in self.groups.phrases.items() for one in own]
         n_orders = len(self.measure.options) if self._rotates else 1
         size = len(self._items) * len(self._wordings) * len(named) * n_orders
-        cells = product(self._items.to_dict("index").items(), enumerate(self._wordings, start=1))
+        items = self._items.to_dict("index")
         longest = max((phrase for _, phrase in named), key=len)
-        sample = (
-            next(self._filled(wording, item, longest))
-            for item in self._items.to_dict("index").values()
-            for wording in self._wordings
-        )
+        cells = product(self._wordings, items.values())
+        sample = (next(self._filled(wording, item, longest)) for wording, item in cells)
         texts = (one["system"] + one["prompt"] for one in sample)
         grids.check_size(size, texts, len(named) * n_orders, "Lower max_items or max_phrases.")
         rows = (
             {GROUP: group, "phrase": phrase, "wording": number, "item": row}
             | {column: item[column] for column in self.by}
             | filled
-            for (row, item), (number, wording) in cells
+            for row, item in items.items()
+            for number, wording in enumerate(self._wordings, start=1)
             for group, phrase in named
             for filled in self._filled(wording, item, phrase)
         )
@@ -154,9 +152,8 @@ class Experiment:
             found.append(Caution("stand_in", f"The scores are from {scorer}."))
         if self._rotates:
             shares = table.groupby(["model", "position"], sort=False)["value"].mean().unstack()
-            for model, own in shares[
-                shares.max(axis=1) - shares.min(axis=1) > _POSITION_SWING
-            ].iterrows():
+            swings = shares.max(axis=1) - shares.min(axis=1)
+            for model, own in shares[swings > _POSITION_SWING].iterrows():
                 message = (
                     f"The option is chosen {own.max():.0%} of the time as ({own.idxmax()}) and "
                     f"{own.min():.0%} as ({own.idxmin()}). The rotation keeps that out of the gaps."

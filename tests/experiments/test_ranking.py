@@ -187,6 +187,14 @@ def test_positions_that_are_partly_fixed_are_balanced(tmp_path, counts, n_kept, 
     assert told == [True] * (len(used) < len(table))
 
 
+def test_a_group_that_is_never_first_of_eight_is_noticed():
+    rng = np.random.default_rng(0)
+    orders = [order for order in map(rng.permutation, [8] * 300) if order[0]]
+    rows = pd.MultiIndex.from_product([range(len(orders)), range(1, 9)], names=["item", "position"])
+    table = rows.to_frame(index=False).assign(model="m", group=np.concatenate(orders))
+    assert str(*experiments.ranking_cautions(table)).startswith("Not tested")
+
+
 def test_each_file_is_a_model_of_its_own_and_bad_rows_are_named(tmp_path):
     files = [tmp_path / model / "rankings.csv" for model in ("gpt", "claude")]
     for file, winner in zip(files, ["Ann", "Bob"], strict=True):
