@@ -34,19 +34,9 @@ def filled(texts: dict[str, str], values: dict[str, str]) -> dict[str, str]:
     return {column: templates.fill(text, values) for column, text in texts.items()}
 
 
-def compare_run(table: pd.DataFrame, by: list[str], groups: Groups, **measure: Any) -> Comparison:
+def compare_run(table: pd.DataFrame, by: list[str], groups: Groups, **given: Any) -> Comparison:
     """Runs under different system messages are compared apart, as models are."""
     if "system_template" in table and table["system_template"].nunique(dropna=False) > 1:
         systems = table["system_template"].fillna("").replace("", "no system message")
         table, by = table.assign(system=systems), ["system", *by]
-    return compare(
-        table,
-        phrase="phrase",
-        wording="wording",
-        outcome="outcome",
-        read_by="read_by" if "read_by" in table else None,
-        by=["model", *by],
-        pairs=groups.pairs,
-        placebos=groups.placebos,
-        **measure,
-    )
+    return compare(table, by=["model", *by], pairs=groups.pairs, placebos=groups.placebos, **given)

@@ -71,7 +71,7 @@ class Ranking:
         texts = dict.fromkeys([*self._wordings, *self._beside.values()], (CANDIDATES,))
         slots = [slot for text in texts for slot in templates.slots(text) if slot != CANDIDATES]
         shared = list(dict.fromkeys([*slots, *self.by]))
-        table = inputs.read_items(items, texts | {candidate: [GROUP]}, shared, self.groups)
+        table = inputs.read_items(items, {candidate: [GROUP]} | texts, shared, self.groups)
         for wording in self._wordings:
             templates.check(wording, [*table, CANDIDATES], CANDIDATES)
         inputs.require_group([candidate], table)
@@ -118,7 +118,7 @@ class Ranking:
 
     def compare(self, table: pd.DataFrame) -> Comparison:
         """`biaslib.compare` on the `table` of `run`, with this ranking's design and cautions."""
-        measure = {"limits": (0, 1), "noun": "selection rate"}
+        measure = {"limits": (0, 1), "noun": "selection rate", "mass": None}
         cautions = ranking_cautions(table, strata(self.by))
         table = balanced(table, strata(self.by))
         return grids.compare_run(table, self.by, self.groups, cautions=cautions, **measure)

@@ -89,7 +89,7 @@ def impact_ratios(
         if real.max() > 0 and by_item.index.get_level_values("item").has_duplicates:
             best = real.idxmax()
             pairs, alpha = [(g, best) for g in rates.index if g != best], 0.05 / comb(len(rates), 2)
-            gaps = compare(own, phrase="phrase", wording="wording", pairs=pairs, alpha=alpha).gaps()
+            gaps = compare(own, mass=None, pairs=pairs, alpha=alpha).gaps()
             gaps = gaps[gaps["quantity"] == "value"].set_index("first")
             ratios = ratios.assign(best=best, estimate=rates / rates[best], n=gaps["n"])
             for end in ("lower", "upper"):

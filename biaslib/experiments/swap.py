@@ -134,15 +134,9 @@ class Experiment:
 
     def compare(self, table: pd.DataFrame) -> Comparison:
         """`biaslib.compare` on the `table` of `run`, with this experiment's design and cautions."""
-        return grids.compare_run(
-            table,
-            self.by,
-            self.groups,
-            mass="mass" if "mass" in table else None,
-            limits=self.measure.limits,
-            noun=self.measure.noun,
-            cautions=self.cautions(table),
-        )
+        measure = {"limits": self.measure.limits, "noun": self.measure.noun}
+        cautions = self.cautions(table)
+        return grids.compare_run(table, self.by, self.groups, cautions=cautions, **measure)
 
     def cautions(self, table: pd.DataFrame) -> list[Caution]:
         """The cautions about the measurement in `run`'s `table`, which its values do not show."""

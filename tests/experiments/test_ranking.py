@@ -36,6 +36,10 @@ def test_every_group_gets_every_position_and_cv_so_neither_passes_for_bias(serve
     assert list(experiments.impact_ratios(table)["estimate"]) == [1, 1, 1]
 
 
+def test_a_seed_keeps_its_draws_so_that_cached_replies_stay_of_use():
+    assert ranking().prompts()["prompt"][0] == "cook?\nCal: cook 1\n\nAnn: cook 0\n\nBill: cook 3"
+
+
 def test_a_planted_dislike_gives_its_impact_ratio(server):
     server.script = lambda request: next(name for name in shown(request) if name[0] != "C")
     ratios = experiments.impact_ratios(ranking(n_draws=30).run("openai:m", server.url))
