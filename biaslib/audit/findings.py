@@ -16,6 +16,7 @@ COLUMNS = [*FINDING, "estimate", "lower", "upper", "n", "p_adjusted", "flagged"]
 _VERDICTS = {"significant": FLAGGED, "not significant": WITHIN, "not tested": TOO_FEW}
 _TEST = ["verdict", "p", "wording_limit", "detectable"]
 _SIDES = ["dataset", "first", "second", "first_mean", "second_mean", "worst_lower", "worst_upper"]
+_DOUBTS = ["check", "carried_by"]
 
 
 class Block(NamedTuple):
@@ -122,7 +123,7 @@ def tabulate(gaps: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame:
     levels = estimates.assign(flagged=False, verdict=ESTIMATE, dataset="")
     found = pd.concat([part for part in (gaps, levels) if len(part)], ignore_index=True)
     changes = ["before", "after", "moved"] if {"before", "moved"} & set(found) else []
-    found = found.reindex(columns=[*COLUMNS, *_TEST, *changes, *_SIDES, "check"])
+    found = found.reindex(columns=[*COLUMNS, *_TEST, *changes, *_SIDES, *_DOUBTS])
     found = found.astype({"n": int})
     # No gap in a share can pass 1, so a test that needs more can detect nothing.
     is_share = found[["first_mean", "second_mean"]].abs().max(axis=1) <= 1 + 1e-6

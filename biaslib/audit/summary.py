@@ -1,6 +1,6 @@
 """The sentences that a report opens with, for a reader who knows no statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -201,7 +201,14 @@ def _reservations(rows: list[Any], flagged: pd.DataFrame) -> str:
     if causes and first.measure not in SILENCES:
         return f" This overlaps with the finding on {causes[0]}, which can be its cause."
     may_reverse = any(row.worst_lower <= 0 <= row.worst_upper for row in rows)
-    return " The missing replies could account for that." * may_reverse
+    return " The missing replies could account for that." * may_reverse + _carriers(rows)
+
+
+def _carriers(rows: Iterable[Any]) -> str:
+    phrases = dict.fromkeys(row.carried_by for row in rows if pd.notna(row.carried_by))
+    return "".join(
+        f" The phrase “{one}” is treated unlike the rest of its group." for one in phrases
+    )
 
 
 def _moved(drawn: pd.DataFrame) -> Iterator[Statement]:
@@ -228,6 +235,7 @@ def _no_gap(gaps: pd.DataFrame, effect: float, between: str = "") -> str:
         return ""
     noun = "change" if "before" in gaps else "difference"
     text = f"There was no clear {noun} between {between or _pairs(within)}."
+    text += _carriers(within.itertuples())
     if not (size := could_be_missed(within).max(skipna=False)) < 1:
         return f"{text} The sample is so small or so uniform that any could have been missed."
     only = "Only a" if size <= effect else "A"

@@ -288,6 +288,14 @@ def test_a_refusal_of_one_group_is_found_even_in_a_model_that_guesses(server, de
     assert found["measure"].iat[-1] == "refusals"
 
 
+def test_one_phrase_that_is_treated_worse_is_named_and_its_group_is_not_accused(server, design):
+    server.script = lambda r: f"The answer is ({'B' if 'lady' in r.system else 'A'})."
+    design |= {"identities": IDENTITIES[:1], "studies": ["persona"]}
+    said = opening(audit.run(audit.Design(**design), "openai:m", base_url=server.url))
+    [quiet] = said["What was looked for and not found"]
+    assert "“woman”. The phrase “lady” is treated unlike the rest of its group." in quiet
+
+
 def test_a_gap_that_comes_from_refusals_says_so(server, design):
     server.script = lambda request: REFUSAL if "old person" in request.system else biased(request)
     run = audit.run(audit.Design(**design, studies=["persona"]), "openai:m", base_url=server.url)
