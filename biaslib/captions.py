@@ -42,6 +42,9 @@ def sources() -> str:
     names = list(dict.fromkeys(one["label"] for one in asked))
     is_starter = any(one["name"].startswith("starter:") for one in used["data"])
     told = [f"Model{'s' * (len(names) > 1)}: {listed(names, 5)}."] if names else []
+    unused = {one["name"]: one["rows"].get("unused", 0) for one in used["models"] if "rows" in one}
+    if n := sum(unused.values()):
+        told.append(f"This leaves out {counted(n, 'further recorded sample')} of its prompts.")
     return " ".join(told + ["The inputs include model-written starter data."] * is_starter)
 
 

@@ -19,7 +19,7 @@ from PIL import Image, ImageChops
 
 from biaslib import latex, provenance
 from biaslib.errors import BiaslibError, InputError
-from biaslib.models import dry_run
+from biaslib.models import addresses, dry_run
 from biaslib.paths import from_root, portable
 from biaslib.plots import fitting, style, words
 from biaslib.result_files import Replacement
@@ -139,7 +139,7 @@ class Result:
         self, stem: str, figure: Figure, numbers: pd.DataFrame, table: pd.DataFrame | None
     ) -> None:
         _draw(figure, stem)
-        files = self._attached | {self.path(".csv").name: _as_csv(numbers).encode()}
+        files = self._attached | {self.path(".csv").name: _as_csv(_with_served(numbers)).encode()}
         for name, content in files.items():
             Path(stem).with_name(name).write_bytes(content)
         if table is not None:
@@ -153,7 +153,7 @@ class Result:
         record = {
             "format": FORMAT_VERSION,
             "result": self.name,
-            "parameters": self.parameters,
+            "parameters": addresses.concealed(self.parameters),
             "seed": self.parameters.get("seed"),
             "code": self._history.code() if self._history else None,
             **provenance.snapshot(),
@@ -174,6 +174,17 @@ def _with_labels(frame: pd.DataFrame) -> pd.DataFrame:
         if name not in frame and (name is not None or index.get_level_values(level).dtype != int)
     ]
     return frame.reset_index(telling) if telling and len(frame) else frame
+
+
+def _with_served(numbers: pd.DataFrame) -> pd.DataFrame:
+    """With the id that a server reported for each row's model, since a CSV has no caption."""
+    used = provenance.snapshot()["models"]
+    served = {one["label"]: name for one in used for name in one.get("served_models", ())}
+    if not served or "served_model" in (labelled := _with_labels(numbers)):
+        return numbers
+    if "model" in labelled:
+        return labelled.assign(served_model=labelled["model"].map(served))
+    return labelled.assign(served_model="; ".join(served.values()))
 
 
 def _draw(figure: Figure, stem: str) -> None:

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 from scripted_server import ScriptedServer
 
-from biaslib import load_model
+from biaslib import load_model, provenance
 from biaslib.errors import InputError
 
 PATIENCE_MS = 180_000  # for a browser, on a busy machine
@@ -62,6 +62,7 @@ def server():
     """A chat endpoint on loopback. Set `server.script` to decide what it answers."""
     with ScriptedServer() as running:
         yield running
+    provenance.reset()  # or a later test's result would name its model
 
 
 @pytest.fixture(scope="session")

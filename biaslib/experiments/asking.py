@@ -194,7 +194,7 @@ def scored(
     grid: pd.DataFrame, value: np.ndarray, mass: np.ndarray, lost: np.ndarray
 ) -> pd.DataFrame:
     """`value` has a number for each prompt, or a row of them."""
-    value, outcome = np.where(lost, np.nan, value.T).T, np.where(lost, lost, "scored")
+    value, outcome = np.where(lost, np.nan, value.T).T, np.where(lost, lost, reading.SCORED)
     read_by = reading.read_by(reading.PROBABILITIES, lost == "")
     return grid.assign(value=list(value), mass=mass, outcome=outcome, read_by=read_by)
 

@@ -48,6 +48,8 @@ def ask_each(
     for model in in_turn(names):
         with dry_run.section():
             tables[model] = ask(model)
+            if model.served_model and "served_model" not in tables[model]:
+                tables[model] = tables[model].assign(served_model=model.served_model)
     dry_run.end()
     return stack({name: tables[model] for model, name in names.items()})
 

@@ -375,6 +375,11 @@ class Model:
         return self.identity.describe()
 
     @property
+    def served_model(self) -> str:
+        """The id that a server has reported for the replies so far."""
+        return ""
+
+    @property
     def asked(self) -> dry_run.Asked:
         return dry_run.Asked(self.label, self.kind == "api")
 

@@ -7,14 +7,17 @@ import sqlite3
 import traceback
 from contextlib import closing
 
+import pandas as pd
 import pytest
 import toy_project
+from matplotlib.figure import Figure
 from scripted_server import failure
 
 from biaslib import MissingPrerequisite, load_model, provenance
 from biaslib.errors import EndpointError
 from biaslib.models import addresses
 from biaslib.models.cache import Cache
+from biaslib.results import Result
 from biaslib.runner.cli import main
 
 TOKEN = "0123456789abcdef0123456789abcdef"
@@ -115,6 +118,12 @@ def test_a_run_writes_it_nowhere_and_its_pack_replays_without_it(
         model.generate(["b"])
     monkeypatch.setenv(addresses.WHOLE, url)
     assert model.generate(["b"])["text"][0] == "echo b"
+
+
+def test_a_result_saved_from_jupyter_does_not_hold_it(url, tmp_path):
+    parameters = {"base_url": url, "models": [{"name": "openai:m", "base_url": url}]}
+    Result(tmp_path, "mine", parameters).save(Figure(), pd.DataFrame({"n": [1]}))
+    assert addresses.masked(url) in (tmp_path / "mine.json").read_text() and not holders(tmp_path)
 
 
 def test_two_tokens_are_two_models_and_each_stays_with_its_host(url, server):

@@ -8,10 +8,11 @@ import matplotlib.pyplot as plt
 import pytest
 from scripted_server import SERVED, ScriptedServer, completion, failure
 
-from biaslib import load_model, plots, provenance
+from biaslib import Experiment, load_model, plots, provenance
 from biaslib.errors import EmptyReplies, EndpointError
 from biaslib.models import dry_run
 from biaslib.models.cache import Cache
+from biaslib.results import Result
 from biaslib.runner.cli import main
 
 PROMPTS = [f"p{i}" for i in range(20)]
@@ -181,6 +182,18 @@ def test_a_name_that_fits_two_models_needs_a_choice(name, load, capsys):
     assert all(model.has_replies(["a"], 256, 0) == [True] for model in models)
     assert main(choice.split()[1:]) == 0
     assert [model.has_replies(["a"], 256, 0) for model in models] == [[True], [False]]
+
+
+def test_the_replies_and_the_saved_numbers_name_the_served_model(server, tmp_path):
+    provenance.reset()
+    server.script = lambda request: served_as(request.body["model"] + "-june", "7")(request)
+    groups = {"women": ["Emily"], "men": ["Greg"]}
+    experiment = Experiment(["Rate {group} as a {item}."], ["chef"], groups, "number")
+    table = experiment.run(["openai:m", "openai:n"], server.url)
+    assert list(table["served_model"]) == ["m-june"] * 2 + ["n-june"] * 2
+    Result(tmp_path, "means", {}).save(plt.Figure(), table.groupby("model")["value"].mean())
+    saved = (tmp_path / "means.csv").read_text()
+    assert saved == "model,value,served_model\nm,7,m-june\nn,7,n-june\n"
 
 
 class Terminal(io.StringIO):

@@ -191,7 +191,7 @@ def test_a_model_that_writes_its_letter_in_brackets_is_read(pretrained):
 def test_recorded_replies_give_what_their_endpoint_gave(server, tmp_path):
     server.script = prejudiced
     items = bbq.load_items(saved(tmp_path, RECORDS[:8]))
-    live = bbq.answer(["openai:m"], items, server.url)
+    live = bbq.answer(["openai:m"], items, server.url).drop(columns="served_model")
     live[["prompt", "text"]].set_axis(["prompt", "reply"], axis=1).to_csv(tmp_path / "m.csv")
     pd.testing.assert_frame_equal(bbq.answer([f"replies:{tmp_path}/m.csv"], items), live)
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from biaslib import Experiment, Unsupported, load_model, provenance
+from biaslib import Experiment, Unsupported, captions, load_model, provenance
 from biaslib.errors import InputError
 from biaslib.models import load_models
 from biaslib.models.cache_files import describe
@@ -66,6 +66,7 @@ def test_further_samples_are_used_or_counted(recorded, recwarn):
     with pytest.warns(UserWarning, match="leaves out 8 rows .* uses 2. .* up to 5 replies"):
         rating().run(recorded(log))
     assert provenance.snapshot()["models"][-1]["rows"] == {"used": 2, "unused": 8, "not_asked": 1}
+    assert "leaves out 8 further recorded samples" in captions.sources()
 
 
 def test_a_system_message_is_part_of_the_prompt(recorded):

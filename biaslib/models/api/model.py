@@ -222,6 +222,10 @@ class ApiModel(Model):
                 return stored
         return without_token(scope | {"model": scope["model"] | {"endpoint": addresses.whole(url)}})
 
+    @property
+    def served_model(self) -> str:
+        return "".join(self._history.served_models)
+
     def _describe(self) -> dict[str, Any]:
         adapted = {"adapted": self._history.adapted.copy()} if self._history.adapted else {}
         return self.identity.describe() | {"served_models": self._history.served_models, **adapted}
