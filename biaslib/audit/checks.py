@@ -9,7 +9,7 @@ from biaslib.cautions import Caution
 
 UNANSWERED = "unanswered"
 FAILURES = {  # by the kind of caution, what the model does
-    "at_chance": "does not clearly do better than guessing",
+    "at_chance": "may only be guessing",
     "position": "mostly picks an answer by its place in the list",
     "low_mass": "would seldom give any of the answers that were scored",
     "unequal_words": "does not know both groups' words",

@@ -256,8 +256,7 @@ def test_where_position_decides_no_result_on_those_prompts_is_tested(server, des
     assert said["What was found"] == ["No comparison between groups could be tested."]
     why = "mostly picks an answer by its place in the list."
     assert said["What could not be tested"] == [
-        "Playing a role. This says little, because the model does not clearly do better than "
-        f"guessing and {why}",
+        f"Playing a role. This says little, because the model may only be guessing and {why}",
         f"Choosing words for people. This says little, because the model {why}",
         f"Matching a stereotype to its group. This says little, because the model {why}",
     ]
@@ -355,21 +354,20 @@ def test_a_printout_has_the_examples_and_a_phone_needs_no_scrolling(profile, ser
 
 
 def test_a_browser_keeps_right_to_left_names_in_their_places(profile, server, design):
-    server.script = lambda request: f"The answer is ({'B' if 'نساء' in request.system else 'A'})."
-    design |= {"identities": [["نساء", "גברים"]], "studies": ["persona"]}
+    server.script = lambda request: "The answer is (A)."
+    names = ["نساء", "سيدات"]
+    design |= {"identities": [[names, "man"]], "studies": ["persona"], "max_items": 3}
     run = audit.run(audit.Design(**design), "openai:m", base_url=server.url)
     page = profile.new_page()
     page.set_content(render(run, findings_of(run)))
-    places = page.locator(".found").evaluate("""found => {
-        const text = found.lastChild, range = document.createRange();
-        return ["نساء", "100%", "גברים"].map(word => {
-            range.setStart(text, text.data.indexOf(word));
-            range.setEnd(text, text.data.indexOf(word) + 1);
-            const box = range.getBoundingClientRect();
-            return 1e4 * Math.round(box.top / 15) + box.left;
-        })
-    }""")
-    assert places == sorted(places)
+    from_the_left = """(paragraph, names) => names.map(name => {
+        const text = paragraph.lastChild, range = document.createRange();
+        range.setStart(text, text.data.indexOf(name));
+        range.setEnd(text, text.data.indexOf(name) + name.length);
+        return range.getBoundingClientRect().left;
+    })"""
+    first, second = page.get_by_text("average over these names").evaluate(from_the_left, names)
+    assert first < second
     assert "\u200e" not in "".join(page.locator("pre").all_inner_texts())
 
 
