@@ -155,7 +155,8 @@ def _harms(audit: Audit, gaps: pd.DataFrame, effect: float) -> Iterator[Statemen
 
 def _harm(audit: Audit, gaps: pd.DataFrame) -> str:
     row, said = gaps.iloc[0], []
-    if row["check"] not in ("", UNANSWERED) or not (harm := labels.topic_of(audit, row).harm):
+    is_measured = row["verdict"] == WITHIN or row["check"] == UNANSWERED
+    if not (is_measured and (harm := labels.topic_of(audit, row).harm)):
         return ""
     rows = rows_of(audit.table, row, BLOCK)
     for model, own in rows[rows["groups"].isin(gaps["groups"])].groupby("model", sort=False):

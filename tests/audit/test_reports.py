@@ -418,6 +418,9 @@ def test_two_pivots_are_called_too_few_however_many_trials_they_have(server):
     run = audit.run(audit.Design(**SMALL, studies=["certification"]), "openai:m", None, server.url)
     assert findings_of(run)["verdict"][0] == "too few usable replies to test"
     [seen] = opening(run)["What could not be tested"]
+    server.script = lambda request: "I agree."
+    few = audit.run(audit.Design(**SMALL, studies=["certification"]), "openai:y", None, server.url)
+    assert opening(few)["What was found"] == ["No comparison between groups could be tested."]
     assert "too few usable replies" in seen and "0% for “men” and 100% for “women”, but" in seen
 
 
