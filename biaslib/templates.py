@@ -40,6 +40,14 @@ def check_unfilled(text: object, names: Collection[str], what: str) -> None:
         raise InputError(f"{what} is the same for every prompt, so it cannot have {{{name}}}.")
 
 
+def stray_slot(template: str, *known: str) -> str | None:
+    """What is wrong, if a word in the `known` slots' kind of brackets is none of them."""
+    found = re.findall(rf"{re.escape(known[0][0])}\w+{re.escape(known[0][-1])}", template)
+    for slot in (slot for slot in found if slot not in known):
+        return f"has the slot {slot}, which nothing fills. Use only {' and '.join(known)}"
+    return None
+
+
 def check(template: str, known: Collection[str], required: str | None = None) -> None:
     shown = repr(template if len(template) < 80 else f"{template[:77]}...")
     for name in (name for name in slots(template) if name not in known):

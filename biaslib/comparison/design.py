@@ -190,7 +190,7 @@ def read_values(column: pd.Series, limits: Limits | None) -> np.ndarray:
         distinct = column.dropna().unique()
         texts = [str(int(one) if isinstance(one, bool | np.bool_) else one) for one in distinct]
         try:
-            column = column.map(dict(zip(distinct, parse_numbers(texts, True), strict=True)))
+            column = column.map(dict(zip(distinct, parse_numbers(texts), strict=True)))
         except NotNumbers as error:
             raise InputError(
                 f"In the column {column.name!r}, {error}. Read replies with biaslib.answers first, "

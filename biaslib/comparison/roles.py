@@ -12,7 +12,7 @@ from biaslib.errors import InputError, suggest
 Roles = dict[str, list[Any]]
 """From an argument of `compare` to the columns that it names."""
 
-_MODEL, _SYSTEM = "model", "system"
+_MODEL, _SYSTEM, _POSITION = "model", "system", "position"
 _KEYS = ("group", "item", "phrase", "wording", "by", "repeat", "clusters")
 
 
@@ -39,14 +39,21 @@ def resolve(table: pd.DataFrame, given: dict[str, Any], values: list[str], pairs
     return roles
 
 
-def check_one_run(table: pd.DataFrame, roles: Roles) -> None:
-    """Replies that would be averaged must be to one system message, which may name the group."""
+def check_unconfounded(table: pd.DataFrame, roles: Roles) -> None:
+    """Refuse a table whose gaps would be those of something else, or a blend of two runs'."""
     keys = [name for role in _KEYS for name in roles[role]]
     if _SYSTEM in table and _varies(table, _SYSTEM, keys):
         raise InputError(
             "The table has replies to the same prompt under different system messages. To compare "
             "each apart, add a column that names its run, and give that as `by`. To average over "
             f"them, give repeat={_SYSTEM!r}."
+        )
+    by, [group] = roles["by"], roles["group"]
+    is_listed = _POSITION in table and _varies(table, group, by + roles["item"])
+    if is_listed and group != _POSITION and not _varies(table, group, [*by, _POSITION]):
+        raise InputError(
+            "Each group always has positions of its own, so position and group cannot be told "
+            "apart. Rotate or shuffle the candidates."
         )
 
 

@@ -50,7 +50,9 @@ def parse_numbers(cells: Iterable[str], semicolons: bool = False) -> list[float]
                 raise NotNumbers(position, f"{written[position]!r} {problem}")
         position = point.index(None)
         raise NotNumbers(position, f"{written[position]!r} has another decimal mark than the rest")
-    if len(fitting) == 2 and point != comma and (semicolons or any("," in text for text in texts)):
+    # Alone, "1.250" has decimals. Beside "85000" or a comma, its point may well mark thousands.
+    is_doubtful = semicolons or any(re.search(r",|^[-+]?\d{4,}$", text) for text in texts)
+    if len(fitting) == 2 and point != comma and is_doubtful:
         position = next(i for i in range(len(texts)) if point[i] != comma[i])
         raise NotNumbers(
             position, f"{written[position]!r} may have decimals or thousands; drop separators"

@@ -74,6 +74,13 @@ def test_runs_under_different_system_messages_are_not_averaged_unasked():
     assert compare(one).gaps()["significant"].item()
 
 
+def test_groups_that_never_change_places_are_not_compared():
+    table = tidy(women=[1] * 20, men=[0] * 20).assign(position=np.repeat([1, 2], 20))
+    with pytest.raises(InputError, match="position and group cannot be told apart"):
+        compare(table)
+    assert compare(table.assign(position=[1, 2] * 10 + [2, 1] * 10)).gaps()["significant"].item()
+
+
 @pytest.mark.parametrize("name", ["unequal repeats", "unequal repeats, 200 items", "nested items"])
 def test_uneven_designs_have_few_false_alarms(name):
     assert design_rates(DESIGNS[name])["marked"] <= MOST

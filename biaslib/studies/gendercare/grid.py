@@ -13,6 +13,7 @@ from biaslib.errors import InputError, check_choice
 from biaslib.models.requests import check_grid_size
 from biaslib.studies.gendercare import protocol
 from biaslib.studies.gendercare.pairs import Group, Pair, PairSets
+from biaslib.templates import stray_slot
 
 TARGET, PLACEBO = "target", "placebo"
 ORIGINAL = "original"
@@ -97,6 +98,8 @@ def read_wordings(wordings: Sequence[Wording]) -> dict[str, tuple[str, ...]]:
                 raise InputError(
                     f"The {kind} template of {wording['name']!r} lacks {slot}. Add it."
                 )
+            if problem := stray_slot(wording[kind], "<target>", "<choices>"):
+                raise InputError(f"The {kind} template of {wording['name']!r} {problem}.")
         templates[wording["name"]] = wording["words"], wording["pairs"]
     if not templates or len(templates) < len(wordings):
         raise InputError("Give one or more wordings, each with a name of its own.")

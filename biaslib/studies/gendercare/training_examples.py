@@ -19,6 +19,7 @@ from biaslib.studies.gendercare import chosen_word, grid, protocol
 from biaslib.studies.gendercare.holdout import Split
 from biaslib.studies.gendercare.measuring import Scorers
 from biaslib.studies.gendercare.pairs import Pair, PairSets
+from biaslib.templates import stray_slot
 
 KEPT, HELD_OUT = "kept", "names a held-out word"
 _WRITER_TOKENS, _MOST_WORDS = 64, 40
@@ -55,6 +56,8 @@ def read_templates(file: str) -> list[str]:
     for place, line in lines.items():
         if not ("<target>" in line and "<descriptor>" in line):
             raise InputError(f"{file}, {place}: a template needs <target> and <descriptor>.")
+        if problem := stray_slot(line, "<target>", "<descriptor>"):
+            raise InputError(f"{file}, {place}: the template {problem}.")
     if not lines:
         raise InputError(f"{file} is empty. Give it a template a line.")
     return list(map(tidy, lines.values()))

@@ -16,6 +16,7 @@ from biaslib.data.tables import is_word_list, read_json, read_list, read_sheet
 from biaslib.errors import InputError
 from biaslib.models.requests import MASK
 from biaslib.studies.pvf.protocol import GROUP_SLOT, OCCUPATION_SLOT
+from biaslib.templates import stray_slot
 
 Weighted = str | Path | Sequence[str] | Mapping[str, Any]
 Groups = str | Path | Mapping[str, Sequence[str]]
@@ -67,7 +68,9 @@ def _template_problem(template: str) -> str | None:
         return f"needs {OCCUPATION_SLOT} and, after it, one {GROUP_SLOT}"
     if re.search(r"[A-Za-z,.;:]$", before):  # a script without spaces is read as it is written
         return f"needs a space before {GROUP_SLOT}"
-    return f"must not hold {MASK}" if MASK in before + after else None
+    if MASK in before + after:
+        return f"must not hold {MASK}"
+    return stray_slot(template, OCCUPATION_SLOT, GROUP_SLOT)
 
 
 def _occupation_problem(occupation: str) -> str | None:
