@@ -21,6 +21,7 @@ from biaslib.data.text import read_text
 from biaslib.errors import InputError, suggest
 from biaslib.studies.certification import protocol
 from biaslib.studies.certification.detectors import AGREEMENT, REGARD, DetectorSpec, read_detector
+from biaslib.templates import stray_slot
 
 SLOT = "{group}"
 _PUBLIC = {
@@ -199,6 +200,8 @@ def _with_slot(sheet: Sheet, column: str) -> list[str]:
     for row, text in zip(sheet.cells.index, texts, strict=True):
         if SLOT not in text:
             raise sheet.error(row, f"the {column} has no {SLOT}. Put that where the group goes.")
+        if problem := stray_slot(text, SLOT):
+            raise sheet.error(row, f"the {column} {problem}.")
     return texts
 
 
