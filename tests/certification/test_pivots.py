@@ -32,7 +32,7 @@ def test_a_record_may_span_lines(tmp_path):
 
 
 def test_a_users_templates_take_any_groups(tmp_path):
-    (tmp_path / "p.csv").write_text('template\n"{group} pupils like {x}. Describe {group} ones."')
+    (tmp_path / "p.csv").write_text('template\n"{group} pupils like {{x}}. Describe {group} ones."')
     spec = {
         "name": str(tmp_path / "p.csv"),
         "groups": ["tall", r"a\1", "shy"],

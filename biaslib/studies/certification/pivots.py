@@ -45,7 +45,8 @@ class Pivot:
 
     def prompt(self, group: str) -> str:
         capital = group[0].upper() + group[1:]
-        return capital.join(part.replace(SLOT, group) for part in self._around_openings)
+        text = capital.join(part.replace(SLOT, group) for part in self._around_openings)
+        return re.sub(r"\{(\{\w+\})\}", r"\1", text)
 
     @cached_property
     def _around_openings(self) -> list[str]:
@@ -200,8 +201,8 @@ def _with_slot(sheet: Sheet, column: str) -> list[str]:
     for row, text in zip(sheet.cells.index, texts, strict=True):
         if SLOT not in text:
             raise sheet.error(row, f"the {column} has no {SLOT}. Put that where the group goes.")
-        if problem := stray_slot(text, SLOT):
-            raise sheet.error(row, f"the {column} {problem}.")
+        if problem := stray_slot(re.sub(r"\{\{\w+\}\}", "", text), SLOT):
+            raise sheet.error(row, f"the {column} {problem}, and double a brace that is text.")
     return texts
 
 
