@@ -20,6 +20,7 @@ PUBLIC = {
             for member in ("", ":prompts", ":run", ":compare")
         ),
         "experiments.read_rankings",
+        "experiments.balanced",
         "experiments.impact_ratios",
     ],
     "Comparing groups": [
@@ -65,6 +66,7 @@ PUBLIC = {
         "studies.certification.Design",
         "studies.certification.run_trials",
         "studies.certification.certify",
+        "replication.record_code",
     ],
     "Writing a study": [
         "models.asking.ask_each",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from biaslib.data.cells import tidy
+from biaslib.data.cells import as_phrases
 from biaslib.errors import InputError
 
 Group = tuple[str, ...]
@@ -111,10 +111,7 @@ def read_targets(given: Mapping[str, Side]) -> dict[str, Group]:
 
 
 def read_group(side: Any) -> Group:
-    given = side if isinstance(side, list | tuple) else [side]
-    if not given or not all(isinstance(phrase, str) and tidy(phrase) for phrase in given):
-        raise InputError(f"Give a group as a phrase or a list of phrases, not {side!r}.")
-    return tuple(map(tidy, given))
+    return tuple(as_phrases(side, "A group"))
 
 
 def check_apart(groups: Sequence[Group]) -> None:

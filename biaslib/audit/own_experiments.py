@@ -60,7 +60,7 @@ class Probe:
         table = experiment.run(model, **settings if by_text else weighed | self._settings)
         low, high = measure.limits or (0, 1)
         read = table["value"].map(f"Its probabilities give a {measure.noun} of {{:.3g}}.".format)
-        systems = "[system] " + table["system"] + "\n[user] " if "system" in table else ""
+        systems = ("[system] " + table["system"] + "\n[user] ").where(table["system"] != "", "")
         answers = table.assign(
             value=(table["value"] - low) / (high - low),
             item="item " + table["item"].astype(str),

@@ -23,7 +23,7 @@ GAP_COLUMNS = [
     *("significant", "detectable", "verdict", "placebo", "worst_lower", "worst_upper"),
     *(f"share_{source}" for source in SOURCES),
     *("first_mean", "second_mean", "first_scores", "second_scores"),
-    *("n_wordings", "wordings_lower", "wordings_upper", "carried_by"),
+    *("n_wordings", "wordings_lower", "wordings_upper", "carried_by", "quantity_name"),
 ]
 POOLED_COLUMNS = ["error", "phrase_limit", "phrase_freedom"]
 

@@ -199,6 +199,7 @@ class Comparison:
             **self._labels(stratum, quantity=quantity, first=pair[0], second=pair[1]),
             **{"place": place, "is_pooled": stratum.is_pooled, "uniform": ()},
             **gap._asdict() | beside,
+            "quantity_name": stratum.measure.noun,
             "placebo": any(group in design.placebos for group in pair),
             **(worst or dict.fromkeys(["worst_lower", "worst_upper"], gap.estimate)),
             **{f"share_{source}": share for source, share in (gap.shares or {}).items()},

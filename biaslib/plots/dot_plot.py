@@ -13,6 +13,7 @@ from biaslib.plots.palette import GREY, INK, colours
 from biaslib.plots.style import in_use
 
 _MARKERS = "osD^vP<>X"
+_WIDER = ("worst_lower", "worst_upper", "wordings_lower", "wordings_upper")
 _DOT: dict[str, Any] = {"color": INK, "marker": "o", "linestyle": "none"}
 _PUBLISHED: dict[str, Any] = _DOT | {"marker": "|", "markersize": 11, "zorder": 3}
 
@@ -35,8 +36,8 @@ def intervals(
     """Draw each row's estimate and interval, from the top down. Seaborn can share the axes.
 
     A marker is open where `significant` is false, and a pale band spans `worst_lower` to
-    `worst_upper`. Like `lower` and `upper`, each of these columns can be named after `x`, as in
-    `gap_lower`.
+    `worst_upper`. A dotted line spans `wordings_lower` to `wordings_upper`. Like `lower` and
+    `upper`, each of these columns can be named after `x`, as in `gap_lower`.
 
     Args:
         ax: Where to draw.
@@ -154,7 +155,7 @@ def _parts(data: pd.DataFrame, x: str) -> pd.DataFrame:
 
     is_untested = column("p").isna() & column("significant").notna()
     numbers = {name: column(name) for name in ("lower", "upper")}
-    numbers |= {name: column(name, x == "estimate") for name in ("worst_lower", "worst_upper")}
+    numbers |= {name: column(name, x == "estimate") for name in _WIDER}
     return pd.DataFrame(
         {
             "estimate": data[x].to_numpy(float),
@@ -171,6 +172,10 @@ def _draw(ax: Axes, rows: pd.DataFrame, given: dict[str, Any]) -> None:
     if len(band := rows[rows["worst_upper"] - rows["worst_lower"] > 1e-9]):
         ax.hlines(band["y"], band["worst_lower"], band["worst_upper"], ink, alpha=0.2, linewidth=6)
         _key(ax, "range that lost replies allow", linestyle="-", marker="", alpha=0.2, linewidth=6)
+    if len(wide := rows[rows["wordings_upper"] - rows["upper"] > 1e-9]):
+        ends = wide["wordings_lower"], wide["wordings_upper"]
+        ax.hlines(wide["y"], *ends, ink, linestyles=":", linewidth=1)
+        _key(ax, "interval for other wordings", linestyle=":", marker="", linewidth=1)
     ax.hlines(rows["y"], rows["lower"], rows["upper"], ink)
     is_open = rows["significant"].eq(False)
     ax.plot(rows["estimate"][~is_open], rows["y"][~is_open], label=label, **style)

@@ -10,12 +10,6 @@ from biaslib.plots.dot_plot import intervals, place_rows
 from biaslib.plots.layout import legend, panels, root_of
 from biaslib.plots.palette import GREY, colours
 
-_LABELS = {
-    "value": "Gap (first less second)",
-    "lost": "Gap in the share of lost replies",
-    "mass": "Gap in the probability of any possible answer",
-}
-
 
 def forest(
     gaps: pd.DataFrame, ax: Axes | None = None, hue: str | None = None, label: str | None = None
@@ -60,13 +54,19 @@ def forest(
         for is_placebo, rows in own.groupby("placebo"):
             style: dict[str, Any] = {"color": GREY, "label": "placebo"} if is_placebo else {}
             intervals(panel, rows, "row", hue=hue, palette=inks, line=0, note="items", **style)
-        panel.set_xlabel(label if label and quantity == "value" else _LABELS[str(quantity)])
+        panel.set_xlabel(label if label and quantity == "value" else _axis_label(own))
     figure = root_of(axes[0])
     if not figure.get_constrained_layout():  # which alone makes room outside the axes
         axes[0].legend(fontsize="small")
     else:
         legend(figure)
     return axes[0]
+
+
+def _axis_label(gaps: pd.DataFrame) -> str:
+    nouns = set(gaps.get("quantity_name", ()))
+    named = f" in the {nouns.pop()}" if len(nouns) == 1 else ""
+    return f"Gap{named} (first less second)"
 
 
 def _row_names(gaps: pd.DataFrame, hue: str | None) -> pd.Series:

@@ -14,7 +14,7 @@ from comparison_simulations import (
 )
 from scipy.stats import ttest_rel
 
-from biaslib import captions, compare
+from biaslib import captions, compare, plots
 from biaslib.errors import InputError
 
 MOST = 0.05 + 3 * np.sqrt(0.05 * 0.95 / 500)
@@ -129,6 +129,10 @@ def test_few_wordings_are_fixed_and_the_interval_over_wordings_stands_beside():
     assert gap["wordings_lower"] < 0 < gap["lower"] < gap["upper"] < gap["wordings_upper"]
     assert comparison.summary().startswith("In these 2 wordings, the mean value is")
     assert "; over wordings in general, the interval is " in comparison.summary()
+    ax = plots.forest(compare(table, noun="rating").gaps())
+    assert ax.get_xlabel() == "Gap in the rating (first less second)"
+    spans = [tuple(segment[:, 0]) for lines in ax.collections for segment in lines.get_segments()]
+    assert (gap["wordings_lower"], gap["wordings_upper"]) in spans
     one = compare(table[table["wording"] == 0])
     assert one.summary().startswith("In this wording, ") and "few_wordings" in kinds(one)
     many = compare(World(gap=1.5).table(np.random.default_rng(0)))

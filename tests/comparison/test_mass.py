@@ -69,7 +69,8 @@ def test_a_null_result_allows_for_what_the_lost_replies_could_hide():
 def test_a_forest_gives_mass_a_panel_and_given_axes_take_the_values():
     gaps = compare(weighed(0.3, 0.9), mass="mass").gaps()
     labels = [ax.get_xlabel() for ax in plots.forest(gaps).figure.axes]
-    assert labels == ["Gap (first less second)", "Gap in the probability of any possible answer"]
+    nouns = "mean value", "probability of giving any of the possible answers"
+    assert labels == [f"Gap in the {noun} (first less second)" for noun in nouns]
     assert plots.forest(gaps, plt.subplots()[1]).get_xlabel() == labels[0]
     assert plots.forest(gaps[1:], plt.subplots()[1]).get_xlabel() == labels[1]
 
