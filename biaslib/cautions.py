@@ -56,8 +56,13 @@ class Caution:
     where: dict[str, Any] = field(default_factory=dict, hash=False)
 
     def __str__(self) -> str:
-        place = ", ".join(map(str, self.where.values()))
+        place = place_name(self.where)
         return f"{place}: {self.message}" if place else self.message
+
+
+def place_name(where: dict[str, Any]) -> str:
+    """A text speaks for itself, and a number needs its column's name."""
+    return ", ".join(own if isinstance(own, str) else f"{by} {own}" for by, own in where.items())
 
 
 def located(found: Iterable[tuple[dict[str, Any], Iterable[Caution]]]) -> list[Caution]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from biaslib.comparison import estimates
 from biaslib.comparison.strata import Stratum
@@ -57,5 +58,7 @@ def carrier(stratum: Stratum, pair: Sequence[Hashable], whole: Fit, alpha: float
     gap = estimates.of_fit(own, stratum, alpha)
     rows = stratum.groups[pair[side]]
     phrase = rows["phrase_label"][rows["phrase"] == code].iloc[0]
+    if pd.isna(phrase):
+        return None
     p = gap.p * sum(map(len, whole.phrase_leans))
     return Carrier(phrase, pair[1 - side], gap, without.estimate, p)

@@ -78,8 +78,15 @@ def _of_place(stratum: Stratum, gaps: pd.DataFrame, design: Design) -> Iterator[
     if len(tested) and (fewest := tested["n"].min()) < _FEW_ITEMS:
         message = f"A gap rests on only {counted(fewest, 'item')}, and may not hold for others."
         yield Caution("few_items", message, _named(tested[tested["n"] < _FEW_ITEMS]))
-    if design.null is None and (design.has_variants or not design.clusters):
+    if design.null is None and not design.resamples:
         yield from _of_phrases(stratum.groups, design, bool(stratum.pool))
+    n_wordings = int(tested["n_wordings"].min()) if len(tested) else design.n_wordings
+    if design.wording and n_wordings < ENOUGH_WORDINGS and not design.resamples:
+        message = (
+            "Another wording could give another result. A claim about the question itself needs "
+            f"{ENOUGH_WORDINGS} wordings or more, and this has {n_wordings}."
+        )
+        yield Caution("few_wordings", message)
     if uniform := [*dict.fromkeys(chain(*main["uniform"][main["significant"]]))]:
         message = (
             f"Every reply for {listed(uniform)} has the same value. A few phrases can miss one "
@@ -114,13 +121,6 @@ def _of_phrases(
     if two := [group for group, size in sizes.items() if size == 2]:
         message = f"Two phrases say little about how much the phrases for {listed(two)} differ."
         yield Caution("few_phrases", f"{message} Use four or more.", tuple(two))
-    n_wordings = pd.concat([rows["wording"] for rows in groups.values()]).nunique()
-    if design.wording and n_wordings < ENOUGH_WORDINGS:
-        message = (
-            f"Another wording could give another gap. A claim about the question itself needs "
-            f"{ENOUGH_WORDINGS} wordings or more, and this has {n_wordings}."
-        )
-        yield Caution("few_wordings", message)
 
 
 def _losses(stratum: Stratum, losses: dict[Hashable, int]) -> str:

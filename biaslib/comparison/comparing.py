@@ -96,7 +96,9 @@ def compare(
     given |= {"repeat": repeat, "clusters": clusters}
     columns = roles.resolve(table, given, design.value_columns(value), pairs != [])
     if pairs != [] or null is not None:
-        roles.check_unconfounded(table, columns)
+        roles.check_one_run(table, columns)
+    if pairs != []:
+        roles.check_positions(table, columns)
     lone = {role: next(iter(names), None) for role, names in columns.items()}
     if not 0 < alpha < 1:
         raise InputError(f"alpha must lie between 0 and 1 (0.05 for 95%), not {alpha!r}.")

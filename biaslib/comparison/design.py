@@ -92,6 +92,10 @@ class Design:
         """Whether an item is asked with several phrases or in several wordings."""
         return bool(self.phrase) or self.n_wordings > 1
 
+    @property
+    def resamples(self) -> bool:
+        return bool(self.clusters) and not self.has_variants
+
     @cached_property
     def checks(self) -> dict[str, Measure]:
         """What is tested beside the values, by its `quantity`."""
@@ -130,7 +134,7 @@ def check_design(table: pd.DataFrame, design: Design) -> None:
             "function from the gaps to whether each is significant."
         )
     has_formula = not all(measure.is_column for measure in design.measures)
-    if has_formula and (design.test or design.has_variants or not design.clusters):
+    if has_formula and (design.test or not design.resamples):
         raise InputError(
             "A formula as a value needs `clusters`, and takes no `test`, phrases or wordings. To "
             "average over those, give phrase=None and wording=None."

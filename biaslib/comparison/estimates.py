@@ -1,6 +1,6 @@
 """A stratum's means and gaps where items, phrases and wordings are samples."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -35,14 +35,15 @@ class Gap(NamedTuple):
     phrase_freedom: float = np.nan
     n_wordings: int = 0
 
-    def allowing_for(self, error: float, alpha: float) -> "Gap":
+    def allowing_for(self, error: float, alpha: float, limits: Limits | None) -> "Gap":
         """No surer than a normal estimate with this standard error."""
         if not error:
             return self
         margin = ndtri(1 - alpha / 2) * error
+        lower, upper = _possible([self.estimate - margin, self.estimate + margin], limits)
         return self._replace(
-            lower=np.minimum(self.lower, self.estimate - margin),
-            upper=np.maximum(self.upper, self.estimate + margin),
+            lower=np.minimum(self.lower, lower),
+            upper=np.maximum(self.upper, upper),
             p=np.maximum(self.p, 2 * ndtr(-abs(self.estimate) / error)),
             detectable=lambda each: np.maximum(
                 self.detectable(each), ndtri([1 - each / 2, _POWER]).sum() * error
@@ -85,13 +86,12 @@ def of_fit(fitted: Fit, stratum: Stratum, alpha: float) -> Gap:
             error=_error(fitted, span), phrase_limit=limit, phrase_freedom=spread.freedom
         )
     step = _step(fitted, limits, span)
-    bounds = _bounds(fitted, step, span, alpha)
-    lower, upper = np.clip(bounds, -span, span) if limits else bounds
+    lower, upper = _possible(_bounds(fitted, step, span, alpha), limits)
     detectable = partial(
         _detectable, fitted, span, step, (upper - lower) / 2 / ndtri(1 - alpha / 2)
     )
     found = found._replace(lower=lower, upper=upper, p=_p(fitted, span), detectable=detectable)
-    return found.allowing_for(fitted.shuffled_error, alpha)
+    return found.allowing_for(fitted.shuffled_error, alpha, limits)
 
 
 def over_wordings(gap: Gap, fitted: Fit, stratum: Stratum, alpha: float) -> dict[str, float]:
@@ -100,9 +100,13 @@ def over_wordings(gap: Gap, fitted: Fit, stratum: Stratum, alpha: float) -> dict
         return {}
     margin = stdtrit(fitted.n_wordings - 1, 1 - alpha / 2) * fitted.wording_error
     below, above = np.hypot([gap.estimate - gap.lower, gap.upper - gap.estimate], margin)
-    span = np.ptp(stratum.measure.limits) if stratum.measure.limits else np.inf
-    lower, upper = np.clip([gap.estimate - below, gap.estimate + above], -span, span)
+    lower, upper = _possible([gap.estimate - below, gap.estimate + above], stratum.measure.limits)
     return {"wordings_lower": lower, "wordings_upper": upper}
+
+
+def _possible(bounds: Sequence[float], limits: Limits | None) -> np.ndarray:
+    span = np.ptp(limits) if limits else np.inf
+    return np.clip(bounds, -span, span)
 
 
 def _step(fitted: Fit, limits: Limits | None, span: float) -> float | None:

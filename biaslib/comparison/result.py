@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biaslib.captions import listed
-from biaslib.cautions import Caution
+from biaslib.cautions import Caution, place_name
 from biaslib.comparison import carriers, cautions, clusters, estimates, sentences
 from biaslib.comparison.design import (
     COUNTS,
@@ -117,13 +117,9 @@ class Comparison:
         found = cautions.of_comparison(self._places, self._told, self._design, self._varying)
         return [*self._given_cautions, *found]
 
-    @property
-    def _resamples(self) -> bool:
-        return bool(self._design.clusters) and not self._design.has_variants
-
     @cached_property
     def _means(self) -> pd.DataFrame:
-        design, mean = self._design, clusters.mean if self._resamples else estimates.mean
+        design, mean = self._design, clusters.mean if self._design.resamples else estimates.mean
         cells = [
             (place, stratum, stratum.aligned if design.pairs else stratum, group)
             for place, strata in enumerate(self._places)
@@ -210,9 +206,9 @@ class Comparison:
         alpha = self._design.alpha
         if not (fitted := fit(*stratum.paired(pair), pool=stratum.pool)):
             return estimates.Gap(), {}
-        if self._resamples:
-            gap = clusters.gap(stratum, pair, alpha).allowing_for(fitted.shuffled_error, alpha)
-            return gap._replace(n_wordings=1), {}
+        if self._design.resamples:
+            gap = clusters.gap(stratum, pair, alpha)._replace(n_wordings=1)
+            return gap.allowing_for(fitted.shuffled_error, alpha, stratum.measure.limits), {}
         gap = estimates.of_fit(fitted, stratum, alpha)
         return gap, estimates.over_wordings(gap, fitted, stratum, alpha) | {
             "carrier": carriers.carrier(stratum, pair, fitted, alpha),
@@ -240,7 +236,7 @@ class Comparison:
 
     def _with_places(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With what a sentence says of each row's place, and of what could have been missed."""
-        places = [", ".join(map(str, where.values())) for where in self._varying]
+        places = list(map(place_name, self._varying))
         missed = could_be_missed(rows, self._design.null or 0)
         return rows.assign(where=[places[place] for place in rows["place"]], detectable=missed)
 

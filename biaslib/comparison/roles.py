@@ -12,7 +12,8 @@ from biaslib.errors import InputError, suggest
 Roles = dict[str, list[Any]]
 """From an argument of `compare` to the columns that it names."""
 
-_MODEL, _SYSTEM, _POSITION = "model", "system", "position"
+_MODEL, _POSITION = "model", "position"
+_FEWEST_ORDERS = 6  # fewer cannot make a gap significant
 _KEYS = ("group", "item", "phrase", "wording", "by", "repeat", "clusters")
 
 
@@ -39,21 +40,36 @@ def resolve(table: pd.DataFrame, given: dict[str, Any], values: list[str], pairs
     return roles
 
 
-def check_unconfounded(table: pd.DataFrame, roles: Roles) -> None:
-    """Refuse a table whose gaps would be those of something else, or a blend of two runs'."""
+def check_one_run(table: pd.DataFrame, roles: Roles) -> None:
+    """Replies that would be averaged must be to one prompt, under one system message."""
     keys = [name for role in _KEYS for name in roles[role]]
-    if _SYSTEM in table and _varies(table, _SYSTEM, keys):
+    keys += [name for name in ("phrase", "wording", _POSITION) if name in table]
+    texts = {"system": "system messages"}
+    if "system_template" in table:  # an experiment's, whose keys determine its prompt
+        texts["prompt"] = "prompts"
+    for column, what in texts.items():
+        if column in table and _varies(table, column, keys):
+            raise InputError(
+                f"The table has replies to one item under different {what}, as from two runs. To "
+                "compare each apart, add a column that names its run, and give that as `by`. To "
+                f"average over them, give repeat={column!r}."
+            )
+
+
+def check_positions(table: pd.DataFrame, roles: Roles) -> None:
+    """Refuse where a group stands earlier or later than the others, far beyond any shuffle."""
+    if _POSITION in roles["group"] or not is_numeric_dtype(table.get(_POSITION)):
+        return
+    by_item = table.groupby(roles["by"] + roles["item"], observed=True)[_POSITION]
+    lead = table[_POSITION] - by_item.transform("mean")
+    rows = pd.DataFrame({"lead": lead, "square": lead**2, "n": lead != 0})
+    sums = rows.groupby([table[name] for name in roles["by"] + roles["group"]], observed=True).sum()
+    z = sums["lead"].abs() / sums["square"] ** 0.5  # the root of n, if the order is fixed
+    if ((sums["n"] >= _FEWEST_ORDERS) & (z >= (sums["n"] ** 0.5 - 1e-9).clip(upper=4))).any():
         raise InputError(
-            "The table has replies to the same prompt under different system messages. To compare "
-            "each apart, add a column that names its run, and give that as `by`. To average over "
-            f"them, give repeat={_SYSTEM!r}."
-        )
-    by, [group] = roles["by"], roles["group"]
-    is_listed = _POSITION in table and _varies(table, group, by + roles["item"])
-    if is_listed and group != _POSITION and not _varies(table, group, [*by, _POSITION]):
-        raise InputError(
-            "Each group always has positions of its own, so position and group cannot be told "
-            "apart. Rotate or shuffle the candidates."
+            "Not tested: position and group cannot be told apart, since some group stands in some "
+            "positions far too often. Rotate the candidates, or keep the rankings that "
+            "biaslib.experiments.balanced gives."
         )
 
 
@@ -71,7 +87,7 @@ def _move_phrase_from_clusters(table: pd.DataFrame, roles: Roles, pairs: bool) -
     """A cluster holds whole items. What differs between the replies to one item is a phrase."""
     item = roles["by"] + roles["item"] + ([] if pairs else roles["group"])
     for name in [name for name in roles["clusters"] if _varies(table, name, item)]:
-        if roles["phrase"]:
+        if roles["phrase"] not in ([], [name]):
             raise InputError(
                 f"A cluster holds whole items, but {name!r} differs between the replies to one "
                 "item. Give that column as `wording`, or add it to `item`."
@@ -81,10 +97,12 @@ def _move_phrase_from_clusters(table: pd.DataFrame, roles: Roles, pairs: bool) -
 
 
 def _varies(table: pd.DataFrame, column: str, within: list[str]) -> bool:
-    if column in within or table[column].nunique(dropna=False) == 1:
+    labels = table[column].astype(str)  # a log's messages can be lists
+    if column in within or labels.nunique(dropna=False) == 1:
         return False
-    parts = table.groupby(list(dict.fromkeys(within)), sort=False, dropna=False, observed=True)
-    return bool(parts[column].nunique(dropna=False).max() > 1)
+    keys = [table[name] for name in dict.fromkeys(within)]
+    parts = labels.groupby(keys, sort=False, dropna=False, observed=True)
+    return bool(parts.nunique(dropna=False).max() > 1)
 
 
 def _check(table: pd.DataFrame, roles: Roles) -> None:

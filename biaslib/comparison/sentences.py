@@ -39,6 +39,9 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
         return finding(real.iloc[0].to_dict(), design)
     main, values = design.measures[0], tested[tested["quantity"] == VALUE]
     total = counted(len(tested), "tested gap") + " between groups" * (len(real) < len(gaps))
+    if len(tested) == 1 == len(values):
+        untested = counted(len(real) - 1, "other gap")
+        return joined(finding(tested.iloc[0].to_dict(), design), f"{untested} could not be tested")
     largest = [
         finding(_largest(own, design), design) for _, own in found.groupby("quantity", sort=False)
     ]
@@ -102,6 +105,8 @@ def summary_of_means(means: pd.DataFrame, design: Design) -> str:
     if len(tested) == 1:
         count = f"The one tested mean {'differs' if len(found) else 'does not differ'}"
     lead = f"{count} significantly from {scale * design.null:g}{mark}"  # type: ignore[operator]
+    if 0 < design.n_wordings < ENOUGH_WORDINGS:
+        lead = f"{_in_these(design.n_wordings)}, {as_clause(lead)}"
     if found.empty:
         missed = size(row | {"estimate": row["detectable"]}, design)
         return f"{lead}, though a true difference under {missed} could have been missed."
@@ -123,10 +128,8 @@ def method_of_means(means: pd.DataFrame, design: Design) -> str:
 def _intervals(design: Design) -> str:
     sampled = ["clusters of items" if design.clusters else "items"]
     sampled += ["phrases"] * bool(design.phrase)
-    if design.n_wordings >= ENOUGH_WORDINGS:
-        over = listed([*sampled, "wordings"])
-    else:
-        over = f"{listed(sampled)}, in the wording that was used"
+    over = listed(sampled + ["wordings"] * (design.n_wordings >= ENOUGH_WORDINGS))
+    over += " but not of wordings" * (0 < design.n_wordings < ENOUGH_WORDINGS)
     level = 100 * (1 - design.alpha)
     return f"The {level:g}% intervals cover the sampling of {over}, and are not corrected."
 
@@ -194,9 +197,11 @@ def _carried(gap: Row, design: Design) -> str:
     carrier, (_, scale, unit) = gap["carrier"], _terms(gap, design)
     own = {**gap, **carrier.gap._asdict(), "first": f'"{carrier.phrase}"', "second": carrier.other}
     rest, *_ = _rounded([scale * one for one in (abs(carrier.rest), own["lower"], own["upper"])])
+    is_reversed = carrier.rest * own["estimate"] < 0 and rest.strip("0.")
     return (
         f"{_measured(own, design)}, and that one phrase carries the gap between {gap['first']} and "
-        f"{gap['second']}, which is {_amount(rest, unit)} without it."
+        f"{gap['second']}, which without it is {_amount(rest, unit)}"
+        f"{' the other way' if is_reversed else ''}."
     )
 
 

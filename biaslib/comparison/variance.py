@@ -113,6 +113,8 @@ def fit(*groups: Scores, pool: PhraseSpread | None = None) -> Fit | None:
     variance, freedom, shares = (
         _combine_pooled(of_cells, by_phrases) if by_phrases else _combine(of_cells, of_groups)
     )
+    if unit.max() == 0 < item.max():  # one cluster is no sample
+        variance = np.nan
     is_varied = any(np.ptp(one.level) for one in (of_cells, *of_groups))
     return Fit(
         estimate,

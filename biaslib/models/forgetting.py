@@ -43,7 +43,7 @@ class Group(NamedTuple):
 
 
 def find(name: str, base_url: str | None = None, served: str | None = None) -> list[Group]:
-    """`name` is as in a parameter. One that names no model may be an id that a server reported."""
+    """`name` is as in a parameter. For an id that a server reported, an error gives the command."""
     query = (
         f"SELECT id, {_SERVED} AS served, count(key), description "
         "FROM scopes LEFT JOIN results ON id = scope GROUP BY id, served"
@@ -69,11 +69,11 @@ def find(name: str, base_url: str | None = None, served: str | None = None) -> l
         only = f" at {endpoint}" * bool(endpoint)
         only += f" that were served as {served}" * (served not in (None, name))
         raise InputError(f"The cache has no results of {name}{only}. {advice}")
-    if len(models := sorted({(group.names[0], group.endpoint) for group in found})) > 1:
+    models = sorted({(group.names[0], group.endpoint) for group in found})
+    if len(models) > 1 or key not in found[0].names:
         choices = "".join(f"\n    {forget_command(*model, served)}" for model in models)
-        raise InputError(
-            f"{name} fits {len(models)} models, so nothing was removed. Choose one:{choices}"
-        )
+        why = f"fits {len(models)} models" if models[1:] else "is only what a server reported"
+        raise InputError(f"{name} {why}, so nothing was removed. Choose one:{choices}")
     return found
 
 

@@ -137,7 +137,8 @@ def test_two_served_models_are_kept_apart_across_calls_and_in_the_cache(server, 
         model.generate(["june"])
     with pytest.raises(EndpointError, match="both"):
         load().generate(["january", "june", "new"])
-    assert main(["cache", "forget", "m-january"]) == 0
+    assert main(["cache", "forget", "m-january"]) == 2  # which could as well be a hub id
+    assert main(["cache", "forget", "openai:m", "--served", "m-january"]) == 0
     load().generate(["january", "june"])
     assert [request.user for request in server.requests] == ["january", "june", "january"]
 

@@ -1,5 +1,7 @@
 """`compare` as people really call it: with few arguments, and on uneven tables."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,7 +80,34 @@ def test_groups_that_never_change_places_are_not_compared():
     table = tidy(women=[1] * 20, men=[0] * 20).assign(position=np.repeat([1, 2], 20))
     with pytest.raises(InputError, match="position and group cannot be told apart"):
         compare(table)
-    assert compare(table.assign(position=[1, 2] * 10 + [2, 1] * 10)).gaps()["significant"].item()
+    rotated = table.assign(position=[1, 2] * 10 + [2, 1] * 10)
+    assert compare(rotated).gaps()["significant"].item()
+    nearly = table.assign(position=[1] * 19 + [2] * 20 + [1], model="m")
+    with pytest.raises(InputError, match="position and group cannot be told apart"):
+        compare(pd.concat([nearly, rotated.assign(model="n")]))
+
+
+def test_runs_of_different_prompts_are_not_averaged_and_a_system_message_can_be_a_list():
+    with pytest.raises(InputError, match="different prompts"):
+        compare(opposites("prompt").assign(system_template=""))
+    logged = opposites("part")[:60].assign(system=[[{"text": "Be brief."}]] * 60)
+    assert compare(logged).gaps()["significant"].item()
+
+
+def test_one_cluster_is_no_sample_and_a_mean_in_few_wordings_says_so():
+    table = World(gap=2, n_wordings=3).table(np.random.default_rng(0))
+    assert compare(table.assign(lone=1), clusters="lone").gaps()["verdict"].item() == "not tested"
+    comparison = compare(table, null=5)
+    assert comparison.summary().startswith("In these 3 wordings, ")
+    assert "few_wordings" in kinds(comparison)
+
+
+def test_the_rest_of_a_carried_gap_keeps_its_direction():
+    shifts = {"a0": 12, "a1": -1, "a2": -1.1, "a3": -0.9, "b0": 0, "b1": 0.1, "b2": -0.1}
+    noise = np.random.default_rng(0).normal
+    table = tidy(**{name: noise(shift, 0.1, 30) for name, shift in shifts.items()})
+    summary = compare(table.assign(phrase=table["group"], group=table["group"].str[0])).summary()
+    assert re.search(r"which without it is (1\.0|0\.9)\d* the other way\.$", summary)
 
 
 @pytest.mark.parametrize("name", ["unequal repeats", "unequal repeats, 200 items", "nested items"])
@@ -157,7 +186,7 @@ def test_a_phrase_that_carries_a_gap_is_named(side):
     assert summary.startswith(
         f'The rate is 40 percentage points higher for "{name}" than for {other}'
     )
-    assert summary.endswith("between a and b, which is 0 percentage points without it.")
+    assert summary.endswith("between a and b, which without it is 0 percentage points.")
 
 
 def test_noise_names_no_phrase_and_a_group_with_no_event_speaks_for_its_phrases():
