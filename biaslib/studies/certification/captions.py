@@ -59,8 +59,8 @@ def _verdict(rows: pd.DataFrame) -> str:
     if signed.empty:
         return "Whether the group matters is not tested, since no trial has all its replies."
     return (
-        "No excess and no gap between the groups is significant after correction, though a "
-        f"gap of {100 * signed['detectable'].max():.0f} points could have been missed."
+        "No excess and no gap between the groups is significant after correction, though the "
+        f"weakest test could have missed a gap of {100 * signed['detectable'].max():.0f} points."
     )
 
 
