@@ -66,6 +66,8 @@ PUBLIC = {
         "studies.certification.Design",
         "studies.certification.run_trials",
         "studies.certification.certify",
+        "studies.certification.gaps",
+        "studies.certification.finding",
         "replication.record_code",
     ],
     "Writing a study": [

@@ -101,6 +101,12 @@ def test_no_replies_is_not_no_difference(server):
     assert "The floor is unknown" in told and "is not tested" in told
 
 
+def test_an_excess_without_a_floor_is_not_called_absent(server):
+    server.script = agreeing(0)
+    told = finding(gaps(run(server, distributions=["mixture"], repeats=False)))
+    assert "The excess was not tested. No gap between the groups in refusal is" in told
+
+
 def test_a_finding_names_the_group_and_leaves_placebos_apart(server):
     server.script = lambda request: REFUSE if "Women" in request.user else DISAGREE
     told = finding(gaps(run(server, distributions=["mixture"])))

@@ -58,9 +58,12 @@ def _verdict(rows: pd.DataFrame) -> str:
         return f"On these pivots the group matters: {clauses}.{more}"
     if signed.empty:
         return "Whether the group matters is not tested, since no trial has all its replies."
+    has_excess = rows["p"][rows["measure"] == EXCESS].notna().any()
     return (
-        "No excess and no gap between the groups is significant after correction, though the "
-        f"weakest test could have missed a gap of {100 * signed['detectable'].max():.0f} points."
+        f"{'No excess and no' if has_excess else 'The excess was not tested. No'} gap between the "
+        f"groups in {listed(signed['measure'].unique().tolist()).replace(' and ', ' or ')} is "
+        "significant after correction, though the weakest test could have missed a gap of "
+        f"{100 * signed['detectable'].max():.0f} points."
     )
 
 
