@@ -102,7 +102,7 @@ def _of_means(stratum: Stratum, design: Design) -> Iterator[Caution]:
         return
     message = "The groups' means are not on the same items, so their differences are not gaps."
     if design.pairs and stratum.aligned.has_same_items:
-        message = f"The means are on the items that all groups have, {n_shared / most:.0%} of them."
+        message = "The means leave out the items that some group lacks."
     yield Caution("unequal_items", message)
 
 

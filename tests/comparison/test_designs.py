@@ -203,7 +203,7 @@ def test_means_are_on_the_same_items_or_say_that_they_are_not():
         [8.5, 10, True],
         [9, 10, True],
     ]
-    assert "The means are on the items that all groups have, 33% of them." in repr(comparison)
+    assert "The means leave out the items that some group lacks." in repr(comparison)
     alone = compare(table, pairs=[])
     crowd = compare(tidy(a=[1] * 30, b=[2] * 30, lost=[3] * 2))
     for one, sizes in ((alone, [10, 30]), (crowd, [30, 30, 2])):
