@@ -124,7 +124,7 @@ def test_a_planted_expert_is_found_and_a_failure_is_counted_for_its_role(server)
     assert f"Counted as wrong, of {len(table)} replies: 19 refused" in impersonation.describe_quiz(
         table
     )
-    assert "Replies were lost for placebo (1 of 20)." in repr(comparison)
+    assert "Replies were lost for placebo (1 of 20, mostly error)." in repr(comparison)
 
 
 def test_a_role_that_is_always_cut_short_stops_the_run(server):
