@@ -115,15 +115,21 @@ def _cache(args: argparse.Namespace) -> None:
 
 
 def _import(files: list[Path], choice: Choice) -> None:
-    exported, problems = list(filter(cache_files.is_exported, files)), []
-    merges = [partial(cache_files.merge, file) for file in exported]
-    if returned := [file for file in files if file not in exported]:
-        merges.append(partial(batches.merge, returned))
-    for merge in merges:
+    """A bad file keeps no other out. A batch's outputs are read together."""
+    returned, problems = [], []
+    for file in files:
         try:
-            print(merge(choice))
+            if cache_files.is_exported(file):
+                print(cache_files.merge(file, choice))
+            else:
+                returned.append(file)
         except InputError as error:
             problems.append(str(error))
+    try:
+        if returned:
+            print(batches.merge(returned, choice))
+    except InputError as error:
+        problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems))
 
