@@ -128,7 +128,7 @@ def test_a_bad_file_does_not_keep_the_others_out(tmp_path, monkeypatch, capsys):
     main(["cache", "export", good])
     monkeypatch.setenv("BIASLIB_CACHE", str(tmp_path / "other"))
     assert main(["cache", "import", str(tmp_path / "missing"), good]) == 2
-    assert "1 new results" in capsys.readouterr().out
+    assert "1 new result," in capsys.readouterr().out
 
 
 def test_what_is_fetched_runs_offline(project, pretrained, tmp_path, monkeypatch):
