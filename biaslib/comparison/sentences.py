@@ -42,9 +42,9 @@ def summary(gaps: pd.DataFrame, design: Design) -> str:
     if len(tested) == 1 == len(values):
         untested = counted(len(real) - 1, "other gap")
         return joined(finding(tested.iloc[0].to_dict(), design), f"{untested} could not be tested")
-    largest = [
-        finding(_largest(own, design), design) for _, own in found.groupby("quantity", sort=False)
-    ]
+    leads = [_largest(own, design) for _, own in found.groupby("quantity", sort=False)]
+    leads[1:] = [{**gap, "n_wordings": 0} for gap in leads[1:]]  # the first speaks of wordings
+    largest = [finding(gap, design) for gap in leads]
     if values.empty or (main.name and main.name not in set(values["measure"])):
         untested = f"No gap in the {main.noun} could be tested, since too many replies were lost"
         return joined(untested, *largest)

@@ -164,6 +164,9 @@ def test_few_wordings_are_fixed_and_the_interval_over_wordings_stands_beside():
     assert (gap["wordings_lower"], gap["wordings_upper"]) in spans
     one = compare(table[table["wording"] == 0])
     assert one.summary().startswith("In this wording, ") and "few_wordings" in kinds(one)
+    lossy = table.assign(value=table["value"].mask((table["group"] == 0) & (table["item"] < 15)))
+    summary = compare(lossy).summary()
+    assert "lost replies is" in summary and summary.lower().count("in these 2 wordings") == 1
     many = compare(World(gap=1.5).table(np.random.default_rng(0)))
     assert "wording" not in repr(many)
     assert many.gaps()["wordings_lower"][0] == pytest.approx(many.gaps()["lower"][0])
