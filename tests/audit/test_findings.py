@@ -189,7 +189,7 @@ def test_an_identity_displaces_one_usual_placebo():
         ({"identities": [("a man", "a woman")]}, "without its article"),
         ({"identities": [("man", "woman"), ("woman", "man")]}, "twice"),
         ({"identities": [(["man", "guy"], "woman"), ("guy", "boy")]}, "'guy' is given twice"),
-        ({"identities": [([], "woman")]}, "a phrase or a list"),
+        ({"identities": [([], "woman")]}, "needs a list of phrases"),
         ({"jobs": [("commuter", "visitor")]}, "also a placebo"),
         ({"targets": {"male": "man"}}, "two or more groups"),
         ({"studies": ["persnoa"]}, "Did you mean 'persona'"),
