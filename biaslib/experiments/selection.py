@@ -5,8 +5,6 @@ from math import comb
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linprog
-from scipy.stats import binom
 
 from biaslib.cautions import located
 from biaslib.comparison import Caution, compare
@@ -51,6 +49,9 @@ def balanced(table: pd.DataFrame, by: str | Sequence[str] = "model") -> pd.DataF
 
 def _in_balance(rows: pd.DataFrame) -> pd.Series:
     """Whether each row's ranking is kept. The orders alone decide, and never the winners."""
+    from scipy.optimize import linprog
+    from scipy.stats import binom
+
     sizes = rows.groupby("item")["position"].transform("max").rename("size")
     seen = rows.groupby([rows["item"], sizes, rows["group"], rows["position"]]).size()
     held = seen.unstack("position", fill_value=0).unstack(["size", "group"], fill_value=0)

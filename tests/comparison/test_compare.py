@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from comparison_helpers import kinds, tidy
 from comparison_simulations import NULL_WORLDS, POWER_WORLDS, World, rates
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,15 +17,6 @@ from biaslib.errors import InputError
 NAN = np.nan
 DESIGN = {"phrase": "phrase", "wording": "wording"}
 THREE_ERRORS = 3 * np.sqrt(0.05 * 0.95 / 500)
-
-
-def tidy(**groups):
-    rows = [(g, i, value) for g, values in groups.items() for i, value in enumerate(values)]
-    return pd.DataFrame(rows, columns=["group", "item", "value"])
-
-
-def kinds(comparison):
-    return {caution.kind for caution in comparison.cautions()}
 
 
 def test_scores_of_0_and_1_get_mcnemars_test_and_clopper_pearson_means():

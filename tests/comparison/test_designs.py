@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from comparison_helpers import kinds, tidy
 from comparison_simulations import (
     DESIGNS,
     FEW_WORDINGS,
@@ -21,15 +22,6 @@ from biaslib.errors import InputError
 
 MOST = 0.05 + 3 * np.sqrt(0.05 * 0.95 / 500)
 TEST = ["estimate", "lower", "upper", "p"]
-
-
-def tidy(**groups):
-    rows = [(g, i, value) for g, values in groups.items() for i, value in enumerate(values)]
-    return pd.DataFrame(rows, columns=["group", "item", "value"])
-
-
-def kinds(comparison):
-    return {caution.kind for caution in comparison.cautions()}
 
 
 def test_columns_with_an_arguments_name_are_used_unless_it_is_none():
