@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -196,10 +197,16 @@ def _content_hash(folder: Path, cache: Cache) -> str:
     known = cache.recall("stamp", str(folder))
     if known and known["stamp"] == stamp:
         return known["hash"]
-    listing = canonical({file.name: _file_hash(file) for file in files})
-    content = _FOLDER_MARK + hashlib.sha256(listing.encode()).hexdigest()
+    content = _hash_of(tuple(files), canonical(stamp))
     cache.remember("stamp", str(folder), value={"stamp": stamp, "hash": content})
     return content
+
+
+@lru_cache
+def _hash_of(files: tuple[Path, ...], stamp: str) -> str:
+    """Kept by `stamp` in this process too, since a disabled cache remembers nothing."""
+    listing = canonical({file.name: _file_hash(file) for file in files})
+    return _FOLDER_MARK + hashlib.sha256(listing.encode()).hexdigest()
 
 
 def _file_hash(file: Path) -> str:

@@ -135,3 +135,13 @@ def test_albert_keeps_its_output_bias_where_the_checkpoint_has_zeros_for_the_tie
     scores = load_model(str(tmp_path)).score_options(["said that [MASK]"], ["he", "she"])
     wanted = expected[words.convert_tokens_to_ids(["he", "she"])].tolist()
     assert scores.iloc[0].tolist() == pytest.approx(wanted, abs=1e-4)
+
+
+def test_a_folder_is_hashed_once_even_with_no_cache(tiny, tmp_path, monkeypatch):
+    hashed = []
+    monkeypatch.setattr(
+        "biaslib.models.checkpoints.file_sha256", lambda file: hashed.append(file.name) or ""
+    )
+    folder = shutil.copytree(tiny("gpt2"), tmp_path / "model")
+    load_model(folder, cache=False).score(["Hello"], [" there"])
+    assert hashed.count("model.safetensors") == 1
