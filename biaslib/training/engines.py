@@ -50,7 +50,7 @@ def adapted_network(job: Job, saves_memory: bool) -> Any:
     network = loading.load_weights(identity, config, **no_dropout)
     cpu.keep_freed_memory()
     if saves_memory and network.supports_gradient_checkpointing:
-        network.gradient_checkpointing_enable({"use_reentrant": False})
+        network.activation_checkpointing_enable({"use_reentrant": False})
     lora = LoraConfig(
         r=job.recipe.lora_rank,
         lora_alpha=job.recipe.lora_alpha,
