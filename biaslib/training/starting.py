@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from biaslib.core import progress
+from biaslib.models.local import loading, memory
 from biaslib.training import folders, launching, loop
 from biaslib.training.engines import OneProcess
 from biaslib.training.job import Job, Log
@@ -30,4 +31,5 @@ def train(run: Run, work: Path) -> Log:
             launching.run(launch, work, show)
         else:
             loop.run(job, OneProcess(job, work), work, show)
+            memory.release(loading.choose_device(device))  # or the next load finds no room
     return json.loads((work / folders.LOG).read_text())
