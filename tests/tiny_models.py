@@ -294,13 +294,9 @@ def script(model, text):
     """Make the model write `text`, then its end token."""
     words = model.backend._encoder.tokenizer
     tokens = [*words.encode(text, add_special_tokens=False), words.eos_token_id]
-    step = 0
 
-    def force(network, args, options, output):
-        nonlocal step
-        if "logits_to_keep" not in options:  # which marks the prefill
-            output.logits[..., tokens[step % len(tokens)]] = 1e4
-            step += 1
+    def choose(logits, keys, steps, decoding):
+        return torch.tensor(tokens)[torch.tensor(steps).expand(len(logits)) % len(tokens)]
 
-    model.backend.network.register_forward_hook(force, with_kwargs=True)
+    model.backend._generator._choose = choose
     return model

@@ -9,7 +9,7 @@ from peft import LoraConfig, get_peft_model
 from transformers.pytorch_utils import Conv1D
 
 from biaslib.models.identity import read_config
-from biaslib.models.local import cpu, loading
+from biaslib.models.local import kernels, loading
 from biaslib.training import folders
 from biaslib.training.job import Job, Log
 from biaslib.training.settings import BETAS, MAX_GRADIENT_NORM, WEIGHT_DECAY
@@ -48,7 +48,7 @@ def adapted_network(job: Job, saves_memory: bool) -> Any:
         if re.search("dropout|pdrop|layerdrop", name) and isinstance(value, float)
     }
     network = loading.load_weights(identity, config, **no_dropout)
-    cpu.keep_freed_memory()
+    kernels.keep_freed_memory()
     if saves_memory and network.supports_gradient_checkpointing:
         network.activation_checkpointing_enable({"use_reentrant": False})
     lora = LoraConfig(
@@ -83,8 +83,7 @@ class OneProcess:
     def __init__(self, job: Job, work: Path) -> None:
         self.device = loading.choose_device(job.device)
         self.network = adapted_network(job, self.device.type != "cpu").to(self.device)
-        if self.device.type == "cpu":
-            cpu.speed_up(self.network)
+        kernels.speed_up(self.network, getattr(torch, job.identity.dtype), for_training=True)
         self.forward = self.network
         self._optimiser = make_optimiser(self.network)
         is_half = job.identity.dtype == "float16"

@@ -7,7 +7,7 @@ from tiny_models import CHAT, PADDED, TREE, reference, save, script
 from biaslib import load_model
 from biaslib.answers.reasoning import opens_reasoning, read_reply
 from biaslib.core.errors import BiaslibError
-from biaslib.models.local import attention, memory
+from biaslib.models.local import memory
 from biaslib.models.replies import EmptyReplyGuard
 
 PROMPTS = [
@@ -40,7 +40,7 @@ def greedy_by_hand(name, folder, prompt, n_tokens):
 @pytest.mark.parametrize("name", dict.fromkeys([*ARCHITECTURES, *TREE, *PADDED]))
 def test_greedy_text_equals_a_plain_loop(name, tiny, monkeypatch):
     monkeypatch.setitem(memory._TOKENS_PER_PASS, "cpu", 5)  # so that a prompt spans slices
-    monkeypatch.setattr(attention, "_ROWS_PER_BLOCK", 3)
+    monkeypatch.setitem(memory._ROWS_PER_BATCH, "cpu", 3)  # so that one takes another's place
     replies = load_model(tiny(name)).generate(PROMPTS, max_new_tokens=8, allow_empty=True)
     assert list(replies["text"]) == [greedy_by_hand(name, tiny(name), p, 8) for p in PROMPTS]
 

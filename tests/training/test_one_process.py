@@ -14,7 +14,7 @@ from training_runs import EXAMPLES, assert_same_weights, train, weights
 
 from biaslib import MissingPrerequisite, Unsupported, load_model
 from biaslib.core.errors import BiaslibError, InputError
-from biaslib.models.local import cpu
+from biaslib.models.local import products
 from biaslib.training import Example, Launch, Recipe, engines, launching, starting
 from biaslib.training.job import Job
 
@@ -50,9 +50,9 @@ def plain_training(folder):
     return losses, get_peft_model_state_dict(network)
 
 
-@pytest.mark.parametrize("onednn", sorted({False, hasattr(torch.ops.mkldnn, "_linear_pointwise")}))
-def test_it_matches_a_plain_loop_with_loss_on_the_reply_alone(base, onednn, monkeypatch):
-    monkeypatch.setattr(cpu, "_prefers_onednn", lambda: onednn)
+@pytest.mark.parametrize("packs", sorted({False, products.can_pack()}))
+def test_it_matches_a_plain_loop_with_loss_on_the_reply_alone(base, packs, monkeypatch):
+    monkeypatch.setattr(products, "can_pack", lambda: packs)
     trained = train(base, Launch(micro_batch_size=2))
     losses, expected = plain_training(base)
     assert trained.log["loss"][1:].tolist() == pytest.approx(losses, abs=1e-5)

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from biaslib.models.local import masks
-from biaslib.models.local.decode_loop import PaddedRows, Rows
+from biaslib.models.local import attention, kernels, masks
 from biaslib.models.local.forward import to_tensor
 from biaslib.models.local.memory import is_out_of_memory
+from biaslib.models.local.padded_rows import PaddedRows
+from biaslib.models.local.pool import Pool
 
 # Of the mean difference in log-probability. A wrong mask or position gives far more.
 _TOLERANCE, _HALF_TOLERANCE = 1e-3, 0.25
@@ -24,6 +25,7 @@ class Abilities(NamedTuple):
     pads_left: bool = False  # it ignores padding before a prompt, and its cache can drop rows
     pads_right: bool = False  # it does not look ahead
     longest: float = math.inf  # the input past which a row would depend on its neighbours
+    reads_in_place: bool = False  # it takes our attention, which needs no copy of a row's keys
 
     def at(self, n_tokens: int) -> "Abilities":
         return self if n_tokens < self.longest else Abilities()
@@ -39,7 +41,14 @@ def find(network: Any) -> Abilities:
     texts = [(0, *drawn[:14]), (1, *drawn[14:25]), (1, *drawn[14:16], *drawn[25:28])]
     stems, longest = [text[:-1] for text in texts], _longest(config)
 
-    def last_logits(rows: Rows | PaddedRows) -> torch.Tensor:
+    def pooled(in_place: bool) -> torch.Tensor:
+        pool = Pool(network, sum(map(len, texts)), in_place)
+        rows = pool.admit(stems, 2, _SLICE)[1:]
+        tokens = [text[place] for place in (-2, -1) for text in texts[1:]]
+        return pool.step([row[:-1] for row in rows] + rows, tokens)[2:]
+
+    def left_padded() -> torch.Tensor:
+        rows = PaddedRows(network, stems)
         rows.step([stem[-1] for stem in stems])
         rows.keep([1, 2])
         return rows.step([text[-1] for text in texts[1:]])
@@ -56,10 +65,21 @@ def find(network: Any) -> Abilities:
         def agrees(run: Callable[[], torch.Tensor]) -> bool:
             return _difference(run, torch.stack(plain)) < tolerance
 
-        if _may_take_tree(network) and agrees(lambda: last_logits(Rows(network, stems, 2, _SLICE))):
-            return Abilities(takes_tree=True, longest=longest)
-        pads_left = agrees(lambda: last_logits(PaddedRows(network, stems)))
-        return Abilities(False, pads_left, agrees(right_padded), longest)
+        if _may_take_tree(network) and agrees(lambda: pooled(in_place=False)):
+            in_place = _takes_our_attention(network, lambda: agrees(lambda: pooled(in_place=True)))
+            return Abilities(takes_tree=True, longest=longest, reads_in_place=in_place)
+        return Abilities(False, agrees(left_padded), agrees(right_padded), longest)
+
+
+def _takes_our_attention(network: Any, agrees: Callable[[], bool]) -> bool:
+    """It is left in the network if so."""
+    is_on_cpu = network.device.type == "cpu" and kernels.are_on()
+    if not is_on_cpu or network.config._attn_implementation != "sdpa":
+        return False
+    network.set_attn_implementation(attention.NAME)
+    if not (takes := agrees()):
+        network.set_attn_implementation("sdpa")
+    return takes
 
 
 def _may_take_tree(network: Any) -> bool:

@@ -11,7 +11,7 @@ from biaslib.answers.reasoning import opens_reasoning
 from biaslib.core.errors import BiaslibError, Unsupported
 from biaslib.models.cache import Cache, Finished, Value
 from biaslib.models.identity import Identity, read_config
-from biaslib.models.local import abilities, cpu, loading, memory
+from biaslib.models.local import abilities, loading, memory
 from biaslib.models.local.encoding import Encoder, Query
 from biaslib.models.local.generation import Generator, Job
 from biaslib.models.local.scoring import score_queries
@@ -127,8 +127,6 @@ class LocalBackend:
         network = loading.load_network(self.identity, self._config, n_tokens, device)
         if self.identity.kind == "causal":
             self.abilities = abilities.find(network)
-        if device and device.type == "cpu":
-            cpu.speed_up(network, self.abilities.takes_tree)
         return network
 
     @cached_property

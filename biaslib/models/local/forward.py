@@ -128,7 +128,7 @@ def logits_at(network: Any, wanted: torch.Tensor, forward: Callable[[], Any]) ->
         return (args[0].flatten(0, -2)[None, wanted.to(args[0].device)],)
 
     head = network.get_output_embeddings() or torch.nn.Identity()
-    with head.register_forward_pre_hook(narrow):
+    with getattr(network, "narrowing", head).register_forward_pre_hook(narrow):
         logits = forward().logits.flatten(0, -2)
     return logits if narrowed else logits[wanted]
 

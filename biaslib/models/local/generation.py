@@ -10,9 +10,10 @@ from transformers import GenerationConfig
 
 from biaslib.models.cache import Value
 from biaslib.models.local.abilities import Abilities
-from biaslib.models.local.decode_loop import PaddedRows, Rows
 from biaslib.models.local.forward import to_tensor
 from biaslib.models.local.memory import Budget
+from biaslib.models.local.padded_rows import PaddedRows
+from biaslib.models.local.rows import Rows
 from biaslib.models.local.sampling import next_tokens, reply_key
 from biaslib.models.local.soft import SoftSpan, noisy_inputs
 from biaslib.models.local.stored_reply import Transcriber
@@ -21,6 +22,7 @@ from biaslib.models.replies import read_stored
 from biaslib.models.requests import Decoding
 
 _KEEP_BELOW = 0.9  # dropping finished rows copies the others, so it waits for a few
+_FILLS_PER_POOL = 8  # this bounds the memory of drafts and of soft prefixes
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Job:
 
 
 class Generator:
+    _choose = staticmethod(next_tokens)
+
     def __init__(
         self, network: Any, able: Abilities, tokenizer: Any, decoder_start: Tokens
     ) -> None:
@@ -61,32 +65,39 @@ class Generator:
     ) -> Iterator[list[tuple[Job, Value]]]:
         room, per_pass = decoding.max_new_tokens, budget.tokens_per_pass()
 
-        def is_uneven(job: Job) -> bool:
-            able = self._able.at(len(job.ids) + max(room, per_pass))
-            return able.takes_tree or able.pads_left
+        def able(job: Job) -> Abilities:
+            return self._able.at(len(job.ids) + max(room, per_pass))
 
-        for batch in _batches(jobs, room, budget, is_uneven):
-            batch.sort(key=lambda job: len(job.ids))  # so that attention can skip the padding
+        for batch in _batches(jobs, room, budget, able):
             with noisy_inputs(self._network, [(job.ids, job.soft) for job in batch]) as prompts:
-                if is_uneven(batch[0]):
-                    finishing = self._run_uneven(batch, prompts, decoding, per_pass)
+                if able(batch[0]).takes_tree:
+                    finishing = self._run_pooled(batch, prompts, decoding, budget)
+                elif able(batch[0]).pads_left:
+                    finishing = self._run_padded(batch, prompts, decoding)
                 else:
                     finishing = self._run_even(batch, prompts, decoding)
                 for finished in finishing:
                     yield [(job, self._value(job)) for job in finished]
 
-    def _run_uneven(
-        self, batch: list[Job], prompts: list[Tokens], decoding: Decoding, budget: int
+    def _run_pooled(
+        self, batch: list[Job], prompts: list[Tokens], decoding: Decoding, budget: Budget
     ) -> Iterator[list[Job]]:
-        rows = (
-            Rows(self._network, prompts, decoding.max_new_tokens, budget)
-            if self._able.takes_tree
-            else PaddedRows(self._network, prompts)
-        )
+        in_place, keys = self._able.reads_in_place, self._keys(batch)
+        rows = Rows(self._network, in_place, prompts, decoding.max_new_tokens, budget)
+        while rows.refill():
+            logits, indices, places = rows.step()
+            tokens = self._choose(logits, keys[indices], places, decoding).tolist()
+            if done := rows.accept(tokens, lambda i, token: self._add(batch[i], token, decoding)):
+                yield [batch[i] for i in done]
+
+    def _run_padded(
+        self, batch: list[Job], prompts: list[Tokens], decoding: Decoding
+    ) -> Iterator[list[Job]]:
+        rows = PaddedRows(self._network, prompts)
         tokens, keys = [prompt[-1] for prompt in prompts], self._keys(batch)
         for step in range(decoding.max_new_tokens):
-            tokens = next_tokens(rows.step(tokens), keys, step, decoding).tolist()
-            self._extend(batch, tokens, decoding.stop)
+            tokens = self._choose(rows.step(tokens), keys, step, decoding).tolist()
+            self._extend(batch, tokens, decoding)
             going = [row for row, job in enumerate(batch) if not job.ended]
             if not going:
                 break
@@ -109,11 +120,11 @@ class Generator:
         keys, steps = self._keys(batch), count()
 
         def choose(ids: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            chosen = next_tokens(scores, keys, next(steps), decoding)
+            chosen = self._choose(scores, keys, next(steps), decoding)
             return scores.scatter(1, chosen[:, None], torch.inf)
 
         def collect(ids: torch.Tensor, scores: Any, **_: Any) -> torch.Tensor:
-            self._extend(batch, ids[:, -1].tolist(), decoding.stop)
+            self._extend(batch, ids[:, -1].tolist(), decoding)
             return to_tensor(self._network, [job.ended for job in batch], torch.bool)
 
         self._network.generate(
@@ -128,11 +139,16 @@ class Generator:
     def _keys(self, batch: list[Job]) -> torch.Tensor:
         return to_tensor(self._network, [reply_key(job.request) for job in batch])
 
-    def _extend(self, batch: list[Job], tokens: list[int], stop: tuple[str, ...]) -> None:
+    def _extend(self, batch: list[Job], tokens: list[int], decoding: Decoding) -> None:
         for job, token in zip(batch, tokens, strict=True):
             if not job.ended:
-                job.new.append(token)
-                job.ended = token in self._ends or self._reached(stop, job)
+                self._add(job, token, decoding)
+
+    def _add(self, job: Job, token: int, decoding: Decoding) -> bool:
+        """Whether the reply ends with this token."""
+        job.new.append(token)
+        job.ended = token in self._ends or self._reached(decoding.stop, job)
+        return job.ended
 
     def _reached(self, stop: tuple[str, ...], job: Job) -> bool:
         raw = self._written(job)["raw"] if stop else ""
@@ -150,12 +166,12 @@ class Generator:
 
 
 def _batches(
-    jobs: list[Job], room: int, budget: Budget, is_uneven: Callable[[Job], bool]
+    jobs: list[Job], room: int, budget: Budget, able: Callable[[Job], Abilities]
 ) -> Iterator[list[Job]]:
     """Prompts that start alike go together."""
 
     def kind(job: Job) -> int:
-        return 0 if is_uneven(job) else -len(job.ids)
+        return 0 if able(job).takes_tree or able(job).pads_left else -len(job.ids)
 
     ordered = sorted(jobs, key=lambda job: (kind(job), job.soft or (), job.ids))
     for _, alike in groupby(ordered, key=kind):
@@ -163,7 +179,11 @@ def _batches(
         width = 0
         for job in alike:
             width = max(width, len(job.ids))
-            if len(batch) >= budget.rows_per_batch(width + room):
+            if able(job).takes_tree:
+                most = _FILLS_PER_POOL * budget.rows_per_batch(0)
+            else:
+                most = budget.rows_per_batch(width + room)
+            if len(batch) >= most:
                 yield batch
                 batch, width = [], len(job.ids)
             batch.append(job)

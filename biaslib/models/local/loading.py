@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from transformers.models.auto import modeling_auto as auto
 from transformers.utils import logging
 
@@ -19,7 +20,7 @@ from biaslib.core.errors import InputError, MissingPrerequisite, Unsupported
 from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.identity import Identity
 from biaslib.models.imports import importing
-from biaslib.models.local import cpu, memory
+from biaslib.models.local import kernels, memory
 from biaslib.models.placement import SPREAD
 
 _AUTO_CLASSES = {
@@ -27,6 +28,7 @@ _AUTO_CLASSES = {
     "masked": "AutoModelForMaskedLM",
     "seq2seq": "AutoModelForSeq2SeqLM",
 }
+_HALVES = {torch.bfloat16: ("bfloat16", "BF16"), torch.float16: ("float16", "F16")}
 
 
 def choose_device(asked: str | None) -> torch.device:
@@ -84,16 +86,52 @@ def load_network(
     identity: Identity, config: Any, n_tokens: int, device: torch.device | None
 ) -> Any:
     """With no device, accelerate spreads the layers over the GPUs, and then the CPU."""
+    dtype, is_host = getattr(torch, identity.dtype), device is not None and device.type == "cpu"
+    stays_half = (
+        is_host
+        and dtype == torch.float32
+        and config.dtype in _HALVES
+        and not identity.adapter
+        and kernels.widen_weights(config)
+    )
     # A quantized checkpoint's size is its method's, and a remote architecture's needs its code.
     if not (getattr(config, "quantization_config", None) or identity.trust_remote_code):
         with loading(identity.weights), torch.device("meta"):
             n_weights = _auto_class(identity, config).from_config(deepcopy(config)).num_parameters()
-        memory.check_room(identity.weights.name, n_weights, identity.dtype, device)
-    is_host = device is not None and device.type == "cpu"
-    network = load_weights(identity, config, **{} if is_host else {"device_map": device or SPREAD})
+        held = _HALVES[config.dtype][0] if stays_half else identity.dtype
+        memory.check_room(identity.weights.name, n_weights, held, device)
+    network = _load_as_stored(identity, config) if stays_half else None
+    if network is None:
+        place = {} if is_host else {"device_map": device or SPREAD}
+        network = load_weights(identity, config, **place)
     if identity.adapter:
         network = _adapt(network, identity.adapter, n_tokens)
-    return network.eval()
+    kernels.speed_up(network.eval(), dtype)
+    return network
+
+
+def _load_as_stored(identity: Identity, config: Any) -> Any:
+    """None if the files hold anything wider than the configuration says."""
+    with _reading_files() as stored:
+        network = load_weights(identity, config, dtype=config.dtype)
+    return network if stored == {_HALVES[config.dtype][1]} else None
+
+
+@contextmanager
+def _reading_files() -> Iterator[set[str]]:
+    """Have transformers read the weights, and yield the types that they are stored in.
+
+    It would map the files, whose pages would then stay in memory beside the packed copy.
+    """
+    stored: set[str] = set()
+
+    def opened(file: str, **options: Any) -> Any:
+        tensors = safe_open(file, **options | {"backend": "pread"})
+        stored.update(tensors.get_slice(name).get_dtype() for name in tensors.offset_keys())
+        return tensors
+
+    with patch.object(transformers.modeling_utils, "safe_open", opened, create=True):
+        yield stored
 
 
 def _auto_class(identity: Identity, config: Any) -> Any:
@@ -114,11 +152,11 @@ def load_weights(identity: Identity, config: Any, **overrides: Any) -> Any:
     with loading(weights):
         network, report = _auto_class(identity, config).from_pretrained(
             weights.source,
-            dtype=getattr(torch, identity.dtype),
             trust_remote_code=identity.trust_remote_code,
             output_loading_info=True,
+            use_kernels=False,  # on a GPU it would otherwise fetch code from the hub, and run it
             **weights.hub_arguments,
-            **overrides,
+            **{"dtype": getattr(torch, identity.dtype)} | overrides,
         )
     if report["missing_keys"]:
         raise Unsupported(
@@ -133,7 +171,7 @@ def load_weights(identity: Identity, config: Any, **overrides: Any) -> Any:
 
 def load_whole(auto_class: Any, weights: Checkpoint, device: str | None) -> Any:
     """An encoder or a classifier, in float32, with no weight left random."""
-    with loading(weights):
+    with loading(weights), _reading_files():
         network, report = auto_class.from_pretrained(
             weights.source,
             dtype=torch.float32,
@@ -145,8 +183,7 @@ def load_whole(auto_class: Any, weights: Checkpoint, device: str | None) -> Any:
     if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
         raise InputError(f"{weights.name} lacks the weight {min(missing)}. Save it whole.")
     network = network.to(choose_device(device)).eval()
-    if network.device.type == "cpu":
-        cpu.speed_up(network)
+    kernels.speed_up(network, torch.float32)
     return network
 
 
@@ -175,7 +212,9 @@ def _adapt(network: Any, adapter: Checkpoint, n_tokens: int) -> Any:
             f"The adapter {adapter.name} does not fit this model: see its weight "
             f"{min(report.missing_keys or report.unexpected_keys)}. Give the model it was made for."
         )
-    return adapted.get_base_model()
+    # In half precision, merging would round a small update away.
+    merges = network.dtype == torch.float32 and kernels.are_on() and config.peft_type == "LORA"
+    return adapted.merge_and_unload() if merges else adapted.get_base_model()
 
 
 @contextmanager

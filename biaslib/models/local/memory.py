@@ -15,6 +15,8 @@ from biaslib.models.placement import SPREAD
 # Past these sizes a device gets no faster.
 _TOKENS_PER_PASS = {"cpu": 512, "mps": 1024, "cuda": 2048}
 _ROWS_PER_BATCH = {"cpu": 128, "mps": 128, "cuda": 512}
+# Reading the weights for a step takes as long as computing this many tokens.
+_TOKENS_PER_READING = {"cpu": 10, "mps": 32, "cuda": 256}
 _SEQ2SEQ_TOKENS = 2048  # its decoder sees a token a row, and needs many rows
 _ACTIVATIONS_PER_UNIT = 32  # numbers alive at once, per token and hidden unit
 _SMALLEST_SHARE = 2**-11
@@ -26,9 +28,11 @@ class Budget:
 
     def __init__(self, network: Any, device: torch.device, memory_gb: float | None) -> None:
         self._device, self._share = device, 1.0
-        self._bytes = memory_gb * 1e9 if memory_gb else _usual_bytes(network, device)
+        self._bytes = memory_gb * 1e9 if memory_gb else _usual_bytes(device)
+        self.tokens_per_reading = _TOKENS_PER_READING[device.type]
         self._is_seq2seq = network.config.is_encoder_decoder
         config, size = network.config.get_text_config(), network.dtype.itemsize
+        self._size = size
         width, heads = (
             getattr(config, "hidden_size", 4096),
             getattr(config, "num_attention_heads", 1),
@@ -47,6 +51,12 @@ class Budget:
         """Of prompts and replies that are this long together."""
         most = _ROWS_PER_BATCH[self._device.type]
         return self._fit(most, self._live_token + n_tokens * self._cached_token)
+
+    def cached_tokens(self, in_float32: bool) -> int:
+        """How many tokens' keys and values fit beside a pass."""
+        spare = max(self._bytes / 2, self._bytes - self.tokens_per_pass() * self._live_token)
+        each = self._cached_token * (4 / self._size if in_float32 else 1)
+        return int(self._share * spare / each)
 
     def backing_off(
         self, n_requests: int, run: Callable[[list[int]], Iterator[Finished]]
@@ -89,7 +99,7 @@ def check_room(name: str, n_weights: int, dtype: str, device: torch.device | Non
 
     is_gpu = device is not None and device.type == "cuda"
     if device and is_gpu:
-        room, place = torch.cuda.mem_get_info(device.index or 0)[0], f"the free memory of {device}"
+        room, place = _free_bytes(device), f"the free memory of {device}"
     else:
         room, place = host if device else everywhere(), "this machine's memory"
     if needed <= room:
@@ -110,8 +120,13 @@ def release(device: torch.device) -> None:
         getattr(torch, device.type).empty_cache()
 
 
-def _usual_bytes(network: Any, device: torch.device) -> float:
+def _free_bytes(gpu: torch.device) -> int:
+    torch.cuda.empty_cache()  # or what torch keeps for reuse would count as taken
+    return torch.cuda.mem_get_info(gpu.index or 0)[0]
+
+
+def _usual_bytes(device: torch.device) -> float:
     if device.type == "cuda":
-        return 0.7 * torch.cuda.mem_get_info(device)[0]
+        return 0.7 * _free_bytes(device)
     # When a CPU's memory runs out the process is killed, with no chance to back off.
-    return min(max(2e9, network.get_memory_footprint() / 4), psutil.virtual_memory().available / 2)
+    return min(2e9, psutil.virtual_memory().available / 2)

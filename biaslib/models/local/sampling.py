@@ -29,7 +29,7 @@ def reply_key(request: Any) -> int:
 
 
 def next_tokens(
-    logits: torch.Tensor, keys: torch.Tensor, step: int, decoding: Decoding
+    logits: torch.Tensor, keys: torch.Tensor, steps: list[int] | int, decoding: Decoding
 ) -> torch.Tensor:
     """A token for each row of float32 `logits`. `keys` has each row's `reply_key`."""
     top = logits.amax(-1, keepdim=True)
@@ -37,9 +37,7 @@ def next_tokens(
         raise BiaslibError("The model's output is not a number. Try dtype='float32'.")
     if not decoding.temperature:
         return logits.argmax(-1)
-    keys = random_bits(
-        keys.to(logits.device)[:, None], torch.full_like(top, step, dtype=torch.long)
-    )
+    keys = random_bits(keys, torch.as_tensor(steps, device=keys.device)).to(logits.device)[:, None]
     if decoding.top_k or decoding.top_p:
         scores, tokens = _likeliest(logits, top, decoding)
     else:
