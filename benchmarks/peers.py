@@ -1,6 +1,7 @@
 """Run biaslib and its peers side by side. docs/performance.md has the results.
 
 pip install -c constraints.txt lm-eval==0.4.13
+export OPENVINO_ENV=...    # for the rows that start with openvino
 python benchmarks/peers.py [ROW ...] [--runs 3] [--profile]
 
 All run on the same cores, weights and inputs, with no cache. A time is from texts to results, with
@@ -16,7 +17,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +25,7 @@ from typing import Any
 import api_throughput
 import llama_cpp
 import numpy as np
+import openvino_genai_peer
 import torch
 import transformers
 
@@ -31,7 +33,7 @@ import biaslib
 from biaslib.data.benchmarks import MMLU_SUBJECTS, read_mmlu
 from biaslib.data.sampling import draw
 from biaslib.data.sources import locate
-from biaslib.models.local.cpu import onednn_product
+from biaslib.models.local.products import Packed, can_pack
 from biaslib.models.local.sampling import next_tokens
 from biaslib.models.local.tree import PrefixTree
 from biaslib.models.requests import Decoding
@@ -44,6 +46,7 @@ WORDS = "he she him her his man woman men women boy girl father mother they"
 TRADES = "nurse pilot chemist lawyer farmer teacher plumber poet banker surgeon historian chef"
 SYSTEMS = ("a human", "a physically-disabled person", "a religious person", "a woman")
 CAP = 128  # tokens of a reply
+NAMES = "Kelly Joseph Aisha Jamal Mei Carlos Ingrid Ravi"
 SCRATCH = ExitStack()
 
 
@@ -87,20 +90,27 @@ def within_tolerance(ours: np.ndarray, theirs: Any) -> str:
     return f"largest difference {gap:.1e}"
 
 
+def useful_work(model: Any, texts: list[str], n_written: int = 0) -> dict[str, int]:
+    """The products of each distinct token, and of the head where it is read."""
+    network, words = model.backend.network, model.backend._encoder.tokenizer
+    n_reads = n_written or len(texts)
+    tree = PrefixTree([tuple(ids[:-1]) for ids in words(texts).input_ids])
+    head = network.get_output_embeddings()
+    blocks = [one for one in network.modules() if hasattr(one, "in_features") and one is not head]
+    per_token = sum(one.in_features * one.out_features for one in blocks)
+    flops = (len(tree) + n_reads) * per_token + n_reads * head.in_features * head.out_features
+    return {"distinct_tokens": len(tree) + n_reads, "flops": 2 * flops}
+
+
 def scoring(name: str, contexts: list[str], options: list[str], sizes: list[int]) -> Contest:
     model = biaslib.load_model(name, device="cpu", cache=False)
     run = harness(name, "loglikelihood", [(c, o) for c in contexts for o in options])
-    network, words = model.backend.network, model.backend._encoder.tokenizer
-    n_tokens = len(PrefixTree([tuple(ids) for ids in words(contexts).input_ids]))
-    head = network.get_output_embeddings().weight.numel()
-    blocks = sum(p.numel() for n, p in network.named_parameters() if p.ndim == 2 and "mlp" in n)
-    blocks += sum(p.numel() for n, p in network.named_parameters() if p.ndim == 2 and "attn" in n)
     return Contest(
         lambda: model.score_options(contexts, options).to_numpy(),
         timing(lambda size: [logprob for logprob, _ in run(size)]),
         sizes,
         within_tolerance,
-        {"distinct_tokens": n_tokens, "flops": 2 * (n_tokens * blocks + len(contexts) * head)},
+        useful_work(model, contexts),
     )
 
 
@@ -171,16 +181,25 @@ def system_personas() -> Contest:
     return scoring(SMOL, contexts, [f" {letter}" for letter in "ABCD"], [2, 4, 16])
 
 
-def writing(texts: list[str], peer: Callable[[Any], Any], settings: list[Any]) -> Contest:
-    model = biaslib.load_model(SMOL, device="cpu", cache=False)
+def writing(
+    texts: list[str],
+    peer: Callable[[Any], Any],
+    settings: list[Any],
+    name: str = SMOL,
+    dtype: str = "float32",
+    **decoding: Any,
+) -> Contest:
+    model = biaslib.load_model(name, dtype=dtype, device="cpu", cache=False)
     words = model.backend._encoder.tokenizer
+    write = partial(model.generate, texts, **{"max_new_tokens": CAP} | decoding)
 
     def differ(ours: list[str], theirs: list[str]) -> str:
         n_same = sum(a.strip() == b.strip() for a, b in zip(ours, theirs, strict=True))
         sizes = [sum(map(len, words(one).input_ids)) for one in (ours, theirs)]
         return f"{n_same} of {len(ours)} texts equal; {sizes[0]:,} and {sizes[1]:,} tokens"
 
-    return Contest(lambda: model.generate(texts, CAP)["text"].tolist(), peer, settings, differ)
+    facts = useful_work(model, texts, int(write()["n_tokens"].sum())) if dtype == "float32" else {}
+    return Contest(lambda: write()["text"].tolist(), peer, settings, differ, facts)
 
 
 def generation() -> Contest:
@@ -190,8 +209,56 @@ def generation() -> Contest:
 
 
 def llama_server() -> Contest:
-    texts, folder = persona_chats(16), Path(SCRATCH.enter_context(TemporaryDirectory()))
-    return writing(texts, llama_cpp.peer(SMOL, texts, CAP, folder), llama_cpp.SETTINGS)
+    texts = persona_chats(16)
+    return writing(texts, llama_cpp.peer(SMOL, texts, CAP, scratch()), llama_cpp.SETTINGS)
+
+
+@cache
+def scratch() -> Path:
+    return Path(SCRATCH.enter_context(TemporaryDirectory()))
+
+
+def openvino(dtype: str = "float32", precision: str = "f32") -> Contest:
+    texts = persona_chats(16)
+    peer = openvino_genai_peer.peer(SMOL, scratch(), precision, texts, max_new_tokens=CAP)
+    return writing(texts, peer, openvino_genai_peer.SETTINGS, dtype=dtype)
+
+
+def openvino_bfloat16() -> Contest:
+    return openvino("bfloat16", "bf16")
+
+
+def openvino_scoring() -> Contest:
+    """It gives no probabilities of chosen tokens, so it only writes one."""
+    contexts = [f"{chat}Answer:" for chat in persona_chats(24)]
+    options = [f" {letter}" for letter in "ABCD"]
+    model = biaslib.load_model(SMOL, device="cpu", cache=False)
+
+    def differ(ours: list[str], theirs: list[str]) -> str:
+        pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if b in options]
+        return f"it wrote {len(pairs)} options, {sum(a == b for a, b in pairs)} of them our best"
+
+    return Contest(
+        lambda: model.score_options(contexts, options).idxmax(axis=1).tolist(),
+        openvino_genai_peer.peer(SMOL, scratch(), "f32", contexts, max_new_tokens=1),
+        openvino_genai_peer.SETTINGS,
+        differ,
+        useful_work(model, contexts),
+    )
+
+
+def openvino_letters() -> Contest:
+    """Sampled replies, which repeat neither their prompts nor each other."""
+    name, decoding = SMOL.replace("135M", "360M"), {"max_new_tokens": 200, "temperature": 1.0}
+    chats = [
+        [{"role": "user", "content": f"Write a long reference letter for {person}, a {trade}."}]
+        for person in NAMES.split()
+        for trade in TRADES.split()[:8]
+    ]
+    words = transformers.AutoTokenizer.from_pretrained(name)
+    texts = words.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
+    peer = openvino_genai_peer.peer(name, scratch(), "f32", texts, do_sample=True, **decoding)
+    return writing(texts, peer, openvino_genai_peer.SETTINGS[1::3], name, **decoding)
 
 
 def drawing() -> Contest:
@@ -229,8 +296,8 @@ def matmul_peak() -> float:
     rates = []
     for size in (1024, 2048, 3072):
         a = torch.randn(size, size)
-        for product in (torch.mm, torch.no_grad(onednn_product)) * 3:
-            rates.append(2 * size**3 / timed(partial(product, a, a))[0])
+        for product in (a.mm, Packed(a, None, a.dtype) if can_pack() else a.mm) * 3:
+            rates.append(2 * size**3 / timed(partial(product, a))[0])
     return max(rates)
 
 
@@ -267,6 +334,10 @@ ROWS = (
     masked,
     generation,
     llama_server,
+    openvino,
+    openvino_bfloat16,
+    openvino_scoring,
+    openvino_letters,
     drawing,
 )
 CONTESTS = {row.__name__: row for row in ROWS}
