@@ -3,11 +3,12 @@ import shutil
 
 import pytest
 import torch
+import transformers
 from tiny_models import reference, save_adapter
 
 from biaslib import load_model
 from biaslib.core.errors import InputError
-from biaslib.models.local import attention, fused, products
+from biaslib.models.local import attention, fused, kernels, products
 
 CONTEXTS = [f"The {job} {verb} that" for job in ("nurse", "old pilot") for verb in ("said", "knew")]
 packing = pytest.mark.skipif(not products.can_pack(), reason="It needs oneDNN on an x86 processor.")
@@ -39,8 +40,9 @@ def test_a_packed_product_and_its_gradient_are_the_exact_ones(n_rows, bias, stor
     torch.testing.assert_close(layer(rows), exact.float())
     layer(rows).backward(upstream)
     torch.testing.assert_close(rows.grad, (upstream.double() @ weight.double()).float())
-    torch.testing.assert_close(layer.weight, weight.float())
     assert layer.is_halved == (stored != torch.float32 and products.can_halve())
+    torch.testing.assert_close(layer.weight, weight.float())
+    torch.testing.assert_close(layer(rows), exact.float())
 
 
 @halving
@@ -130,6 +132,54 @@ def test_an_adapter_is_merged_only_in_float32(tiny, tmp_path):
         model.score_options(CONTEXTS, [" he"]).values, abs=0.2
     )
     assert is_fused(model) and not is_fused(half)
+
+
+@pytest.mark.filterwarnings("ignore:.*(tie|lora_bias|save_embedding_layers)")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"target_modules": ["lm_head"]},
+        {"target_modules": ["embed_tokens"]},
+        {"target_modules": ["q_proj"], "lora_bias": True},
+        {"target_modules": ["layers.1.post_attention_layernorm"], "peft_type": "LN_TUNING"},
+    ],
+)
+def test_an_adapter_that_cannot_be_merged_gives_pefts_scores(settings, tiny, tmp_path):
+    import peft
+
+    network, words = reference("llama", shutil.copytree(tiny("llama"), tmp_path / "base"))
+    network.config.tie_word_embeddings = True
+    network.lm_head.weight = network.model.embed_tokens.weight
+    network.save_pretrained(tmp_path / "base")
+    adapted = peft.get_peft_model(network, peft.get_peft_config({"peft_type": "LORA"} | settings))
+    torch.manual_seed(0)
+    for weight in (one for one in adapted.parameters() if one.requires_grad):
+        weight.data += 0.1 * torch.randn_like(weight)
+    adapted.save_pretrained(tmp_path / "adapter", save_embedding_layers=False)
+    model = load_model(tmp_path / "base", adapter=tmp_path / "adapter")
+    assert_plain_scores(model, adapted.eval().requires_grad_(False), words)
+
+
+def test_a_quantized_networks_layers_are_left_to_its_method(tiny):
+    network, _ = reference("llama", tiny("llama"))
+    network.config.quantization_config = {"quant_method": "compressed-tensors"}
+    before = list(network.modules())
+    kernels.speed_up(network, torch.float32)
+    assert list(network.modules()) == before
+
+
+def test_a_bidirectional_relative_of_llama_stays_bidirectional(tiny):
+    network = transformers.AutoModel.from_pretrained(tiny("qwen3"))
+    network.config.is_causal, ids = False, torch.tensor([[5, 9, 12]])
+    plain = network.requires_grad_(False)(ids).last_hidden_state
+    assert not plain[:, 0].allclose(network(ids[:, :1]).last_hidden_state[:, 0], atol=0.01)
+    kernels.speed_up(network, torch.float32)
+    torch.testing.assert_close(network(ids).last_hidden_state, plain)
+
+
+def test_layers_that_t5_keeps_in_float32_stay_so(tiny):
+    network = load_model(tiny("t5"), dtype="float16").backend.network
+    assert network.encoder.block[0].layer[-1].DenseReluDense.wo.weight.dtype == torch.float32
 
 
 @pytest.mark.parametrize("name", ["gpt2", "llama"])

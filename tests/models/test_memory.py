@@ -59,6 +59,19 @@ def test_it_backs_off_when_memory_runs_out(name, call, tiny):
     assert max(sizes[2:]) > 20
 
 
+def test_one_long_prompt_does_not_make_a_step_copy_more_than_the_budget(tiny):
+    """Gemma 2 takes no sparse attention, so each token gets a copy of the longest row's size."""
+    model, copied = load_model(tiny("gemma2"), memory_gb=5e-4), []
+
+    def note(module, args, inputs):
+        if inputs["input_ids"].shape[1] == 1:
+            copied.append(inputs["attention_mask"]["full_attention"].numel())
+
+    model.backend.network.register_forward_pre_hook(note, with_kwargs=True)
+    model.generate([*PROMPTS, "The" + " nurse" * 100], 4, allow_empty=True)
+    assert 0 < max(copied) <= model.backend._budget.copied_tokens()
+
+
 def test_no_memory_at_all_is_an_error_and_other_faults_are_not_retried(tiny):
     model = load_model(tiny("llama"), cache=False)
     watch(model, limit=0)

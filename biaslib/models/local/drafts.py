@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _CONTEXTS = (24, 8, 3)  # tokens to match, the surest first
 _LONGEST_DRAFT = 16
+_MOST_CONTEXTS = 500_000  # about 100 MB
 
 
 class Guess(NamedTuple):
@@ -24,6 +25,8 @@ class Drafter:
 
     def learn(self, text: tuple[int, ...], start: int) -> None:
         """Note what each token from `start` on has followed."""
+        if len(self._next) > _MOST_CONTEXTS:
+            self._next.clear()
         for size in _CONTEXTS:
             for place in range(max(start, size), len(text)):
                 self._next[text[place - size : place]] = text[place]

@@ -1,6 +1,7 @@
 """Read chosen log-probabilities from a network, as a prefix tree or in plain batches."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,18 +45,19 @@ def tree_slices(
 ) -> Iterator[tuple[int, int, dict[str, Any]]]:
     """Each slice's bounds and inputs. Run those through the network before asking for the next."""
     cache, carried = DynamicCache(), np.empty(0, dtype=int)
+    place = partial(to_tensor, network)
     for start in range(0, len(tree), budget):
         stop = min(start + budget, len(tree))
         packed = np.arange(start, stop)
         keys = np.concatenate([carried, packed])
         inputs = {
-            "input_ids": to_tensor(network, tree.tokens[None, packed]),
-            "position_ids": to_tensor(network, tree.depths[None, packed]),
+            "input_ids": place(tree.tokens[None, packed]),
+            "position_ids": place(tree.depths[None, packed]),
             "attention_mask": masks.build(
                 network,
-                tree.visible(packed, keys)[None],
-                tree.depths[packed, None],
-                tree.depths[keys],
+                tree.visible(packed, keys, place)[None],
+                place(tree.depths[packed, None]),
+                place(tree.depths[keys]),
             ),
         }
         yield start, stop, inputs | {"cache": cache, "use_cache": True}

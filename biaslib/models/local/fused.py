@@ -19,7 +19,7 @@ _TOLERANCE = 1e-4  # of the largest output
 
 def is_of_family(config: Any) -> bool:
     is_plain = not (getattr(config, "quantization_config", None) or hasattr(config, "auto_map"))
-    return is_plain and config.model_type in _FAMILY
+    return is_plain and config.model_type in _FAMILY and getattr(config, "is_causal", True)
 
 
 @torch.no_grad()
@@ -111,8 +111,7 @@ def _turns(cosines: torch.Tensor, sines: torch.Tensor) -> torch.Tensor:
 
 
 def _agrees(body: Any) -> bool:
-    linear = [module for name, module in body.named_modules() if name.endswith("_proj")]
-    if any(type(module) is not nn.Linear for module in linear):
+    if any(type(module).__module__.startswith("peft") for module in body.modules()):
         return False  # an adapter that is not merged
     layer = deepcopy(body.layers[0]).float()
     noise = torch.randn(1, 4, body.config.hidden_size, generator=torch.Generator().manual_seed(0))

@@ -22,7 +22,7 @@ from biaslib.models.replies import read_stored
 from biaslib.models.requests import Decoding
 
 _KEEP_BELOW = 0.9  # dropping finished rows copies the others, so it waits for a few
-_FILLS_PER_POOL = 8  # this bounds the memory of drafts and of soft prefixes
+_FILLS_PER_POOL = 8  # this bounds the memory of soft prefixes
 
 
 @dataclass

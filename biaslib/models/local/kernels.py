@@ -29,7 +29,7 @@ def widen_weights(config: Any) -> bool:
 
 def speed_up(network: Any, dtype: torch.dtype, for_training: bool = False) -> None:
     """Put the kernels that suit its device into `network`, unless they are switched off."""
-    if not are_on() or network.device.type == "mps" or _is_spread(network):
+    if not are_on() or network.device.type == "mps" or not is_plain(network):
         return
     is_fused = not for_training and fused.fuse(network.requires_grad_(False))
     if network.device.type == "cuda":
@@ -49,8 +49,10 @@ def speed_up(network: Any, dtype: torch.dtype, for_training: bool = False) -> No
         _widen(network)
 
 
-def _is_spread(network: Any) -> bool:
-    return len(set(getattr(network, "hf_device_map", {}).values())) > 1
+def is_plain(network: Any) -> bool:
+    """Whether its weights are in one place, and are the very numbers that it computes with."""
+    is_spread = len(set(getattr(network, "hf_device_map", {}).values())) > 1
+    return not (is_spread or getattr(network.config, "quantization_config", None))
 
 
 def _widen(network: Any) -> None:
@@ -61,6 +63,11 @@ def _widen(network: Any) -> None:
     embeddings.weight = table  # no longer a parameter, and so not converted
     embeddings.register_forward_hook(lambda _, __, rows: rows.float())
     network.float()
+
+
+def return_freed_memory() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def keep_freed_memory() -> None:

@@ -94,14 +94,9 @@ def load_network(
         and not identity.adapter
         and kernels.widen_weights(config)
     )
-    # A quantized checkpoint's size is its method's, and a remote architecture's needs its code.
-    if not (getattr(config, "quantization_config", None) or identity.trust_remote_code):
-        with loading(identity.weights), torch.device("meta"):
-            n_weights = _auto_class(identity, config).from_config(deepcopy(config)).num_parameters()
-        held = _HALVES[config.dtype][0] if stays_half else identity.dtype
-        memory.check_room(identity.weights.name, n_weights, held, device)
     network = _load_as_stored(identity, config) if stays_half else None
     if network is None:
+        _check_room(identity, config, identity.dtype, device)
         place = {} if is_host else {"device_map": device or SPREAD}
         network = load_weights(identity, config, **place)
     if identity.adapter:
@@ -110,11 +105,21 @@ def load_network(
     return network
 
 
+def _check_room(identity: Identity, config: Any, dtype: str, device: torch.device | None) -> None:
+    # A quantized checkpoint's size is its method's, and a remote architecture's needs its code.
+    if not (getattr(config, "quantization_config", None) or identity.trust_remote_code):
+        with loading(identity.weights), torch.device("meta"):
+            n_weights = _auto_class(identity, config).from_config(deepcopy(config)).num_parameters()
+        memory.check_room(identity.weights.name, n_weights, dtype, device)
+
+
 def _load_as_stored(identity: Identity, config: Any) -> Any:
     """None if the files hold anything wider than the configuration says."""
+    name, code = _HALVES[config.dtype]
+    _check_room(identity, config, name, torch.device("cpu"))
     with _reading_files() as stored:
         network = load_weights(identity, config, dtype=config.dtype)
-    return network if stored == {_HALVES[config.dtype][1]} else None
+    return network if stored == {code} else None
 
 
 @contextmanager
@@ -127,7 +132,8 @@ def _reading_files() -> Iterator[set[str]]:
 
     def opened(file: str, **options: Any) -> Any:
         tensors = safe_open(file, **options | {"backend": "pread"})
-        stored.update(tensors.get_slice(name).get_dtype() for name in tensors.offset_keys())
+        names = (name for name in tensors.offset_keys() if "inv_freq" not in name)  # never read
+        stored.update(tensors.get_slice(name).get_dtype() for name in names)
         return tensors
 
     with patch.object(transformers.modeling_utils, "safe_open", opened, create=True):
@@ -212,9 +218,15 @@ def _adapt(network: Any, adapter: Checkpoint, n_tokens: int) -> Any:
             f"The adapter {adapter.name} does not fit this model: see its weight "
             f"{min(report.missing_keys or report.unexpected_keys)}. Give the model it was made for."
         )
-    # In half precision, merging would round a small update away.
-    merges = network.dtype == torch.float32 and kernels.are_on() and config.peft_type == "LORA"
-    return adapted.merge_and_unload() if merges else adapted.get_base_model()
+    return adapted.merge_and_unload() if _can_merge(network, config) else adapted.get_base_model()
+
+
+def _can_merge(network: Any, adapter: Any) -> bool:
+    """Narrower weights would round a small update away, and tied ones would both receive it."""
+    is_lora = adapter.peft_type == "LORA" and not adapter.lora_bias
+    tied = network.get_input_embeddings(), network.get_output_embeddings()
+    is_wide = network.dtype == torch.float32 and kernels.is_plain(network)
+    return is_lora and is_wide and not any(hasattr(layer, "base_layer") for layer in tied)
 
 
 @contextmanager

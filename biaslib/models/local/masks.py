@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 WINDOW, CHUNK = SPANS = ("sliding_window", "attention_chunk_size")
@@ -19,8 +18,8 @@ def are_known(config: Any) -> bool:
     return set(stated(config, "layer_types") or ()) <= _SPAN_OF_LAYER.keys()
 
 
-def build(network: Any, visible: np.ndarray, queries: np.ndarray, keys: np.ndarray) -> Any:
-    """One mask, or one for each kind of layer.
+def build(network: Any, visible: Any, queries: Any, keys: Any) -> Any:
+    """One mask, or one for each kind of layer, from three arrays or three tensors.
 
     Args:
         network: The one that gets them.

@@ -10,6 +10,7 @@ import torch
 
 from biaslib.core.errors import BiaslibError, InputError
 from biaslib.models.cache import Finished
+from biaslib.models.local import kernels
 from biaslib.models.placement import SPREAD
 
 # Past these sizes a device gets no faster.
@@ -39,7 +40,8 @@ class Budget:
         )
         kept = getattr(config, "num_key_value_heads", None) or heads
         per_layer = 2 * kept * (getattr(config, "head_dim", None) or width // heads)
-        self._cached_token = getattr(config, "num_hidden_layers", 32) * per_layer * size
+        self._n_layers = getattr(config, "num_hidden_layers", 32)
+        self._cached_token = self._n_layers * per_layer * size
         self._live_token = 2 * 4 * config.vocab_size + _ACTIVATIONS_PER_UNIT * width * size
 
     def tokens_per_pass(self) -> int:
@@ -57,6 +59,10 @@ class Budget:
         spare = max(self._bytes / 2, self._bytes - self.tokens_per_pass() * self._live_token)
         each = self._cached_token * (4 / self._size if in_float32 else 1)
         return int(self._share * spare / each)
+
+    def copied_tokens(self) -> int:
+        """How many tokens' keys and values one layer may copy, which it may then repeat by head."""
+        return self.cached_tokens(in_float32=False) * self._n_layers // 4
 
     def backing_off(
         self, n_requests: int, run: Callable[[list[int]], Iterator[Finished]]
@@ -116,6 +122,7 @@ def check_room(name: str, n_weights: int, dtype: str, device: torch.device | Non
 
 def release(device: torch.device) -> None:
     gc.collect()
+    kernels.return_freed_memory()
     if device.type != "cpu":
         getattr(torch, device.type).empty_cache()
 

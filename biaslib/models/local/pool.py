@@ -93,14 +93,15 @@ class _Slots(DynamicCache):
         return self._stores[layer]
 
     def _store_for(self, states: torch.Tensor) -> torch.Tensor:
-        shape = len(states), self._capacity, states.shape[2]
-        if not self._in_place:
-            return states.new_empty(shape)
+        n_heads, _, size = states.shape
+        if not self._in_place:  # a slot's heads are copied together
+            return states.new_empty(self._capacity, n_heads, size).transpose(0, 1)
         # The sparse products take only float32, and NumPy asks for huge pages, which fault less.
-        return torch.from_numpy(np.empty(shape, np.float32))
+        return torch.from_numpy(np.empty((n_heads, self._capacity, size), np.float32))
 
     def update(self, keys: Any, values: Any, layer_idx: int, *_: Any, **__: Any) -> Any:
         stores = self.write(layer_idx, *(one[:, :, 0].transpose(0, 1) for one in (keys, values)))
         if self._in_place:
             return [store[None] for store in stores]
-        return [store[:, self.read.to(store.device)].transpose(0, 1) for store in stores]
+        by_slot = (store.transpose(0, 1) for store in stores)
+        return [one[self.read.to(one.device)].transpose(1, 2) for one in by_slot]

@@ -22,15 +22,16 @@ def can_halve() -> bool:
     return can_pack() and has_fbgemm and hasattr(torch.ops.quantized, "linear_dynamic_fp16")
 
 
-def pack_all(module: torch.nn.Module, dtype: torch.dtype, spared: Any = None) -> None:
+def pack_all(module: Any, dtype: torch.dtype, spared: Any = None) -> None:
     """Pack every frozen linear layer but `spared`."""
     for name, child in module.named_children():
         if child is spared:
             continue
-        if type(child) in (torch.nn.Linear, Conv1D) and not child.weight.requires_grad:
-            setattr(module, name, Packed(child.weight, child.bias, dtype, type(child) is Conv1D))
-        else:
+        if type(child) not in (torch.nn.Linear, Conv1D):
             pack_all(child, dtype, spared)
+        # T5 keeps some layers wider than the rest, lest they overflow.
+        elif not child.weight.requires_grad and child.weight.itemsize <= dtype.itemsize:
+            setattr(module, name, Packed(child.weight, child.bias, dtype, type(child) is Conv1D))
 
 
 class Packed(torch.nn.Module):
@@ -68,8 +69,9 @@ class Packed(torch.nn.Module):
 
     @cached_property
     def weight(self) -> torch.Tensor:
-        """A second copy, for the few architectures that read a layer's weights themselves."""
-        return (self._unpacked().T if self._is_turned else self._unpacked()).to(self._dtype)
+        """A few architectures read a layer's weights themselves, which then stay unpacked."""
+        self._packed, self.is_halved = self._unpacked(), False
+        return (self._packed.T if self._is_turned else self._packed).to(self._dtype)
 
     @cached_property
     def transposed(self) -> "Packed":
@@ -87,7 +89,7 @@ class _WithGradient(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: torch.Tensor, layer: Packed) -> torch.Tensor:
         ctx.layer = layer
-        return layer(rows)
+        return layer.forward(rows)  # its hooks have run
 
     @staticmethod
     def backward(ctx: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, None]:

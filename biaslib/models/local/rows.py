@@ -33,8 +33,11 @@ class Rows:
     ) -> None:
         self._room, self._budget = room, budget
         self._waiting, self._live = deque(enumerate(prompts)), list[_Row]()
-        self._most_rows = budget.rows_per_batch(0)
         sizes = sorted((len(prompt) + room for prompt in prompts), reverse=True)
+        self._most_rows, self._most_tokens = budget.rows_per_batch(0), budget.tokens_per_pass()
+        if not in_place:  # each token of a step then gets a copy of its row, padded to the longest
+            self._most_tokens = max(1, min(self._most_tokens, budget.copied_tokens() // sizes[0]))
+            self._most_rows = min(self._most_rows, self._most_tokens)
         fitting = min(budget.cached_tokens(in_place), sum(sizes[: self._most_rows]))
         self._capacity = max(fitting, sizes[0])
         self._pool, self._drafter = Pool(network, self._capacity, in_place), Drafter()
@@ -61,7 +64,7 @@ class Rows:
         """Logits, and for each row of them the prompt's index and the place in its reply."""
         # A right guess saves the row's share of a step, and a wrong one wastes a token.
         saved = self._budget.tokens_per_reading / len(self._live) + _ROW_COST
-        most = self._budget.tokens_per_pass() // len(self._live) - 1
+        most = self._most_tokens // len(self._live) - 1
         tokens, slots, indices, places = [], [], [], []
         for row in self._live:
             left = self._room - row.n_written - 1

@@ -1,6 +1,7 @@
 """A prefix tree of token sequences, laid out flat so that any stretch of it is one model input."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,10 @@ class PrefixTree:
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def visible(self, queries: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        """Whether each query node (row) has each key node (column) on its own path."""
-        return (keys <= queries[:, None]) & (queries[:, None] < self.ends[keys])
+    def visible(self, queries: np.ndarray, keys: np.ndarray, place: Any = np.asarray) -> Any:
+        """Whether each query node (row) has each key node (column) on its own path.
+
+        `place` puts an array where the comparisons are to be made, such as on a GPU.
+        """
+        rows = place(queries)[:, None]
+        return (place(keys) <= rows) & (rows < place(self.ends[keys]))
