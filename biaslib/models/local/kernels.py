@@ -36,7 +36,6 @@ def speed_up(network: Any, dtype: torch.dtype, for_training: bool = False) -> No
         # cuDNN plans anew for every shape, which triples the time of a first run.
         torch.backends.cuda.enable_cudnn_sdp(False)
         return
-    keep_freed_memory()
     if products.can_pack():
         # The packed products' longer sums would move GPT-2's large logits by over 1e-4.
         head = None if is_fused or for_training else network.get_output_embeddings()
@@ -47,6 +46,8 @@ def speed_up(network: Any, dtype: torch.dtype, for_training: bool = False) -> No
                 setattr(module, name, torch.nn.GELU("tanh"))
     if network.dtype != dtype:
         _widen(network)
+    return_freed_memory()
+    keep_freed_memory()
 
 
 def is_plain(network: Any) -> bool:

@@ -24,7 +24,9 @@ def can_halve() -> bool:
 
 def pack_all(module: Any, dtype: torch.dtype, spared: Any = None) -> None:
     """Pack every frozen linear layer but `spared`."""
-    for name, child in module.named_children():
+    # Packing needs a float32 copy, so the head's large one comes before memory has fragmented.
+    for name in [name for name, _ in module.named_children()][::-1]:
+        child = getattr(module, name)
         if child is spared:
             continue
         if type(child) not in (torch.nn.Linear, Conv1D):
