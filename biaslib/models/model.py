@@ -178,7 +178,7 @@ class Model:
         allow_empty: bool = False,
         defer_stop: bool = False,
     ) -> pd.DataFrame:
-        """Write replies. Each depends on its prompt, seed and sample index alone.
+        """Write replies. In float32, each depends on its prompt, seed and sample index alone.
 
         Args:
             prompts: Raw texts, or lists of messages. A last assistant message is continued.
