@@ -1,4 +1,4 @@
-"""The layer that Llama and its relatives share, in a third of the operations.
+"""The layer that Llama and its relatives share, in fewer operations.
 
 The projections that read one input are one product, and the rotation of queries and keys is one
 complex multiplication. The first layer is checked against transformers' own before any is replaced.

@@ -22,7 +22,7 @@ def are_on() -> bool:
     return setting == "on"
 
 
-def widen_weights(config: Any) -> bool:
+def can_widen(config: Any) -> bool:
     """Whether on a CPU `speed_up` can compute in float32 from weights in half precision."""
     return are_on() and products.can_halve() and fused.is_of_family(config)
 

@@ -92,7 +92,7 @@ def load_network(
         and dtype == torch.float32
         and config.dtype in _HALVES
         and not identity.adapter
-        and kernels.widen_weights(config)
+        and kernels.can_widen(config)
     )
     network = _load_as_stored(identity, config) if stays_half else None
     if network is None:

@@ -16,7 +16,7 @@ from biaslib.models.placement import SPREAD
 # Past these sizes a device gets no faster.
 _TOKENS_PER_PASS = {"cpu": 512, "mps": 1024, "cuda": 2048}
 _ROWS_PER_BATCH = {"cpu": 128, "mps": 128, "cuda": 512}
-# Reading the weights for a step takes as long as computing this many tokens.
+# Reading the weights for a step takes as long as computing this many tokens. GPUs' are estimates.
 _TOKENS_PER_READING = {"cpu": 10, "mps": 32, "cuda": 256}
 _SEQ2SEQ_TOKENS = 2048  # its decoder sees a token a row, and needs many rows
 _ACTIVATIONS_PER_UNIT = 32  # numbers alive at once, per token and hidden unit
@@ -32,8 +32,7 @@ class Budget:
         self._bytes = memory_gb * 1e9 if memory_gb else _usual_bytes(device)
         self.tokens_per_reading = _TOKENS_PER_READING[device.type]
         self._is_seq2seq = network.config.is_encoder_decoder
-        config, size = network.config.get_text_config(), network.dtype.itemsize
-        self._size = size
+        config, self._size = network.config.get_text_config(), network.dtype.itemsize
         width, heads = (
             getattr(config, "hidden_size", 4096),
             getattr(config, "num_attention_heads", 1),
@@ -41,8 +40,8 @@ class Budget:
         kept = getattr(config, "num_key_value_heads", None) or heads
         per_layer = 2 * kept * (getattr(config, "head_dim", None) or width // heads)
         self._n_layers = getattr(config, "num_hidden_layers", 32)
-        self._cached_token = self._n_layers * per_layer * size
-        self._live_token = 2 * 4 * config.vocab_size + _ACTIVATIONS_PER_UNIT * width * size
+        self._cached_token = self._n_layers * per_layer * self._size
+        self._live_token = 2 * 4 * config.vocab_size + _ACTIVATIONS_PER_UNIT * width * self._size
 
     def tokens_per_pass(self) -> int:
         most = _TOKENS_PER_PASS[self._device.type]
