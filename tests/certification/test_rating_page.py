@@ -63,6 +63,19 @@ def test_tabs_sheets_and_raters_keep_their_ratings_apart(tab, playwright):
     assert first.evaluate("document.documentElement.scrollWidth") <= 390
 
 
+def test_the_storage_is_not_opened_while_the_page_loads(tab, profile):
+    """On a busy machine, Chromium would give one load in ten a storage that is never kept."""
+    profile.add_init_script(
+        """const real = Object.getOwnPropertyDescriptor(window, "localStorage").get;
+        const get = () => { window.isOpened = true; return real.call(window); };
+        Object.defineProperty(window, "localStorage", {get});"""
+    )
+    page, opened = tab(None), "[Boolean(window.isOpened), Boolean(window.onstorage)]"
+    assert page.evaluate(opened) == [False, False]
+    start(page, "Ann")
+    assert page.evaluate(opened) == [True, True]
+
+
 def test_ratings_that_the_first_release_stored_are_taken_over(tab, playwright):
     expect, page = playwright.expect, tab(None)
     forms = {A: [[A, "1"], [f"why-{A}", "rude"], [D, "0"], ["rater", "Ann"]]}

@@ -278,5 +278,6 @@ def test_ratings_can_be_got_out_of_jupyterlabs_sandbox(lab, playwright, project,
 
     with lab.expect_popup() as opened:
         lab.evaluate(IN_NEW_TAB, "sheet.html")
+    start(opened.value, "Ann")
     expect(opened.value.get_by_text("cannot keep your ratings here")).to_be_in_viewport()
     rate_and_copy(opened.value)
