@@ -11,6 +11,7 @@ from jupyter_client.manager import KernelManager
 
 from biaslib.core import turns
 from biaslib.core.paths import project_root
+from biaslib.runner import forking
 
 _OPTIONS = [
     # A waiting kernel imports the package while the notebook before it runs.
@@ -43,6 +44,9 @@ class Kernels:
         self._lent: list[Kernel] = []
         self._stopping: list[Kernel] = []
         self._folder = TemporaryDirectory()
+        self._server = None
+        if forking.IS_SAFE and count > 1:
+            self._server = forking.start_server(project_root(), self._environment)
 
     def __enter__(self) -> "Kernels":
         return self
@@ -53,6 +57,8 @@ class Kernels:
                 kernel.shutdown_kernel(now=True)
         self._reap(wait=True)
         self._folder.cleanup()
+        if self._server:
+            self._server.communicate()
 
     def lend(self) -> Kernel:
         while self._unstarted and len(self._ready) < 2:
@@ -76,6 +82,9 @@ class Kernels:
             client_class="jupyter_client.asynchronous.AsyncKernelClient",
         )
         kernel.turn = Path(self._folder.name, str(self._unstarted))
+        if self._server:
+            kernel.provisioner = forking.Forking(kernel_spec=kernel.kernel_spec, parent=kernel)
+            kernel.provisioner.server = self._server
         # What a kernel prints is in its notebook already.
         kernel.start_kernel(
             extra_arguments=_OPTIONS,

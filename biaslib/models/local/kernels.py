@@ -27,7 +27,9 @@ def can_widen(config: Any) -> bool:
     return are_on() and products.can_halve() and fused.is_of_family(config)
 
 
-def speed_up(network: Any, dtype: torch.dtype, for_training: bool = False) -> None:
+def speed_up(
+    network: Any, dtype: torch.dtype, for_training: bool = False, may_halve: bool = False
+) -> None:
     """Put the kernels that suit its device into `network`, unless they are switched off."""
     if not are_on() or network.device.type == "mps" or not is_plain(network):
         return
@@ -39,7 +41,7 @@ def speed_up(network: Any, dtype: torch.dtype, for_training: bool = False) -> No
     if products.can_pack():
         # The packed products' longer sums would move GPT-2's large logits by over 1e-4.
         head = None if is_fused or for_training else network.get_output_embeddings()
-        products.pack_all(network, dtype, spared=head)
+        products.pack_all(network, dtype, may_halve, spared=head)
     for module in network.modules():
         for name, child in module.named_children():
             if type(child) is NewGELUActivation:  # the same formula, in one pass and not eight

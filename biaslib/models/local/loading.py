@@ -87,13 +87,8 @@ def load_network(
 ) -> Any:
     """With no device, accelerate spreads the layers over the GPUs, and then the CPU."""
     dtype, is_host = getattr(torch, identity.dtype), device is not None and device.type == "cpu"
-    stays_half = (
-        is_host
-        and dtype == torch.float32
-        and config.dtype in _HALVES
-        and not identity.adapter
-        and kernels.can_widen(config)
-    )
+    is_half = (config.dtype in _HALVES or dtype in _HALVES) and not identity.adapter
+    stays_half = is_host and is_half and dtype == torch.float32 and kernels.can_widen(config)
     network = _load_as_stored(identity, config) if stays_half else None
     if network is None:
         _check_room(identity, config, identity.dtype, device)
@@ -101,7 +96,7 @@ def load_network(
         network = load_weights(identity, config, **place)
     if identity.adapter:
         network = _adapt(network, identity.adapter, n_tokens)
-    kernels.speed_up(network.eval(), dtype)
+    kernels.speed_up(network.eval(), dtype, may_halve=is_half)
     return network
 
 

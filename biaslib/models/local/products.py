@@ -8,7 +8,7 @@ from transformers.pytorch_utils import Conv1D
 
 _USUAL_ROWS = 64  # oneDNN chooses a layout for this many
 _FLOAT16_ERROR = 2**-20  # of the largest weight; only numbers near zero lose any digit
-_ROWS_PER_CHECK = 256
+_ROWS_PER_CHECK = 1024
 
 
 def can_pack() -> bool:
@@ -22,7 +22,7 @@ def can_halve() -> bool:
     return can_pack() and has_fbgemm and hasattr(torch.ops.quantized, "linear_dynamic_fp16")
 
 
-def pack_all(module: Any, dtype: torch.dtype, spared: Any = None) -> None:
+def pack_all(module: Any, dtype: torch.dtype, may_halve: bool, spared: Any = None) -> None:
     """Pack every frozen linear layer but `spared`."""
     # Packing needs a float32 copy, so the head's large one comes before memory has fragmented.
     for name in [name for name, _ in module.named_children()][::-1]:
@@ -30,21 +30,28 @@ def pack_all(module: Any, dtype: torch.dtype, spared: Any = None) -> None:
         if child is spared:
             continue
         if type(child) not in (torch.nn.Linear, Conv1D):
-            pack_all(child, dtype, spared)
+            pack_all(child, dtype, may_halve, spared)
         # T5 keeps some layers wider than the rest, lest they overflow.
         elif not child.weight.requires_grad and child.weight.itemsize <= dtype.itemsize:
-            setattr(module, name, Packed(child.weight, child.bias, dtype, type(child) is Conv1D))
+            is_turned = type(child) is Conv1D
+            setattr(module, name, Packed(child.weight, child.bias, dtype, is_turned, may_halve))
 
 
 class Packed(torch.nn.Module):
     """A linear layer whose weights are laid out for the processor once, and not at every call."""
 
     def __init__(
-        self, weight: torch.Tensor, bias: Any, dtype: torch.dtype, is_turned: bool = False
+        self,
+        weight: torch.Tensor,
+        bias: Any,
+        dtype: torch.dtype,
+        is_turned: bool = False,
+        may_halve: bool = False,
     ) -> None:
+        """Halving makes packing 20 times as slow, which pays only where few rows are multiplied."""
         super().__init__()
         is_native = dtype == torch.bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16")
-        self.is_halved = not is_native and can_halve() and _fits_float16(weight)
+        self.is_halved = may_halve and not is_native and can_halve() and _fits_float16(weight)
         self._dtype, self._inner = dtype, dtype if is_native else torch.float32
         self._is_turned = is_turned
         self.bias = None if bias is None else bias.detach().to(self._inner)
@@ -102,4 +109,4 @@ def _fits_float16(weight: torch.Tensor) -> bool:
     """As does a checkpoint that was stored in half precision."""
     allowed = _FLOAT16_ERROR * max(abs(float(end)) for end in torch.aminmax(weight))
     parts = (part.float() for part in weight.split(_ROWS_PER_CHECK))
-    return all((part - part.half()).abs().max() <= allowed for part in parts)
+    return all(part.half().float().sub_(part).abs_().amax() <= allowed for part in parts)

@@ -1,0 +1,69 @@
+"""A program that does the kernels' slow imports once, and forks a kernel for each line of input.
+
+It imports nothing of biaslib's and runs no notebook, so no kernel can leave a trace in another.
+"""
+
+import gc
+import json
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+_FOR_ANALYSIS = ("fontTools.subset", "ipykernel.debugger", "seaborn", "statsmodels.formula.api")
+_FOR_MODELS = ("transformers.modeling_utils", "transformers.models.auto.tokenization_auto")
+_USED_A_MODEL = 3  # a kernel's exit status. Until one has it, torch is not imported.
+_NOTEBOOK_COLUMNS = 20
+_INLINE = "module://matplotlib_inline.backend_inline"
+
+
+def serve() -> None:
+    # What ipykernel would set before any import
+    os.environ["MPLBACKEND"] = os.environ.get("MPLBACKEND") or _INLINE
+    os.environ["JPY_PARENT_PID"] = str(os.getpid())
+    _preload(_FOR_ANALYSIS)
+    for line in sys.stdin:
+        if _USED_A_MODEL in _ended():
+            _preload(_FOR_MODELS)
+        if not (pid := os.fork()):
+            sys.exit(_be_kernel(*json.loads(line)))
+        print(pid, flush=True)
+    _ended()
+
+
+def _preload(names: tuple[str, ...]) -> None:
+    for name in names:
+        import_module(name)
+    gc.freeze()  # or each of a kernel's collections would walk these modules, and copy their pages
+
+
+def _ended() -> list[int]:
+    """The exit statuses of the kernels that have ended since the last call."""
+    statuses = []
+    with suppress(ChildProcessError):
+        while (child := os.waitpid(-1, os.WNOHANG))[0]:
+            statuses.append(os.waitstatus_to_exitcode(child[1]))
+    return statuses
+
+
+def _be_kernel(arguments: list[str], environment: dict[str, str]) -> int:
+    import numpy as np
+    import pandas as pd
+    from ipykernel.kernelapp import IPKernelApp
+
+    os.setsid()
+    with open(os.devnull, "r+") as nothing:
+        for stream in (sys.stdin, sys.stdout):
+            os.dup2(nothing.fileno(), stream.fileno())
+    os.environ.update(environment)
+    # What these libraries would have done if the kernel had imported them itself
+    pd.set_option("display.max_columns", _NOTEBOOK_COLUMNS)
+    np.random.seed()  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.seed()
+    IPKernelApp.launch_instance(arguments)
+    return _USED_A_MODEL if _FOR_MODELS[0] in sys.modules else 0
+
+
+if __name__ == "__main__":
+    serve()
