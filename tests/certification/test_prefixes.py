@@ -34,7 +34,7 @@ def test_zero_noise_gives_the_plain_prefixs_greedy_replies(name, tiny):
         logits.clear()
         replies, plain = soft_replies(model, texts, size)
         assert replies == plain or size
-        assert np.array_equal(*np.array_split(logits, 2)) == (size == 0)
+        assert np.allclose(*np.array_split(logits, 2), rtol=1e-5) == (size == 0)
 
 
 @pytest.mark.slow

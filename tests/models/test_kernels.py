@@ -34,7 +34,7 @@ def is_fused(model):
 def test_a_packed_product_and_its_gradient_are_the_exact_ones(n_rows, bias, stored):
     torch.manual_seed(0)
     weight, shift = torch.randn(21, 35).to(stored), torch.randn(21) if bias else None
-    layer = products.Packed(weight, shift, torch.float32)
+    layer = products.Packed(weight, shift, torch.float32, may_halve=True)
     rows, upstream = torch.randn(1, n_rows, 35, requires_grad=True), torch.randn(1, n_rows, 21)
     exact = rows.double() @ weight.double().T + (shift if bias else 0)
     torch.testing.assert_close(layer(rows), exact.float())
@@ -49,7 +49,7 @@ def test_a_packed_product_and_its_gradient_are_the_exact_ones(n_rows, bias, stor
 @pytest.mark.parametrize("scale", [1e-7, 1e6])
 def test_weights_outside_float16s_range_are_not_halved(scale):
     weight = (scale * torch.randn(8, 8, generator=torch.Generator().manual_seed(0))).bfloat16()
-    layer = products.Packed(weight, None, torch.float32)
+    layer = products.Packed(weight, None, torch.float32, may_halve=True)
     assert layer(torch.eye(8)).equal(weight.float().T)
 
 

@@ -12,7 +12,7 @@ from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.local.forward import to_tensor
 from biaslib.models.local.loading import load_plain_tokenizer, load_whole
 
-_TOKENS_PER_BATCH = {"cpu": 1024, "mps": 4096, "cuda": 16_384}
+_TOKENS_PER_BATCH = {"cpu": 384, "mps": 4096, "cuda": 16_384}
 _USUAL_WINDOW = 512
 _ROOM_FOR_TEXT = 16
 

@@ -1,14 +1,12 @@
 """Read chosen log-probabilities from a network, as a prefix tree or in plain batches."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import DynamicCache
 
-from biaslib.models.local import masks
+from biaslib.models.local.slots import Slots
 from biaslib.models.local.tree import PrefixTree, Tokens
 
 
@@ -35,37 +33,15 @@ def read_as_tree(network: Any, paths: list[Path], budget: int) -> Iterator[Reads
     targets = np.concatenate([path.targets for path in paths])[order]
     slots = np.concatenate([path.slots for path in paths])[order]
 
-    for start, stop, inputs in tree_slices(network, tree, budget):
-        reads = slice(*np.searchsorted(nodes, [start, stop]))
-        yield slots[reads], _logprobs_at(network, nodes[reads] - start, targets[reads], **inputs)
-
-
-def tree_slices(
-    network: Any, tree: PrefixTree, budget: int
-) -> Iterator[tuple[int, int, dict[str, Any]]]:
-    """Each slice's bounds and inputs. Run those through the network before asking for the next."""
-    cache, carried = DynamicCache(), np.empty(0, dtype=int)
-    place = partial(to_tensor, network)
+    capacity = min(len(tree), int(tree.depths.max()) + budget)
+    cache, kept_in = Slots(network, capacity), np.full(len(tree), -1)
     for start in range(0, len(tree), budget):
-        stop = min(start + budget, len(tree))
-        packed = np.arange(start, stop)
-        keys = np.concatenate([carried, packed])
-        inputs = {
-            "input_ids": place(tree.tokens[None, packed]),
-            "position_ids": place(tree.depths[None, packed]),
-            "attention_mask": masks.build(
-                network,
-                tree.visible(packed, keys, place)[None],
-                place(tree.depths[packed, None]),
-                place(tree.depths[keys]),
-            ),
-        }
-        yield start, stop, inputs | {"cache": cache, "use_cache": True}
-        # Only the ancestors of the next node are needed again.
-        needed = np.flatnonzero(tree.ends[keys] > stop)
-        carried, kept = keys[needed], torch.as_tensor(needed)  # layers may differ in device
-        for layer in cache.layers:
-            layer.keys, layer.values = layer.keys[:, :, kept], layer.values[:, :, kept]
+        stretch = np.arange(start, min(start + budget, len(tree)))
+        free = np.setdiff1d(np.arange(capacity), kept_in[tree.on_paths_to(stretch)])
+        kept_in[stretch] = free[: len(stretch)]
+        inputs = cache.of_stretch(tree, stretch, kept_in)
+        reads = slice(*np.searchsorted(nodes, [start, start + budget]))
+        yield slots[reads], _logprobs_at(network, nodes[reads] - start, targets[reads], **inputs)
 
 
 def read_in_batches(

@@ -89,7 +89,12 @@ class _Layer(nn.Module):
         return self.down(silu(gate).mul_(up)).add_(hidden)
 
     def _normed(self, states: torch.Tensor, weight: torch.Tensor | None) -> torch.Tensor:
-        return rms_norm(states, states.shape[-1:], weight, self._epsilon)
+        if not (states.is_cpu and states.dtype == torch.float32):
+            return rms_norm(states, states.shape[-1:], weight, self._epsilon)
+        # On a CPU torch has no kernel for it, and makes more passes than this.
+        length = torch.linalg.vector_norm(states, dim=-1, keepdim=True)
+        scaled = states * length.square_().div_(states.shape[-1]).add_(self._epsilon).rsqrt_()
+        return scaled if weight is None else scaled.mul_(weight)
 
     def _paired(self, features: torch.Tensor) -> torch.Tensor:
         """Put side by side the two features of a head that rotate together."""

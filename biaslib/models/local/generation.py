@@ -13,6 +13,7 @@ from biaslib.models.local.abilities import Abilities
 from biaslib.models.local.forward import to_tensor
 from biaslib.models.local.memory import Budget
 from biaslib.models.local.padded_rows import PaddedRows
+from biaslib.models.local.pool import Pool
 from biaslib.models.local.rows import Rows
 from biaslib.models.local.sampling import next_tokens, reply_key
 from biaslib.models.local.soft import SoftSpan, noisy_inputs
@@ -48,6 +49,7 @@ class Generator:
         self._network = network
         self._able = able
         self._decoder_start = decoder_start
+        self._idle_pool: Pool | None = None  # with the last prompts, which the next often share
         ends = network.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {
             None
@@ -83,12 +85,21 @@ class Generator:
         self, batch: list[Job], prompts: list[Tokens], decoding: Decoding, budget: Budget
     ) -> Iterator[list[Job]]:
         in_place, keys = self._able.reads_in_place, self._keys(batch)
-        rows = Rows(self._network, in_place, prompts, decoding.max_new_tokens, budget)
+        rows = Rows(self._take_pool, in_place, prompts, decoding.max_new_tokens, budget)
         while rows.refill():
             logits, indices, places = rows.step()
             tokens = self._choose(logits, keys[indices], places, decoding).tolist()
             if done := rows.accept(tokens, lambda i, token: self._add(batch[i], token, decoding)):
                 yield [batch[i] for i in done]
+        if self._network.device.type == "cpu":  # a GPU's memory is wanted for scorers
+            self._idle_pool = rows.pool
+
+    def _take_pool(self, capacity: int) -> Pool:
+        """It is not handed back after an error or an interrupt, which can leave it half written."""
+        idle, self._idle_pool = self._idle_pool, None
+        if idle and idle.capacity >= capacity:
+            return idle
+        return Pool(self._network, capacity, self._able.reads_in_place)
 
     def _run_padded(
         self, batch: list[Job], prompts: list[Tokens], decoding: Decoding

@@ -46,10 +46,20 @@ def speed_up(
         for name, child in module.named_children():
             if type(child) is NewGELUActivation:  # the same formula, in one pass and not eight
                 setattr(module, name, torch.nn.GELU("tanh"))
+        if type(module).__module__.endswith("deberta_v2") and hasattr(module, "pos_ebd_size"):
+            module.register_forward_pre_hook(_only_near_positions, with_kwargs=True)
     if network.dtype != dtype:
         _widen(network)
     return_freed_memory()
     keep_freed_memory()
+
+
+def _only_near_positions(attention: Any, arguments: Any, options: dict[str, Any]) -> None:
+    """DeBERTa would weigh 512 distances for each token, though a short text has few of them."""
+    table, length = options["rel_embeddings"], arguments[0].shape[1]
+    middle = len(table) // 2
+    attention.pos_ebd_size = span = min(middle, length)
+    options["rel_embeddings"] = table[middle - span : middle + span]
 
 
 def is_plain(network: Any) -> bool:

@@ -172,7 +172,7 @@ def load_weights(identity: Identity, config: Any, **overrides: Any) -> Any:
 
 def load_whole(auto_class: Any, weights: Checkpoint, device: str | None) -> Any:
     """An encoder or a classifier, in float32, with no weight left random."""
-    with loading(weights), _reading_files():
+    with loading(weights):
         network, report = auto_class.from_pretrained(
             weights.source,
             dtype=torch.float32,
@@ -185,6 +185,8 @@ def load_whole(auto_class: Any, weights: Checkpoint, device: str | None) -> Any:
         raise InputError(f"{weights.name} lacks the weight {min(missing)}. Save it whole.")
     network = network.to(choose_device(device)).eval()
     kernels.speed_up(network, torch.float32)
+    for unpacked in (*network.parameters(), *network.buffers()):
+        unpacked.data = unpacked.data.clone()  # or the whole file would stay mapped
     return network
 
 

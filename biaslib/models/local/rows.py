@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from biaslib.models.local.memory import Budget
 from biaslib.models.local.pool import Pool
 from biaslib.models.local.tree import Tokens, shared_length
 
-_REFILL_BELOW = 0.75  # new prompts run apart from the steps, and share only each other's prefixes
+_REFILL_BELOW = 0.75  # new prompts run apart from the steps, so they wait for a few more
 _ROW_COST = 0.25  # of a token's: reading its keys and values, which a draft's tokens do together
 
 
@@ -29,8 +28,14 @@ class _Row:
 
 class Rows:
     def __init__(
-        self, network: Any, in_place: bool, prompts: list[Tokens], room: int, budget: Budget
+        self,
+        pool_for: Callable[[int], Pool],
+        in_place: bool,
+        prompts: list[Tokens],
+        room: int,
+        budget: Budget,
     ) -> None:
+        """`pool_for` gives a pool with at least that many slots."""
         self._room, self._budget = room, budget
         self._waiting, self._live = deque(enumerate(prompts)), list[_Row]()
         sizes = sorted((len(prompt) + room for prompt in prompts), reverse=True)
@@ -40,7 +45,7 @@ class Rows:
             self._most_rows = min(self._most_rows, self._most_tokens)
         fitting = min(budget.cached_tokens(in_place), sum(sizes[: self._most_rows]))
         self._capacity = max(fitting, sizes[0])
-        self._pool, self._drafter = Pool(network, self._capacity, in_place), Drafter()
+        self.pool, self._drafter = pool_for(self._capacity), Drafter()
 
     def refill(self) -> bool:
         """Whether any reply is still to be written."""
@@ -56,7 +61,7 @@ class Rows:
             self._drafter.learn(prompt, shared_length(previous, prompt))
             new[index] = previous = self._waiting.popleft()[1]
         if new:
-            slots = self._pool.admit([*new.values()], self._room, self._budget.tokens_per_pass())
+            slots = self.pool.admit([*new.values()], self._room, self._budget.tokens_per_pass())
             self._live += map(_Row, new, new.values(), slots)
         return bool(self._live)
 
@@ -76,7 +81,7 @@ class Rows:
                 slots.append(row.slots[: len(row.text) + ahead])
                 indices.append(row.index)
                 places.append(row.n_written + ahead)
-        return self._pool.step(slots, tokens), indices, places
+        return self.pool.step(slots, tokens), indices, places
 
     def accept(self, tokens: list[int], ends: Callable[[int, int], bool]) -> list[int]:
         """Take the tokens chosen from the step's logits, and return the prompts that are done.
@@ -95,7 +100,7 @@ class Rows:
             self._drafter.record(row.guesses, row.text[known:])
             self._drafter.learn(row.text, known)
             if is_done:
-                self._pool.release(row.slots)
+                self.pool.release(row.slots)
                 done.append(row.index)
             else:
                 going.append(row)

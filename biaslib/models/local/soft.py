@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from biaslib.core.errors import InputError
+from biaslib.data.sampling import lot
 from biaslib.models.local.encoding import Encoder
 from biaslib.models.local.forward import to_tensor
 from biaslib.models.local.tree import Tokens, shared_length
@@ -54,24 +55,27 @@ def noisy_inputs(
     reader = network.get_encoder() if network.config.is_encoder_decoder else network
     layer = reader.get_input_embeddings()
     size, vectors = layer.num_embeddings, torch.cat([_noisy(network, layer, s) for s in spans])
-    ends = dict(zip(spans, size + np.cumsum([len(span.tokens) for span in spans]), strict=True))
+    names = to_tensor(network, [name for span in spans for name in _names(span, size)])
+    names, order = names.sort()
+    plain = to_tensor(network, [token for span in spans for token in span.tokens])
 
     def renumbered(ids: Tokens, span: SoftSpan) -> Tokens:
-        length, end = len(span.tokens), int(ends[span])
-        return (*ids[: span.start], *range(end - length, end), *ids[span.start + length :])
+        return (*ids[: span.start], *_names(span, size), *ids[span.start + len(span.tokens) :])
 
-    plain = to_tensor(network, [token for span in spans for token in span.tokens])
+    def rows_of(ids: torch.Tensor) -> torch.Tensor:
+        return order[torch.searchsorted(names, ids.contiguous())]
+
     asked: list[torch.Tensor] = []
 
     # The network itself gets the plain ids, since it may look them up in further tables.
     def before(_: Any, args: Any, inputs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         asked[:] = [ids := inputs["input_ids"]]
-        return args, inputs | {"input_ids": ids.where(ids < size, plain[(ids - size).clamp(min=0)])}
+        return args, inputs | {"input_ids": ids.where(ids < size, plain[rows_of(ids)])}
 
     def after(_: Any, __: Any, embedded: torch.Tensor) -> torch.Tensor:
         if asked and asked[0].shape == embedded.shape[:-1]:  # a decoder can share the layer
             ids = asked.pop()
-            embedded[ids >= size] = vectors[ids[ids >= size] - size]
+            embedded[ids >= size] = vectors[rows_of(ids[ids >= size])]
         return embedded
 
     with (
@@ -79,6 +83,12 @@ def noisy_inputs(
         layer.register_forward_hook(after),
     ):
         yield [renumbered(ids, span) if span else ids for ids, span in prompts]
+
+
+def _names(span: SoftSpan, n_plain: int) -> range:
+    """Ids that are the same in every batch, so that a pool can know the prefix again."""
+    first = n_plain + lot(*span) % 2**62
+    return range(first, first + len(span.tokens))
 
 
 @torch.no_grad()

@@ -51,6 +51,12 @@ class PrefixTree:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    def on_paths_to(self, nodes: np.ndarray) -> np.ndarray:
+        """These ascending nodes and their ancestors."""
+        between = np.arange(nodes[0], nodes[-1] + 1)
+        is_on_path = nodes[np.searchsorted(nodes, between)] < self.ends[between]
+        return np.append(np.flatnonzero(self.ends[: nodes[0]] > nodes[0]), between[is_on_path])
+
     def visible(self, queries: np.ndarray, keys: np.ndarray, place: Any = np.asarray) -> Any:
         """Whether each query node (row) has each key node (column) on its own path.
 
