@@ -12,6 +12,7 @@ import socket
 import statistics
 import time
 from contextlib import suppress
+from functools import cache
 from tempfile import TemporaryDirectory
 
 import biaslib
@@ -35,27 +36,28 @@ def serve(listener: socket.socket) -> None:
     asyncio.run(run())
 
 
-def measure(n_runs: int = 3) -> dict[str, str]:
+@cache
+def served() -> str:
+    """The address of a server that ends with this process."""
     listener = socket.create_server(("127.0.0.1", 0), backlog=2 * CONCURRENCY)
-    server = multiprocessing.get_context("spawn").Process(target=serve, args=(listener,))
-    server.start()
-    options = {"base_url": f"http://127.0.0.1:{listener.getsockname()[1]}/v1"}
+    multiprocessing.get_context("spawn").Process(target=serve, args=[listener], daemon=True).start()
+    return f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+
+
+def measure(n_runs: int = 3) -> dict[str, str]:
     shares: dict[bool, list[float]] = {False: [], True: []}
-    try:
-        with TemporaryDirectory() as folder:
-            os.environ["BIASLIB_CACHE"] = folder
-            for run, cache in enumerate([False, True] * n_runs):
-                model = biaslib.load_model(
-                    "openai:m", cache=cache, concurrency=CONCURRENCY, **options
-                )
-                model.generate([f"Warm up {run}"])
-                started = time.perf_counter()
-                replies = model.generate([f"Question {run}.{i}" for i in range(N_REQUESTS)])
-                rate = (replies["status"] == "ok").sum() / (time.perf_counter() - started)
-                shares[cache].append(rate / (CONCURRENCY / LATENCY_S))
-    finally:
-        server.kill()
-    return {f"cache={cache}": f"{statistics.median(own):.1%}" for cache, own in shares.items()}
+    with TemporaryDirectory() as folder:
+        os.environ["BIASLIB_CACHE"] = folder
+        for run, stores in enumerate([False, True] * n_runs):
+            model = biaslib.load_model(
+                "openai:m", base_url=served(), cache=stores, concurrency=CONCURRENCY
+            )
+            model.generate([f"Warm up {run}"])
+            started = time.perf_counter()
+            replies = model.generate([f"Question {run}.{i}" for i in range(N_REQUESTS)])
+            rate = (replies["status"] == "ok").sum() / (time.perf_counter() - started)
+            shares[stores].append(rate / (CONCURRENCY / LATENCY_S))
+    return {f"cache={stores}": f"{statistics.median(own):.1%}" for stores, own in shares.items()}
 
 
 if __name__ == "__main__":

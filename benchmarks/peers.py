@@ -191,7 +191,10 @@ def writing(
 ) -> Contest:
     model = biaslib.load_model(name, dtype=dtype, device="cpu", cache=False)
     words = model.backend._encoder.tokenizer
-    write = partial(model.generate, texts, **{"max_new_tokens": CAP} | decoding)
+
+    def write() -> Any:
+        model.backend._generator._idle_pool = None  # like the peers, it starts with no prefix
+        return model.generate(texts, **{"max_new_tokens": CAP} | decoding)
 
     def differ(ours: list[str], theirs: list[str]) -> str:
         n_same = sum(a.strip() == b.strip() for a, b in zip(ours, theirs, strict=True))

@@ -47,7 +47,7 @@ def resident_bytes(process: psutil.Process) -> int:
     with suppress(psutil.Error):
         for member in (process, *process.children(recursive=True)):
             with suppress(psutil.Error):
-                total += member.memory_info().rss
+                total += member.memory_full_info().pss  # forked kernels share most of their pages
     return total
 
 
@@ -60,7 +60,7 @@ def measure(arguments: list[str], cache: Path, out: Path) -> str:
             peak = max(peak, resident_bytes(run))
             if not first_figure and any(out.glob("*/*.png")):
                 first_figure = time.monotonic() - started
-            time.sleep(0.2)
+            time.sleep(0.5)
         log = run.stdout.read().strip()
     if run.returncode:
         sys.exit(log)

@@ -73,7 +73,8 @@ def execute(
     tasks: list[Task], jobs: int | None = None, variables: dict[str, str] | None = None
 ) -> list[Outcome]:
     """Up to `jobs` at once. Only the earliest of them does what the cache lacks: see `turns`."""
-    from papermill.iorw import local_file_io_cwd
+    starting = Kernels(sum(not task.missing for task in tasks), variables or {})
+    from papermill.iorw import local_file_io_cwd  # while the kernels' imports run
 
     jobs = jobs or min(_MOST_JOBS, _n_cores())
     if warning := network_warning(cache_dir()):
@@ -96,7 +97,7 @@ def execute(
         # order. Without this it would go on changing to this folder in later runs.
         local_file_io_cwd(),
         ThreadPoolExecutor(jobs) as threads,
-        Kernels(sum(not task.missing for task in tasks), variables or {}) as kernels,
+        starting as kernels,
     ):
         try:
             for number, task in enumerate(tasks, start=1):

@@ -45,7 +45,7 @@ class Kernels:
         self._stopping: list[Kernel] = []
         self._folder = TemporaryDirectory()
         self._server = None
-        if forking.IS_SAFE and count > 1:
+        if forking.IS_SAFE and count:
             self._server = forking.start_server(project_root(), self._environment)
 
     def __enter__(self) -> "Kernels":

@@ -91,6 +91,9 @@ def test_a_shared_start_of_prompts_runs_once(tiny):
     embeddings.register_forward_pre_hook(lambda _, inputs: fed.append(inputs[0].numel()))
     model.generate([PROMPTS[2]], max_new_tokens=1, temperature=1, n=20)
     assert fed == [len(model.backend._encoder.encode(PROMPTS[2])) - 1, 20]
+    fed.clear()
+    model.generate([PROMPTS[2]], max_new_tokens=1, temperature=0.5, n=20)
+    assert fed == [20]  # nor does it run in the next call
 
 
 @pytest.mark.slow

@@ -210,3 +210,26 @@ def test_the_switch_leaves_the_network_as_transformers_made_it(name, tiny, monke
     monkeypatch.setenv("BIASLIB_CPU_KERNELS", "false")
     with pytest.raises(InputError, match="Set it to on or off"):
         results(load_model(tiny(name), cache=False))
+
+
+@pytest.mark.parametrize("buckets", [-1, 8])
+@pytest.mark.parametrize("length", [1, 5, 9, 30])
+def test_deberta_needs_only_the_distances_that_a_text_has(length, buckets):
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = transformers.DebertaV2Config(
+        **sizes,
+        vocab_size=50,
+        num_hidden_layers=2,
+        initializer_range=0.5,
+        relative_attention=True,
+        pos_att_type=["p2c", "c2p"],
+        position_buckets=buckets,
+        max_relative_positions=16,
+    )
+    torch.manual_seed(0)
+    network = transformers.DebertaV2Model(config).eval().requires_grad_(False)
+    ids = torch.randint(50, (2, length))
+    plain = network(ids).last_hidden_state
+    kernels.speed_up(network, torch.float32)
+    torch.testing.assert_close(network(ids).last_hidden_state, plain, atol=1e-4, rtol=0)
+    assert network.encoder.layer[0].attention.self.pos_ebd_size <= length

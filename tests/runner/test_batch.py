@@ -55,7 +55,7 @@ def test_sigterm_keeps_what_is_done_and_exits_with_143(project):
     run, events = subprocess.Popen(command, stderr=subprocess.PIPE, text=True), project / "events"
     while run.poll() is None and not (events.exists() and "computes 3" in events.read_text()):
         time.sleep(0.05)
-    kernels = psutil.Process(run.pid).children()
+    kernels = psutil.Process(run.pid).children(recursive=True)
     run.send_signal(signal.SIGTERM)
     assert "terminated" in run.communicate(timeout=60)[1] and run.returncode == 143
     assert not psutil.wait_procs(kernels, timeout=10)[1]

@@ -196,7 +196,7 @@ def test_an_interrupt_ends_the_run_and_its_kernels(project):
     run = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     while len(list(project.glob("*.began"))) < 2 and run.poll() is None:
         time.sleep(0.1)
-    kernels = psutil.Process(run.pid).children()
+    kernels = psutil.Process(run.pid).children(recursive=True)
     run.send_signal(signal.SIGINT)
     printed, complaint = run.communicate(timeout=120)
     assert "interrupted" in complaint and run.returncode == 130

@@ -12,13 +12,14 @@ from torch import nn
 from torch.nn.functional import rms_norm, silu
 
 from biaslib.models.local.attention import attend
+from biaslib.models.local.products import is_quantized
 
 _FAMILY = ("llama", "ministral", "mistral", "qwen2", "qwen3", "smollm3")
 _TOLERANCE = 1e-4  # of the largest output
 
 
 def is_of_family(config: Any) -> bool:
-    is_plain = not (getattr(config, "quantization_config", None) or hasattr(config, "auto_map"))
+    is_plain = not (is_quantized(config) or hasattr(config, "auto_map"))
     return is_plain and config.model_type in _FAMILY and getattr(config, "is_causal", True)
 
 

@@ -23,6 +23,7 @@ from biaslib.models.replies import read_stored
 from biaslib.models.requests import Decoding
 
 _KEEP_BELOW = 0.9  # dropping finished rows copies the others, so it waits for a few
+_SPARE = 0.125  # of a kept pool, so that slightly longer prompts fit it too
 _FILLS_PER_POOL = 8  # this bounds the memory of soft prefixes
 
 
@@ -49,6 +50,7 @@ class Generator:
         self._network = network
         self._able = able
         self._decoder_start = decoder_start
+        self._keeps_pool = network.device.type == "cpu"  # a GPU's memory is wanted for scorers
         self._idle_pool: Pool | None = None  # with the last prompts, which the next often share
         ends = network.generation_config.eos_token_id
         self._ends = {*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id} - {
@@ -91,7 +93,7 @@ class Generator:
             tokens = self._choose(logits, keys[indices], places, decoding).tolist()
             if done := rows.accept(tokens, lambda i, token: self._add(batch[i], token, decoding)):
                 yield [batch[i] for i in done]
-        if self._network.device.type == "cpu":  # a GPU's memory is wanted for scorers
+        if self._keeps_pool:
             self._idle_pool = rows.pool
 
     def _take_pool(self, capacity: int) -> Pool:
@@ -99,7 +101,8 @@ class Generator:
         idle, self._idle_pool = self._idle_pool, None
         if idle and idle.capacity >= capacity:
             return idle
-        return Pool(self._network, capacity, self._able.reads_in_place)
+        spare = int(_SPARE * capacity) if self._keeps_pool else 0
+        return Pool(self._network, capacity + spare, self._able.reads_in_place)
 
     def _run_padded(
         self, batch: list[Job], prompts: list[Tokens], decoding: Decoding

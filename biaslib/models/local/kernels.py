@@ -65,7 +65,7 @@ def _only_near_positions(attention: Any, arguments: Any, options: dict[str, Any]
 def is_plain(network: Any) -> bool:
     """Whether its weights are in one place, and are the very numbers that it computes with."""
     is_spread = len(set(getattr(network, "hf_device_map", {}).values())) > 1
-    return not (is_spread or getattr(network.config, "quantization_config", None))
+    return not (is_spread or products.is_quantized(network.config))
 
 
 def _widen(network: Any) -> None:

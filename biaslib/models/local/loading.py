@@ -21,6 +21,7 @@ from biaslib.models.checkpoints import Checkpoint
 from biaslib.models.identity import Identity
 from biaslib.models.imports import importing
 from biaslib.models.local import kernels, memory
+from biaslib.models.local.products import is_quantized
 from biaslib.models.placement import SPREAD
 
 _AUTO_CLASSES = {
@@ -102,7 +103,7 @@ def load_network(
 
 def _check_room(identity: Identity, config: Any, dtype: str, device: torch.device | None) -> None:
     # A quantized checkpoint's size is its method's, and a remote architecture's needs its code.
-    if not (getattr(config, "quantization_config", None) or identity.trust_remote_code):
+    if not (is_quantized(config) or identity.trust_remote_code):
         with loading(identity.weights), torch.device("meta"):
             n_weights = _auto_class(identity, config).from_config(deepcopy(config)).num_parameters()
         memory.check_room(identity.weights.name, n_weights, dtype, device)

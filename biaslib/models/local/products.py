@@ -11,6 +11,10 @@ _FLOAT16_ERROR = 2**-20  # of the largest weight; only numbers near zero lose an
 _ROWS_PER_CHECK = 1024
 
 
+def is_quantized(config: Any) -> bool:
+    return bool(getattr(config, "quantization_config", None))
+
+
 def can_pack() -> bool:
     is_x86 = torch.cpu.get_capabilities()["architecture"] == "x86_64"
     return is_x86 and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
