@@ -9,6 +9,7 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 _FOR_ANALYSIS = ("fontTools.subset", "ipykernel.debugger", "seaborn", "statsmodels.formula.api")
 _FOR_MODELS = ("transformers.modeling_utils", "transformers.models.auto.tokenization_auto")
@@ -52,13 +53,13 @@ def _be_kernel(arguments: list[str], environment: dict[str, str]) -> int:
     from ipykernel.kernelapp import IPKernelApp
 
     os.setsid()
-    with open(os.devnull, "r+") as nothing:
+    with Path(os.devnull).open("r+") as nothing:
         for stream in (sys.stdin, sys.stdout):
             os.dup2(nothing.fileno(), stream.fileno())
     os.environ.update(environment)
     # What these libraries would have done if the kernel had imported them itself
     pd.set_option("display.max_columns", _NOTEBOOK_COLUMNS)
-    np.random.seed()  # noqa: NPY002
+    np.random.seed()
     if torch := sys.modules.get("torch"):
         torch.default_generator.seed()
     IPKernelApp.launch_instance(arguments)

@@ -63,7 +63,7 @@ class Slots(DynamicCache):
     def _store_for(self, states: torch.Tensor) -> torch.Tensor:
         n_heads, _, size = states.shape
         if self._in_place:
-            # The sparse products take only float32, and NumPy asks for huge pages, which are faster.
+            # The sparse products take only float32, and NumPy asks for huge pages.
             return torch.from_numpy(np.empty((n_heads, self._capacity, size), np.float32))
         if states.is_cpu:
             return states.new_empty(n_heads, self._capacity, size)
