@@ -59,7 +59,7 @@ class WarmKernel:
         atexit.register(self._stack.close)
 
     @contextmanager
-    def __call__(self, count, variables):
+    def __call__(self, notebooks, variables):
         self._variables = variables
         try:
             yield self
@@ -76,7 +76,9 @@ class WarmKernel:
         if fixed != self._started_with or not self._kernel.is_alive():
             self._stack.close()
             with chdir(ROOT):
-                self._kernel = self._stack.enter_context(Kernels(1, {})).lend()
+                self._kernel = self._stack.enter_context(
+                    Kernels([ROOT / "notebooks/pvf/worked_example.ipynb"], {})
+                ).lend()
             self._started_with = fixed
         own = {k: v for k, v in environment.items() if k not in fixed}
         assert not self.run([apart(FORGET.format(prefixes=READ_WHEN_USED, variables=own))], False)

@@ -73,7 +73,7 @@ def execute(
     tasks: list[Task], jobs: int | None = None, variables: dict[str, str] | None = None
 ) -> list[Outcome]:
     """Up to `jobs` at once. Only the earliest of them does what the cache lacks: see `turns`."""
-    starting = Kernels(sum(not task.missing for task in tasks), variables or {})
+    starting = Kernels([task.entry.notebook for task in tasks if not task.missing], variables or {})
     from papermill.iorw import local_file_io_cwd  # while the kernels' imports run
 
     jobs = jobs or min(_MOST_JOBS, _n_cores())

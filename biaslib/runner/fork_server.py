@@ -11,6 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+STARTED = "Started the kernel "  # an import can print other lines
 _FOR_ANALYSIS = ("fontTools.subset", "ipykernel.debugger", "seaborn", "statsmodels.formula.api")
 _FOR_MODELS = ("transformers.modeling_utils", "transformers.models.auto.tokenization_auto")
 _USED_A_MODEL = 3  # a kernel's exit status. Until one has it, torch is not imported.
@@ -28,7 +29,7 @@ def serve() -> None:
             _preload(_FOR_MODELS)
         if not (pid := os.fork()):
             sys.exit(_be_kernel(*json.loads(line)))
-        print(pid, flush=True)
+        print(f"\n{STARTED}{pid}", flush=True)
     _ended()
 
 
@@ -63,8 +64,11 @@ def _be_kernel(arguments: list[str], environment: dict[str, str]) -> int:
     if torch := sys.modules.get("torch"):
         torch.default_generator.seed()
     IPKernelApp.launch_instance(arguments)
-    return _USED_A_MODEL if _FOR_MODELS[0] in sys.modules else 0
+    # With a GPU, an import may start its driver, which a fork cannot then use.
+    is_needed = _FOR_MODELS[0] in sys.modules and not sys.modules["torch"].cuda.is_available()
+    return _USED_A_MODEL if is_needed else 0
 
 
 if __name__ == "__main__":
+    sys.path[:] = [one for one in sys.path if Path(one) != Path(__file__).resolve().parent]
     serve()

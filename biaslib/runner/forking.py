@@ -1,6 +1,7 @@
 """Start kernels from the fork server, which saves each of them seconds of imports."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,12 +15,18 @@ from biaslib.core.errors import BiaslibError
 from biaslib.runner import fork_server
 
 IS_SAFE = sys.platform == "linux"  # macOS's own libraries do not survive a fork
+_SETS_VARIABLES = re.compile(rb"\b(environ|putenv|load_dotenv)\b|%(set_)?env\b")
+
+
+def suits(notebooks: list[Path]) -> bool:
+    """Libraries read their environment variables on import, so a cell would set them too late."""
+    return IS_SAFE and not any(_SETS_VARIABLES.search(one.read_bytes()) for one in notebooks)
 
 
 def start_server(folder: Path, environment: dict[str, str]) -> "subprocess.Popen[str]":
     """It ends when its input is closed, and its kernels end with it."""
     return subprocess.Popen(
-        [sys.executable, "-P", fork_server.__file__],
+        [sys.executable, fork_server.__file__],
         cwd=folder,
         env=environment,
         stdin=subprocess.PIPE,
@@ -37,12 +44,11 @@ class Forking(LocalProvisioner):
         arguments = cmd[cmd.index("-f") :]
         with suppress(BrokenPipeError):
             print(json.dumps([arguments, options["env"]]), file=self.server.stdin, flush=True)
-        if not (answer := self.server.stdout.readline()):
-            raise BiaslibError(
-                f"No kernel could be started. To see why, run: {sys.executable} -P "
-                f"{fork_server.__file__}"
-            )
-        self.pid = self.pgid = int(answer)
+        answers = (line for line in self.server.stdout if line.startswith(fork_server.STARTED))
+        if not (answer := next(answers, "")):
+            command = " ".join(self.server.args)
+            raise BiaslibError(f"No kernel could be started. To see why, run: {command}")
+        self.pid = self.pgid = int(answer.removeprefix(fork_server.STARTED))
         self.process = _Forked(self.pid)
         return self.connection_info
 

@@ -35,17 +35,17 @@ class Kernel(KernelManager):
 
 
 class Kernels:
-    """Hands out `count` kernels. Starting and stopping one takes seconds, so both overlap work."""
+    """A kernel for each notebook. Starting and stopping one takes time, so both overlap work."""
 
-    def __init__(self, count: int, variables: dict[str, str]) -> None:
+    def __init__(self, notebooks: list[Path], variables: dict[str, str]) -> None:
         self._environment = os.environ | variables
-        self._unstarted = count
+        self._unstarted = len(notebooks)
         self._ready: list[Kernel] = []
         self._lent: list[Kernel] = []
         self._stopping: list[Kernel] = []
         self._folder = TemporaryDirectory()
         self._server = None
-        if forking.IS_SAFE and count:
+        if notebooks and forking.suits(notebooks):
             self._server = forking.start_server(project_root(), self._environment)
 
     def __enter__(self) -> "Kernels":

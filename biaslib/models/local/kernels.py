@@ -58,7 +58,8 @@ def _only_near_positions(attention: Any, arguments: Any, options: dict[str, Any]
     """DeBERTa would weigh 512 distances for each token, though a short text has few of them."""
     table, length = options["rel_embeddings"], arguments[0].shape[1]
     middle = len(table) // 2
-    attention.pos_ebd_size = span = min(middle, length)
+    # Up to half of that, a bucket is the distance itself.
+    attention.pos_ebd_size = span = length if length <= middle // 2 else middle
     options["rel_embeddings"] = table[middle - span : middle + span]
 
 
