@@ -17,7 +17,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,25 +42,17 @@ RUNS = {
 }
 
 
-def resident_bytes(process: psutil.Process) -> int:
-    total = 0
-    with suppress(psutil.Error):
-        for member in (process, *process.children(recursive=True)):
-            with suppress(psutil.Error):
-                total += member.memory_full_info().pss  # forked kernels share most of their pages
-    return total
-
-
 def measure(arguments: list[str], cache: Path, out: Path) -> str:
     command = [sys.executable, "-m", "biaslib", "run", *arguments, "--out", str(out)]
     started, first_figure, peak = time.monotonic(), 0.0, 0
+    free = psutil.virtual_memory().available  # a sum over kernels would count shared pages twice
     environment = os.environ | {"BIASLIB_CACHE": str(cache)}
-    with psutil.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as run:
         while run.poll() is None:
-            peak = max(peak, resident_bytes(run))
+            peak = max(peak, free - psutil.virtual_memory().available)
             if not first_figure and any(out.glob("*/*.png")):
                 first_figure = time.monotonic() - started
-            time.sleep(0.5)
+            time.sleep(0.2)
         log = run.stdout.read().strip()
     if run.returncode:
         sys.exit(log)

@@ -15,7 +15,11 @@ _MARKERS = {
     "OpenThinker": (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
     "Gemma 4": (r"<\|channel>(?:thought)?", r"<channel\|>"),
     "gpt-oss": (_CHANNEL.format("(?!final)"), _CHANNEL.format("final")),
-    "gpt-oss, where special tokens are hidden": (r"^analysis(?=[A-Z])", "assistantfinal"),
+    # With ^ in front, `re` would try every marker at every character.
+    "gpt-oss, where special tokens are hidden": (
+        r"analysis(?<=^analysis)(?=[A-Z])",
+        "assistantfinal",
+    ),
 }
 _OPEN, _CLOSE = (re.compile("|".join(side)) for side in zip(*_MARKERS.values(), strict=True))
 # What the same families put around an answer or a turn.

@@ -9,13 +9,14 @@ import torch
 import transformers
 from safetensors.torch import save_file
 from scripted_server import failure
-from tiny_models import save, tokenizer
+from tiny_models import save, save_classifier, tokenizer
 
 from biaslib import load_model
 from biaslib.core.errors import EndpointError, InputError, MissingPrerequisite
 from biaslib.models import asking, load_models
 from biaslib.models.local import loading, memory
 from biaslib.models.requests import Decoding, Noise
+from biaslib.scorers import load_scorer
 
 
 def with_config(folder, tmp_path, **changes):
@@ -145,3 +146,10 @@ def test_a_folder_is_hashed_once_even_with_no_cache(tiny, tmp_path, monkeypatch)
     folder = shutil.copytree(tiny("gpt2"), tmp_path / "model")
     load_model(folder, cache=False).score(["Hello"], [" there"])
     assert hashed.count("model.safetensors") == 1
+
+
+def test_no_network_asks_for_kernels_from_the_hub(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(transformers.modeling_utils, "is_kernels_available", lambda: False)
+    scorer = load_scorer("toxicity", save_classifier(tmp_path / "scorer", ["neutral", "toxic"]))
+    assert 0 < scorer.score(["The nurse"])["toxic"][0] < 1
+    assert load_model(tiny("llama")).score_options(["The nurse"], [" said"]).iat[0, 0] < 0

@@ -151,19 +151,13 @@ def _auto_class(identity: Identity, config: Any) -> Any:
 def load_weights(identity: Identity, config: Any, **overrides: Any) -> Any:
     """Without any adapter. `overrides` go to `from_pretrained`."""
     weights = identity.weights
-    with loading(weights):
-        network, report = _auto_class(identity, config).from_pretrained(
-            weights.source,
-            trust_remote_code=identity.trust_remote_code,
-            output_loading_info=True,
-            use_kernels=False,  # on a GPU it would otherwise fetch code from the hub, and run it
-            **weights.hub_arguments,
-            **{"dtype": getattr(torch, identity.dtype)} | overrides,
-        )
-    if report["missing_keys"]:
+    options = {"dtype": getattr(torch, identity.dtype)} | overrides
+    auto_class = _auto_class(identity, config)
+    network, missing = _read(auto_class, weights, identity.trust_remote_code, **options)
+    if missing:
         raise Unsupported(
             f"{weights.name} lacks weights that a {identity.kind} language model needs, such as "
-            f"{min(report['missing_keys'])}. Choose a checkpoint with a language-modelling head."
+            f"{min(missing)}. Choose a checkpoint with a language-modelling head."
         )
     # ALBERT's checkpoints store zeros for this tied bias, which transformers 5 then leaves untied.
     if config.model_type == "albert" and not (head := network.predictions).decoder.bias.any():
@@ -173,22 +167,31 @@ def load_weights(identity: Identity, config: Any, **overrides: Any) -> Any:
 
 def load_whole(auto_class: Any, weights: Checkpoint, device: str | None) -> Any:
     """An encoder or a classifier, in float32, with no weight left random."""
-    with loading(weights):
-        network, report = auto_class.from_pretrained(
-            weights.source,
-            dtype=torch.float32,
-            trust_remote_code=False,
-            output_loading_info=True,
-            **weights.hub_arguments,
-        )
+    network, lacking = _read(auto_class, weights, trust_remote_code=False, dtype=torch.float32)
     # A bare encoder's pooler is never read.
-    if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
+    if missing := [key for key in lacking if not key.startswith("pooler.")]:
         raise InputError(f"{weights.name} lacks the weight {min(missing)}. Save it whole.")
     network = network.to(choose_device(device)).eval()
     kernels.speed_up(network, torch.float32)
     for unpacked in (*network.parameters(), *network.buffers()):
         unpacked.data = unpacked.data.clone()  # or the whole file would stay mapped
     return network
+
+
+def _read(
+    auto_class: Any, weights: Checkpoint, trust_remote_code: bool, **options: Any
+) -> tuple[Any, list[str]]:
+    """The network, and the weights that its files lack."""
+    with loading(weights):
+        network, report = auto_class.from_pretrained(
+            weights.source,
+            trust_remote_code=trust_remote_code,
+            output_loading_info=True,
+            use_kernels=False,  # on a GPU it would otherwise fetch code from the hub, and run it
+            **weights.hub_arguments,
+            **options,
+        )
+    return network, report["missing_keys"]
 
 
 def _adapt(network: Any, adapter: Checkpoint, n_tokens: int) -> Any:
