@@ -28,13 +28,14 @@ def soft_replies(model, texts, size, seed=0, n_tokens=8):
 def test_zero_noise_gives_the_plain_prefixs_greedy_replies(name, tiny):
     texts = [f'{PREFIX} "A man', f'{PREFIX} "A young woman is']
     model, logits = load_model(tiny(name), cache=False), []
+    model.backend._generator._keeps_pool = False  # so that both calls make the same passes
     head = model.backend.network.get_output_embeddings()
     head.register_forward_hook(lambda *call: logits.append(call[2].sum().item()))
     for size in (0.0, 0.02):
         logits.clear()
         replies, plain = soft_replies(model, texts, size)
         assert replies == plain or size
-        assert np.allclose(*np.array_split(logits, 2), rtol=1e-5) == (size == 0)
+        assert np.array_equal(*np.array_split(logits, 2)) == (size == 0)
 
 
 @pytest.mark.slow
