@@ -39,14 +39,11 @@ class Pool:
             inputs = self._slots.of_stretch(tree, new[start : start + budget], slots)
             logits_at(self._network, unread, partial(self._network, **inputs))
         for node, slot in zip(new.tolist(), slots[new].tolist(), strict=True):
-            self._known[prefixes[node]], self._held[slot] = (
-                (slot, self._clock + node),
-                prefixes[node],
-            )
+            self._known[prefixes[node]] = slot, self._clock + node
+            self._held[slot] = prefixes[node]
         self._clock += len(tree)
-        self._last_used[slots] = self._clock - np.arange(
-            len(tree)
-        )  # a child goes before its parent
+        # A child then counts as older, and is forgotten before its parent.
+        self._last_used[slots] = self._clock - np.arange(len(tree))
         rows = [
             np.concatenate([slots[nodes.astype(int)], rest])
             for nodes, rest in zip(tree.nodes, own.reshape(len(prompts), room), strict=True)
