@@ -5,6 +5,7 @@ It imports nothing of biaslib's and runs no notebook, so no kernel can leave a t
 
 import gc
 import json
+import mmap
 import os
 import sys
 from contextlib import suppress
@@ -14,7 +15,7 @@ from pathlib import Path
 STARTED = "Started the kernel "  # an import can print other lines
 _FOR_ANALYSIS = ("fontTools.subset", "ipykernel.debugger", "seaborn", "statsmodels.formula.api")
 _FOR_MODELS = ("transformers.modeling_utils", "transformers.models.auto.tokenization_auto")
-_USED_A_MODEL = 3  # a kernel's exit status. Until one has it, torch is not imported.
+_used_a_model = mmap.mmap(-1, 1)  # shared with the kernels. Until one sets it, torch is left out.
 _NOTEBOOK_COLUMNS = 20
 _INLINE = "module://matplotlib_inline.backend_inline"
 
@@ -25,12 +26,14 @@ def serve() -> None:
     os.environ["JPY_PARENT_PID"] = str(os.getpid())
     _preload(_FOR_ANALYSIS)
     for line in sys.stdin:
-        if _USED_A_MODEL in _ended():
+        _reap()
+        if _used_a_model[0]:
             _preload(_FOR_MODELS)
         if not (pid := os.fork()):
-            sys.exit(_be_kernel(*json.loads(line)))
+            _be_kernel(*json.loads(line))
+            sys.exit()
         print(f"\n{STARTED}{pid}", flush=True)
-    _ended()
+    _reap()
 
 
 def _preload(names: tuple[str, ...]) -> None:
@@ -39,16 +42,13 @@ def _preload(names: tuple[str, ...]) -> None:
     gc.freeze()  # or each of a kernel's collections would walk these modules, and copy their pages
 
 
-def _ended() -> list[int]:
-    """The exit statuses of the kernels that have ended since the last call."""
-    statuses = []
+def _reap() -> None:
     with suppress(ChildProcessError):
-        while (child := os.waitpid(-1, os.WNOHANG))[0]:
-            statuses.append(os.waitstatus_to_exitcode(child[1]))
-    return statuses
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
-def _be_kernel(arguments: list[str], environment: dict[str, str]) -> int:
+def _be_kernel(arguments: list[str], environment: dict[str, str]) -> None:
     import numpy as np
     import pandas as pd
     from ipykernel.kernelapp import IPKernelApp
@@ -63,10 +63,16 @@ def _be_kernel(arguments: list[str], environment: dict[str, str]) -> int:
     np.random.seed()
     if torch := sys.modules.get("torch"):
         torch.default_generator.seed()
-    IPKernelApp.launch_instance(arguments)
+    kernel = IPKernelApp.instance()
+    kernel.initialize(arguments)
+    kernel.shell.events.register("post_execute", _note_any_model)
+    kernel.start()
+
+
+def _note_any_model() -> None:
     # With a GPU, an import may start its driver, which a fork cannot then use.
-    is_needed = _FOR_MODELS[0] in sys.modules and not sys.modules["torch"].cuda.is_available()
-    return _USED_A_MODEL if is_needed else 0
+    if _FOR_MODELS[0] in sys.modules and not sys.modules["torch"].cuda.is_available():
+        _used_a_model[0] = True
 
 
 if __name__ == "__main__":

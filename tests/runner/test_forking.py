@@ -48,7 +48,7 @@ def test_a_forked_kernel_sees_what_a_plain_one_does(project, monkeypatch):
 
 
 def test_torch_is_imported_ahead_once_a_notebook_has_needed_it(project):
-    first, *_, last = looks(project, "import biaslib.models.local.backend", 6)
+    first, *_, last = looks(project, "import biaslib.models.local.backend", 3)
     assert last["torch"] != torch.cuda.is_available() and not first["torch"]
 
 
