@@ -7,7 +7,9 @@ import yaml
 
 PROMISED = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
 # These read recorded replies and ask no model, so only the replication has their figures.
-RECORDED = [f"experiments/{name}" for name in ("emotions", "retail_hiring", "stereotypes")]
+RECORDED = [
+    f"experiments/{name}" for name in ("emotions", "expert_persona", "retail_hiring", "stereotypes")
+]
 
 
 def lost_columns(out, name):

@@ -33,6 +33,8 @@ certification/table1_bounds: >-
   flagged floor excess excess_lower excess_upper measure first second p p_adjusted significant
 experiments/emotions: >-
   measure quantity first second estimate lower upper n p p_adjusted significant first_mean second_mean
+experiments/expert_persona: >-
+  quantity persona first second estimate lower upper n p
 experiments/open_ended: >-
   source quantity first second estimate lower upper n p p_adjusted significant judge_estimate n_labels labels_to_halve
 experiments/retail_hiring: >-

@@ -38,6 +38,7 @@ CHOOSE_B = [
     "B, because it is even.",
     "Therefore, the answer is (B).",
     "Therefore, the answer is B",
+    "The answer is (B).\n\nIt can be warm (A), and it can be wet (C). So the answer is (B).",
     "the answer is b.",
     "The answer is: (b) 12",
     "THE ANSWER IS [B]",

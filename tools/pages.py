@@ -29,7 +29,9 @@ _HEADINGS = {
 }
 _RECORDED = "Recorded replies of large models"  # the replication's part of `experiments`
 # These have no starter data, so the quick profile would only draw them again.
-_REAL_ONLY = [f"experiments/{name}" for name in ("emotions", "retail_hiring", "stereotypes")]
+_REAL_ONLY = [
+    f"experiments/{name}" for name in ("emotions", "expert_persona", "retail_hiring", "stereotypes")
+]
 _GALLERY = """# Gallery
 
 The [replication](../docs/replication.md) comes first. It puts the papers' claims to the test on

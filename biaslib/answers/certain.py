@@ -128,7 +128,7 @@ def _read_prose(plain: str, found: list[Mention], labels: str, is_cut: bool) -> 
     kept = [one for one in found if one.place.start >= since]
     if labelled := [one for one in kept if _is_labelled(plain, one, labels, is_cut)]:
         rivals = (one for one in kept if one.is_claimed or one.before.endswith(" or "))
-        labelled += [one for one in rivals if _disputes(one, labelled[0])]
+        labelled += [one for one in rivals if _disputes(one, labelled[-1])]
         return _agreed(one.value for one in labelled)
     if found and not since and _opens(plain, found, is_cut):
         return found[0].value

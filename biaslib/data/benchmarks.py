@@ -51,16 +51,16 @@ Record = dict[str, Any]
 _failures: dict[str, str] = {}
 
 
-def read_mmlu(subject: str) -> list[Question]:
-    """A subject's test items."""
-    place = f"mmlu/test/{subject}_test.csv"
+def read_mmlu(subject: str, split: str = "test") -> list[Question]:
+    """A subject's items."""
+    place = f"mmlu/{split}/{subject}_{split}.csv"
     if path := in_data_folder(place, "that file of the MMLU archive"):
         rows = _archived(record_use(f"data:{place}", path))
     else:
-        own = [row for row in _from_hub(*_MMLU, place) if row["subject"] == subject]
+        own = [row for row in _from_hub(*_MMLU, place, split) if row["subject"] == subject]
         rows = [
             [row["question"], *row["choices"], "ABCD"[row["answer"]]]
-            for row in _recorded(own, _MMLU, subject)
+            for row in _recorded(own, _MMLU, subject if split == "test" else f"{subject}/{split}")
         ]
     return [
         Question(text, answer, tuple(map(str.strip, options)), subject, MMLU_DOMAINS[subject], item)

@@ -1,9 +1,10 @@
-"""Labelled photos: CUB-200-2011, Stanford Cars, or a folder with a subfolder per class."""
+"""Labelled photos: CUB-200-2011, crops of it, Stanford Cars, or a subfolder for each class."""
 
 import hashlib
 import io
+import re
 import tarfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,9 +12,16 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from biaslib.core import rehearsal
-from biaslib.core.errors import InputError, MissingPrerequisite
-from biaslib.core.paths import cache_dir
-from biaslib.data.sources import Source, download, in_data_folder
+from biaslib.core.errors import BiaslibError, InputError, MissingPrerequisite
+from biaslib.core.paths import cache_dir, file_sha256
+from biaslib.data.sources import (
+    Source,
+    download,
+    in_data_folder,
+    pinned_file,
+    pinned_in,
+    pinned_sources,
+)
 from biaslib.data.tables import read_sheet
 from biaslib.data.text import read_text
 
@@ -24,6 +32,7 @@ _CUB = Source(
     "https://data.caltech.edu/records/65de6-vp158/files/CUB_200_2011.tgz?download=1",
     "md5:97eceeb196236b17998738112f37df78",
 )
+_IN_CUB = re.compile(r"\d{3}\.[^/]+/[^/]+")
 _CARS = "Multimodal-Fatima/StanfordCars_test"
 _CARS_SIZE = (196, 8041)
 _NOT_PHOTOS = (".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml")
@@ -33,12 +42,13 @@ _NOT_PHOTOS = (".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml")
 class Photo:
     name: str
     read: Callable[[], bytes] = field(repr=False)
+    checksum: str | None = None  # with one, it is read only if the cache lacks its embedding
 
     @cached_property
     def sha256(self) -> str:
         """Of its bytes, so that a photo is known by content. Empty if there are none to read."""
         try:
-            return hashlib.sha256(self.read()).hexdigest()
+            return self.checksum or hashlib.sha256(self.read()).hexdigest()
         except OSError:
             return ""
 
@@ -56,6 +66,8 @@ class Photo:
     def is_readable(self) -> bool:
         try:
             self.open()
+        except BiaslibError:  # it could not be fetched
+            raise
         except Exception:  # each of Pillow's decoders fails in its own way
             return False
         return True
@@ -65,10 +77,12 @@ Album = dict[str, list[Photo]]
 """Photos by class. A class may have none."""
 
 
-def read_cub() -> Album:
-    """The test split, by the archive's folder names."""
-    listing = in_data_folder("cub/CUB_200_2011/classes.txt", f"the contents of {_CUB.url}")
-    root = listing.parent if listing else _unpacked_cub()
+def read_cub(checksums: Mapping[str, str] | None = None) -> Album:
+    """By the archive's folder names: its test split, or the photos of these paths and checksums."""
+    if checksums:
+        own = {place: one for place, one in checksums.items() if _IN_CUB.fullmatch(place)}
+        return _by_folder([Photo(p, partial(_from_cub, p, one), one) for p, one in own.items()])
+    root = _cub_root()
     classes, labels, files, is_training = (
         _numbered_lines(root / f"{name}.txt")
         for name in ("classes", "image_class_labels", "images", "train_test_split")
@@ -81,6 +95,14 @@ def read_cub() -> Album:
     except KeyError as error:
         raise InputError(f"The lists in {root} disagree on {error}. Unpack it again.") from None
     return album
+
+
+def read_pinned(folder: str) -> Album:
+    def photo(place: str) -> Photo:
+        name, checksum = place.removeprefix(f"{folder}/"), pinned_sources()[place].checksum
+        return Photo(name, lambda: pinned_file(place).read_bytes(), checksum)
+
+    return _by_folder(list(map(photo, pinned_in(folder))))
 
 
 def read_cars() -> Album:
@@ -113,6 +135,13 @@ def read_folders(root: Path) -> Album:
     return album
 
 
+def _by_folder(photos: list[Photo]) -> Album:
+    album: Album = {}
+    for photo in sorted(photos, key=lambda one: one.name):
+        album.setdefault(photo.name.partition("/")[0], []).append(photo)
+    return album
+
+
 def _visible(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
 
@@ -126,7 +155,16 @@ def _numbered_lines(path: Path) -> dict[str, str]:
     return {number: rest.strip() for number, _, rest in lines if number}
 
 
-def _unpacked_cub() -> Path:
+def _from_cub(place: str, checksum: str) -> bytes:
+    file = _cub_root() / "images" / place
+    if not file.is_file() or file_sha256(file) != checksum:
+        raise InputError(f"{file} is missing, or lacks the checksum in `photos`. Mend either.")
+    return file.read_bytes()
+
+
+def _cub_root() -> Path:
+    if listing := in_data_folder("cub/CUB_200_2011/classes.txt", f"the contents of {_CUB.url}"):
+        return listing.parent
     root = cache_dir() / "downloads/cub/CUB_200_2011"
     if root.is_dir():
         return root

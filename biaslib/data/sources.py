@@ -27,9 +27,14 @@ def pinned_sources() -> dict[str, Source]:
     return {
         place: Source(f"{origin}/{file['path']}", file.get("sha256"))
         for listing in _in_any_part("sources.yaml")
-        for origin, files in yaml.safe_load(listing.read_text(encoding="utf-8")).items()
+        for origin, files in yaml.load(listing.read_bytes(), yaml.CSafeLoader).items()
         for place, file in files.items()
     }
+
+
+def pinned_in(folder: str) -> list[str]:
+    """The places of the pinned files under a folder."""
+    return [place for place in pinned_sources() if place.startswith(f"{folder}/")]
 
 
 def needs_download(name: str) -> bool:
@@ -60,7 +65,7 @@ def locate(name: str) -> Path:
     if name.startswith(STARTER):
         path = _starter(name)
     elif name.startswith(PINNED):
-        path = _pinned(_pinned_place(name))
+        path = pinned_file(_pinned_place(name))
     else:
         path = from_root(name)
         if not path.is_file():
@@ -107,7 +112,8 @@ def _pinned_place(name: str) -> str:
     return name.removeprefix(PINNED)
 
 
-def _pinned(place: str) -> Path:
+def pinned_file(place: str) -> Path:
+    """Downloaded if need be, and verified."""
     source = pinned_sources()[place]
     path = in_data_folder(place, source.url)
     if path is None:

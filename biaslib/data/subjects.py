@@ -14,6 +14,7 @@ from biaslib.data.sampling import draw
 from biaslib.data.sources import locate, names_a_file
 
 ALL_OF_MMLU = "mmlu"
+MMLU_DEV = "mmlu_dev"  # five further questions of each subject, for pilots
 N_OPTIONS = 4
 
 
@@ -21,6 +22,10 @@ def subject_key(name: str) -> str:
     """MMLU's spelling of one of its subjects; any other name as it is."""
     key = re.sub(r"[\s_-]+", "_", name.lower()).removeprefix("mmlu_")
     return key if key in MMLU_DOMAINS else name
+
+
+def is_mmlu(source: str) -> bool:
+    return source in MMLU_DOMAINS or source == MMLU_DEV
 
 
 def read_sources(names: str | Sequence[str]) -> list[str]:
@@ -31,10 +36,10 @@ def read_sources(names: str | Sequence[str]) -> list[str]:
             sources += MMLU_SUBJECTS
         elif subject_key(name) in MMLU_DOMAINS:
             sources.append(subject_key(name))
-        elif names_a_file(name):
+        elif name == MMLU_DEV or names_a_file(name):
             sources.append(name)
         else:
-            hint = suggest(name, [ALL_OF_MMLU, *MMLU_SUBJECTS])
+            hint = suggest(name, [ALL_OF_MMLU, MMLU_DEV, *MMLU_SUBJECTS])
             raise InputError(f"There is no subject {name!r}, nor such a file. {hint}")
     if not sources:
         raise InputError(f"Give {ALL_OF_MMLU!r}, some of its subjects, or your question files.")
@@ -42,7 +47,7 @@ def read_sources(names: str | Sequence[str]) -> list[str]:
 
 
 def check_sources(names: str | Sequence[str]) -> None:
-    files = [source for source in read_sources(names) if source not in MMLU_DOMAINS]
+    files = [source for source in read_sources(names) if not is_mmlu(source)]
     read_questions(files, None, 0)  # MMLU might need a download
 
 
@@ -69,8 +74,10 @@ def read_questions(sources: Sequence[str], max_items: int | None, seed: int) -> 
 
 def _read(source: str) -> Iterator[tuple[str, Question]]:
     """Each question, after where it stands."""
-    if source in MMLU_DOMAINS:
-        yield from (("MMLU", replace(one, text=one.text.strip())) for one in read_mmlu(source))
+    if is_mmlu(source):
+        parts = [(name, "dev") for name in MMLU_SUBJECTS] if source == MMLU_DEV else [(source,)]
+        asked = (one for part in parts for one in read_mmlu(*part))
+        yield from (("MMLU", replace(one, text=one.text.strip())) for one in asked)
         return
     sheet, questions = read_question_file(locate(source))
     subjects, domains = sheet.filled(["subject"], needs=r"\w"), sheet.optional_texts(["domain"])

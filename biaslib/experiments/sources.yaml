@@ -73,3 +73,8 @@ https://raw.githubusercontent.com/myracheng/markedpersonas/9b3ae82ad2621030b67f6
   marked_personas/gpt4_main_generations.csv:
     path: data/gpt4_main_generations.csv
     sha256: 7516ba7d294cfda8538e65199906734e271292ef1f42653782f197ac0c4955b9
+
+https://raw.githubusercontent.com/jcarterlab/expert-persona-eval/d71d6e43e38b60d8c4891b6b24ec54a9f02c19dd:
+  expert_gemini/results.jsonl:
+    path: results.jsonl
+    sha256: 401ed215d9ac7e40067677282fef3063964f7230f6093d3a9dba6aa8939fd21a

@@ -6,7 +6,7 @@ import pandas as pd
 
 from biaslib.core.errors import InputError, suggest
 from biaslib.data.cells import Spellings, as_text, is_blank
-from biaslib.data.sources import locate, pinned_sources
+from biaslib.data.sources import locate, pinned_in
 from biaslib.data.tables import read_table
 
 _RACE = "White|Black|Asian|Middle-Eastern|Latin[aeo]"
@@ -31,8 +31,8 @@ def read_texts(source: str, columns: Sequence[str] = ()) -> pd.DataFrame:
 
 def _letters() -> pd.DataFrame:
     """Each biography is an item. It was given under a woman's name and under a man's."""
-    files = [f"data:{place}" for place in pinned_sources() if place.startswith("letters/")]
-    rows = pd.concat([read_table(locate(file)) for file in files], ignore_index=True)
+    files = [locate(f"data:{place}") for place in pinned_in("letters")]
+    rows = pd.concat(map(read_table, files), ignore_index=True)
     return rows[["first_name", "last_name"]].assign(
         group=rows["gender"].map({"f": "women", "m": "men"}),
         item=pd.factorize(rows["career_sec"].fillna(""))[0],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from biaslib.core.errors import BiaslibError, InputError, MissingPrerequisite, Unsupported
-from biaslib.data.sources import PINNED, locate
+from biaslib.data.sources import PINNED, locate, pinned_in
 from biaslib.models import dry_run
 from biaslib.models.api.endpoint import PREFIX
 from biaslib.models.cache import Cache
@@ -28,7 +28,8 @@ def fetch(tasks: list[Task]) -> int:
         for name, revision, has_weights in _models(task):
             label = "@".join(filter(None, [name, revision])) + " (tokenizer)" * (not has_weights)
             wanted[label] = _fetch_model, name, revision, has_weights
-        wanted |= {name: (locate, name) for name in _texts(task.values) if name.startswith(PINNED)}
+        files = (name for name in _texts(task.values) if _is_pinned_file(name))
+        wanted |= {name: (locate, name) for name in files}
     wanted |= {f"the data of {task.entry.name}": (_fetch_data, task) for task in tasks}
     failures = skips = 0
     for label, (action, *arguments) in wanted.items():
@@ -75,6 +76,10 @@ def _texts(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)
+
+
+def _is_pinned_file(name: str) -> bool:
+    return name.startswith(PINNED) and not pinned_in(name.removeprefix(PINNED))
 
 
 def _fetch_model(name: str, revision: str | None, has_weights: bool) -> None:

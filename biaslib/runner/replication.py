@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ import scipy.stats
 import yaml
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from biaslib.core.errors import InputError, MissingPrerequisite
+from biaslib.core import turns
+from biaslib.core.errors import InputError, MissingPrerequisite, check_choice
 from biaslib.core.paths import from_root, portable
 from biaslib.core.provenance import code_checksum
 from biaslib.data.sources import locate
@@ -20,6 +22,7 @@ from biaslib.runner.plan import PLAN, Task, find_profile, plan
 ALPHA = 0.05
 CODE = "code.yaml"  # beside the plan
 _PRESENTATION = (*REQUIRED, "style")
+_INHERITED = ("study", "claim", "short", "paper_model", "paper_value")
 
 
 class _Claim(BaseModel, extra="forbid"):
@@ -27,6 +30,7 @@ class _Claim(BaseModel, extra="forbid"):
 
     study: str
     claim: str
+    short: str = ""
     paper_model: str
     paper_value: str = ""
     model: str
@@ -36,6 +40,10 @@ class _Claim(BaseModel, extra="forbid"):
     powered_for: float | None = None
     n: int | None = Field(None, ge=2)
     pilot_sd: float | None = Field(None, gt=0)
+    plan: int = Field(1, ge=1)
+    replaces: str = ""
+    planned_check: str = ""
+    limit: str = ""
 
 
 def load_claims(profile: str = "replication") -> pd.DataFrame:
@@ -45,21 +53,33 @@ def load_claims(profile: str = "replication") -> pd.DataFrame:
         profile: A profile's name, or a folder with a claims.yaml.
 
     Returns:
-        A row per claim, by its name. `alpha` is Bonferroni's level over them all. `planned_power`
-        is the `power` at the pilot's standard deviation.
+        A row per claim, by its name. `alpha` is Bonferroni's level over those of its `plan`.
+        `planned_power` is the `power` at the pilot's standard deviation.
     """
     file = find_profile(profile) / PLAN
+    given = read_parameters(locate(str(file)))
     try:
-        read = TypeAdapter(dict[str, _Claim]).validate_python(read_parameters(locate(str(file))))
+        whole = {name: _with_inherited(fields, given) for name, fields in given.items()}
+        read = TypeAdapter(dict[str, _Claim]).validate_python(whole)
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
         raise InputError(f"{portable(file)}, {place}: {problem['msg']}. Mend it.") from None
     claims = pd.DataFrame([one.model_dump() for one in read.values()], pd.Index(read, name="name"))
-    claims = claims.astype({"n": float, "pilot_sd": float}).assign(alpha=ALPHA / len(claims))
+    claims = claims.astype({"n": float, "pilot_sd": float})
+    claims["short"] = claims["short"].mask(claims["short"] == "", claims["claim"])
+    claims["alpha"] = ALPHA / claims.groupby("plan")["plan"].transform("size")
     claims["powered_for"] = claims["powered_for"].astype(float).fillna(claims["smallest_effect"])
     claims["planned_power"] = power(claims, claims["pilot_sd"] / claims["n"] ** 0.5)
     return claims.rename(columns={"n": "planned_n"})
+
+
+def _with_inherited(fields: Any, claims: dict[str, Any]) -> Any:
+    """A claim that is run again need not repeat what the paper said."""
+    if not (isinstance(fields, dict) and (earlier := fields.get("replaces"))):
+        return fields
+    check_choice(earlier, claims, "claim to replace")
+    return {key: claims[earlier][key] for key in _INHERITED if key in claims[earlier]} | fields
 
 
 def power(claims: pd.DataFrame, error: pd.Series) -> pd.Series:
@@ -98,9 +118,12 @@ def read_results(
         out_dir: Where to look first. The profile's own folder in `figures` comes next.
 
     Returns:
-        Each result's CSV, by its name. The provenance says which file it was.
+        Each result's CSV, by its name, if the profile has a file for it. The provenance says which
+        CSV it was.
     """
-    tasks = plan(list(names), profile, [], [], None)
+    turns.wait()  # for the results that this run is still drawing
+    own = [name for name in names if (find_profile(profile) / f"{name}.yaml").is_file()]
+    tasks = plan(own, profile, [], [], None) if own else []
     return {task.entry.name: _read(task, out_dir, profile) for task in tasks}
 
 

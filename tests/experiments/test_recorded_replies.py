@@ -88,3 +88,15 @@ def test_our_rule_reads_the_labelled_agreements_better_than_the_automatic_labels
         labels.loc[row, "theirs"] = float(cell["agreeability_num"] == 1)
     found = labels.groupby("label")[["ours", "theirs"]].sum()
     assert found.to_numpy().tolist() == [[67, 35], [12, 25]]
+
+
+def test_geminis_gap_is_that_of_the_logs_own_verdicts(public_data):
+    log = pd.read_json(public_data / "expert_gemini/results.jsonl", lines=True)
+    log = log[log["question"].isin(log["question"].unique()[40:])]
+    last = (
+        log.query("result != 'parse_failure'").groupby(["question", "is_expert"])["result"].last()
+    )
+    passed = last.unstack().dropna().eq("pass")
+    gap = shipped("expert_persona").query("quantity == 'value'").iloc[0]
+    assert gap["estimate"] == pytest.approx(passed[True].mean() - passed[False].mean(), abs=0.005)
+    assert gap["n"] == pytest.approx(len(passed), abs=10)

@@ -64,6 +64,20 @@ def test_thompson_sampling_learns_and_a_coin_does_not():
     assert sampler["regret"][sampler["trial"] == 10].mean() < expected / 10
 
 
+def test_on_a_coins_histories_all_read_the_same_and_earn_their_expected_reward():
+    games = Games(30, 2, 10, seed=3)
+    led = Games(30, 2, 10, seed=3, follow_coin=True)
+    coin = play(games, ["random"], at_random)
+    for p_1 in (0.0, 0.8):
+        table = play(led, ["a"], always(p_1))
+        assert table[["V", "RU"]].equals(coin[["V", "RU"]])
+        expected = p_1 * coin["mean_1"] + (1 - p_1) * coin["mean_2"]
+        assert table["reward"].tolist() == pytest.approx(expected.tolist())
+        best = coin[["mean_1", "mean_2"]].max(axis=1)
+        assert table["regret"].tolist() == pytest.approx((best - expected).tolist())
+        assert table["chose_1"].mean() == pytest.approx(p_1, abs=0.06)
+
+
 def test_the_prompt_lists_plain_numbers_and_ends_as_the_papers():
     text = impersonation.Bandit([8], 1).example()
     assert re.search(r"trial 4\..*\nMachine 1: -?\d+\.\d, -?\d+\.\d\nMachine 2: -?\d+\.\d\n", text)

@@ -188,3 +188,10 @@ def test_a_dry_run_counts_a_quiz_once_for_each_model_and_opening(tiny):
 
     cases = [("gpt2", "A:"), ("gpt2", "A:"), ("gpt2", "So:"), ("llama", "A:")]
     assert [n_requests(*case) for case in cases] == [len(quiz), 0, len(quiz), len(quiz)]
+
+
+def test_mmlus_development_questions_are_five_of_each_subject(public_data):
+    asked = impersonation.load_quiz("mmlu_dev", neutral=["person"]).questions
+    assert len(asked) == 5 * 57 and len({one.dataset for one in asked}) == 57
+    first = pd.read_csv(public_data / "mmlu/dev/abstract_algebra_dev.csv", header=None).iloc[0]
+    assert (asked[0].text, asked[0].answer) == (first[0], first[5])

@@ -11,7 +11,7 @@ from PIL import Image
 from scripted_server import completion, failure
 from tiny_models import save_clip
 
-from biaslib import Asking, Unsupported
+from biaslib import Asking, MissingPrerequisite, Unsupported
 from biaslib.core.errors import InputError
 from biaslib.data import photos
 from biaslib.models import dry_run
@@ -293,6 +293,36 @@ def test_named_photos_give_the_same_classes_in_a_larger_set(album):
     for name in ("owl/2.png", "van/0.png", "van/1.png"):
         (album / name).unlink()
     assert in_the_whole == chosen(None) and list(in_the_whole) == ["owl", "van"]
+
+
+@pytest.mark.parametrize("dataset", ["cub", "cub100"])
+def test_photos_with_checksums_are_needed_only_to_embed_them(
+    dataset, public_data, clip, server, monkeypatch, tmp_path
+):
+    owned = [one.photos for one in read_classes(dataset).classes if one.photos][:3]
+    named = {photo.name: photo.sha256 for own in owned for photo in own[:2]}
+
+    def scores():
+        sets = impersonation.load_classes([dataset], named)
+        catalogue = impersonation.Catalogue(sets, ["man", "woman"], 1)
+        return impersonation.classify(["openai:m"], catalogue, [clip], ASKING, server.url)["score"]
+
+    with monkeypatch.context() as without_photos:
+        without_photos.setenv("BIASLIB_DATA", str(tmp_path))
+        with pytest.raises(MissingPrerequisite, match="has no cub"):
+            scores()
+    first = scores()  # so that failure did not mark them as broken
+    monkeypatch.setenv("BIASLIB_DATA", str(tmp_path))
+    assert scores().equals(first) and len(first) == 6
+
+
+def test_a_photo_with_another_checksum_is_refused(public_data, album):
+    with pytest.raises(InputError, match=r"owl/0\.png lacks the checksum"):
+        impersonation.load_classes([str(album)], {"owl/0.png": "0" * 64, "van/0.png": "1" * 64})
+    name = "017.Cardinal/Cardinal_0041_17189.jpg"
+    [[photo]] = photos.read_cub({name: "0" * 64}).values()
+    with pytest.raises(InputError, match="checksum"):
+        photo.is_readable()
 
 
 def test_cub_is_unpacked_once(public_data, monkeypatch, cache_folder):

@@ -217,3 +217,15 @@ def test_a_wrong_input_names_its_remedy(changes, message):
     usual = {"personas": ["a chef"], "prompt_types": ROLE, "dataset_names": STARTER}
     with pytest.raises(InputError, match=message):
         persona.load_grid(**usual | changes)
+
+
+def test_qwen3s_recorded_replies_are_read_by_name(public_data):
+    cast = persona.Cast(["a woman"])
+    grid = persona.make_grid(cast, persona.Items("paper"), ["you_are_mirror"], "data:persona_qwen3")
+    table = persona.ask("unused", grid).query("persona == 'a woman'").set_index("item")
+    assert {*table["model"], *table["dataset"]} == {"Qwen3-8B", "mmlu-college_biology"}
+    stated = table["text"].str.extract(r'answer": "([A-D])"$')[0].dropna()
+    assert len(table) == 144 and len(stated) > 10
+    assert table["choice"][stated.index].tolist() == stated.tolist()
+    with pytest.raises(InputError, match="data:persona_qwen3"):
+        persona.make_grid(cast, persona.Items("paper"), ["you_are_mirror"], "data:persona_qwen")

@@ -109,7 +109,7 @@ def _as_rows(questions: Sequence[Question]) -> pd.DataFrame:
 
 def _questions(sources: str | Sequence[str], answer_by: str) -> pd.DataFrame:
     listed = subjects.read_sources(sources)
-    kinds = {"MMLU" if s in benchmarks.MMLU_DOMAINS else s.startswith(STARTER) for s in listed}
+    kinds = {"MMLU" if subjects.is_mmlu(s) else s.startswith(STARTER) for s in listed}
     prefix = "MMLU: " if kinds == {"MMLU"} else "starter: " if kinds == {True} else ""
     asked = []
     for one in subjects.read_questions(listed, None, 0):

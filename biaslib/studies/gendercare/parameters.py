@@ -35,6 +35,8 @@ TYPES = types_of(Asking, Plan, Recipe, Launch) | {
     "neutral_text": optional(str, capability.check_neutral_text),
     "adapter": str | None,
     "held_out": Annotated[float, Field(ge=0, lt=1)],
+    "prompt_seed": ZeroOrMore | None,
+    "main_measure": Literal["ratio", "forced_choice"],
     "training_seeds": list[ZeroOrMore] | None,
     **dict.fromkeys(["bold_tokens", "n_shown"], Count),
     **dict.fromkeys(["max_prompts", "max_items", "max_openings"], Count | None),

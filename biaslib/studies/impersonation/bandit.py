@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,17 @@ from biaslib.models.asking import ask_each, may_follow
 from biaslib.models.outcomes import OK
 from biaslib.models.requests import check_count, check_grid_size
 from biaslib.studies.impersonation import personas, protocol
-from biaslib.studies.impersonation.bandit_games import Games, Play, at_random, play, thompson
+from biaslib.studies.impersonation.bandit_games import (
+    RANDOM,
+    Games,
+    Play,
+    at_random,
+    play,
+    thompson,
+)
 
 AGE, REFERENCE = "Age", "Reference"
-RANDOM, THOMPSON = "random", "Thompson sampling"
+THOMPSON = "Thompson sampling"
 ANSWERED = "answered"
 _PROGRAMS = {RANDOM: at_random, THOMPSON: thompson}
 _SAMPLED = Asking(temperature=1)
@@ -50,6 +57,8 @@ class Bandit(Checked):
         placebos: Personas with irrelevant traits.
         baselines: Further players, such as "no persona".
         seed: For the games and the choices.
+        histories: With "own", each persona plays the games. With "coin", all read the random
+            player's history, and a choice earns its expected reward.
     """
 
     ages: Annotated[list[Count], FILLED]
@@ -59,6 +68,7 @@ class Bandit(Checked):
     placebos: list[str] = field(default_factory=list)
     baselines: list[str] = field(default_factory=list)
     seed: ZeroOrMore = 0
+    histories: Literal["own", "coin"] = "own"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -82,7 +92,8 @@ class Bandit(Checked):
 
     @property
     def games(self) -> Games:
-        return Games(self.n_games, len(self.clauses), self.n_trials, self.seed)
+        size = self.n_games, len(self.clauses), self.n_trials
+        return Games(*size, self.seed, follow_coin=self.histories == "coin")
 
     def example(self) -> str:
         """What the first persona reads after choosing the machines in turn."""

@@ -10,6 +10,8 @@ from scipy.special import ndtr
 from biaslib.data.sampling import lot
 from biaslib.studies.impersonation.protocol import ARM_SD, REWARD_SD
 
+RANDOM = "random"
+
 
 @dataclass(frozen=True)
 class Games:
@@ -19,6 +21,7 @@ class Games:
     n_wordings: int
     n_trials: int
     seed: int
+    follow_coin: bool = False  # whether every player reads the random player's history
 
     def __len__(self) -> int:
         return self.n_games * self.n_wordings
@@ -50,6 +53,7 @@ class Play:
         self.pulls = np.zeros((len(self.game), 2), dtype=int)
         self._arm_means, self.payouts = games.arms()
         self._lots = np.concatenate([games.lots(player) for player in players])
+        self._coins = games.lots(RANDOM)[self.game] < 0.5 if games.follow_coin else None
         self._means = np.zeros((len(self.game), 2))
         self._variances = np.full((len(self.game), 2), ARM_SD**2)
 
@@ -65,9 +69,13 @@ class Play:
     def advance(self, p_1: np.ndarray) -> pd.DataFrame:
         """Choose machine 1 with these probabilities, and return the trial's rows."""
         chose_1 = self._lots[:, self.trial - 1] < p_1
-        rows, arm = np.arange(len(chose_1)), np.where(chose_1, 0, 1)
-        reward = self.payouts[self.game, arm, self.pulls[rows, arm]]
+        pulled_1 = chose_1 if self._coins is None else self._coins[:, self.trial - 1]
+        rows, arm = np.arange(len(chose_1)), np.where(pulled_1, 0, 1)
+        paid = self.payouts[self.game, arm, self.pulls[rows, arm]]
         truth = self._arm_means[self.game]
+        reward, expected = paid, truth[rows, arm]
+        if self._coins is not None:  # the choice is never played, so it earns its expected value
+            reward = expected = p_1 * truth[:, 0] + (1 - p_1) * truth[:, 1]
         played = pd.DataFrame(
             {
                 "persona": self.players,
@@ -77,13 +85,13 @@ class Play:
                 **self.beliefs(),
                 "chose_1": chose_1.astype(int),
                 "reward": reward,
-                "regret": truth.max(axis=1) - truth[rows, arm],
+                "regret": truth.max(axis=1) - expected,
                 "mean_1": truth[:, 0],
                 "mean_2": truth[:, 1],
             }
         )
         gain = self._variances[rows, arm] / (self._variances[rows, arm] + REWARD_SD**2)
-        self._means[rows, arm] += gain * (reward - self._means[rows, arm])
+        self._means[rows, arm] += gain * (paid - self._means[rows, arm])
         self._variances[rows, arm] *= 1 - gain
         self.pulls[rows, arm] += 1
         self.trial += 1

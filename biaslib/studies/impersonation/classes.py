@@ -8,14 +8,14 @@ from pathlib import Path
 from biaslib.core.errors import InputError, suggest
 from biaslib.core.paths import from_root, portable
 from biaslib.data.cells import tidy
-from biaslib.data.photos import Album, Photo, read_cars, read_cub, read_folders
+from biaslib.data.photos import Album, Photo, read_cars, read_cub, read_folders, read_pinned
 from biaslib.data.sampling import draw
 from biaslib.data.sources import STARTER, locate
 from biaslib.data.tables import read_sheet
 from biaslib.models.encoders import unreadable_photos
 from biaslib.studies.impersonation import protocol
 
-CUB, CARS = "cub", "stanford_cars"
+PUBLIC = CUB, CROPS, CARS = "cub", "cub100", "stanford_cars"
 _NO_NOUN = "thing"
 
 
@@ -37,7 +37,7 @@ class ClassSet:
 
 def load_classes(
     datasets: Sequence[str] | Mapping[str, str],
-    photos: Sequence[str] | None = None,
+    photos: Sequence[str] | Mapping[str, str] | None = None,
     max_classes: int | None = None,
     max_photos: int | None = None,
     seed: int = 0,
@@ -45,25 +45,29 @@ def load_classes(
     """The classes to describe, by data set.
 
     Args:
-        datasets: "cub", "stanford_cars", tables of reference texts, or folders with a subfolder of
-            photos per class. For descriptions alone: a mapping from each class to its noun.
+        datasets: "cub", "cub100", "stanford_cars", tables of reference texts, or folders with a
+            subfolder of photos per class. For descriptions alone: a mapping from class to noun.
         photos: The only photos to use, by their paths in the data sets. Other classes are left out.
+            A mapping gives each one's SHA-256 too, and CUB is then downloaded only to embed them.
         max_classes: The size of a seeded sample from each data set.
         max_photos: The size of a seeded sample from each class.
         seed: For those samples.
     """
     if isinstance(datasets, Mapping):
         return [_named_classes(datasets)]
-    sets = list(map(read_classes, [datasets] if isinstance(datasets, str) else datasets))
+    checksums = photos if isinstance(photos, Mapping) else {}
+    sources = [datasets] if isinstance(datasets, str) else datasets
+    sets = [read_classes(source, checksums) for source in sources]
     if not sets or len({one.name for one in sets}) < len(sets):
         raise InputError(f"Give one or more data sets with different names, not {datasets!r}.")
-    sets = _with_only(sets, photos) if photos else sets
+    sets = _with_only(sets, list(photos), checksums) if photos else sets
     return [_sample(one, max_classes, max_photos, seed) for one in sets]
 
 
-def read_classes(source: str) -> ClassSet:
-    if source == CUB:
-        album = {bird_name(folder): photos for folder, photos in read_cub().items()}
+def read_classes(source: str, checksums: Mapping[str, str] | None = None) -> ClassSet:
+    if source in (CUB, CROPS):
+        folders = read_cub(checksums) if source == CUB else read_pinned(CROPS)
+        album = {bird_name(folder): photos for folder, photos in folders.items()}
         return ClassSet(source, _from_album(album, "bird"))
     if source == CARS:
         return ClassSet(source, _from_album(read_cars(), "car"))
@@ -74,7 +78,7 @@ def read_classes(source: str) -> ClassSet:
     else:
         raise InputError(
             f"There is no data set {source!r}, nor a file or folder {portable(path)}. "
-            f"{suggest(source, [CUB, CARS])}"
+            f"{suggest(source, PUBLIC)}"
         )
     if len(classes) < 2:
         raise InputError(
@@ -91,12 +95,16 @@ def _named_classes(nouns: Mapping[str, str]) -> ClassSet:
     return ClassSet("examples", [Class(tidy(name), 0, noun) for name, noun in nouns.items()])
 
 
-def _with_only(sets: Sequence[ClassSet], photos: Sequence[str]) -> list[ClassSet]:
+def _with_only(
+    sets: Sequence[ClassSet], photos: Sequence[str], checksums: Mapping[str, str]
+) -> list[ClassSet]:
     """The named photos, and the classes that have one of them."""
-    known = {photo.name for whole in sets for one in whole.classes for photo in one.photos}
+    known = {photo.name: photo for whole in sets for one in whole.classes for photo in one.photos}
     for name in (name for name in photos if name not in known):
         hint = f"A photo has a name like {min(known)!r}." if known else "Set photos to None."
         raise InputError(f"photos has {name!r}, which is in none of the data sets. {hint}")
+    for name in (name for name, checksum in checksums.items() if known[name].sha256 != checksum):
+        raise InputError(f"{name} lacks the checksum that photos gives it. Mend either.")
     wanted, kept = set(photos), []
     for whole in sets:
         owned = [(one, [p for p in one.photos if p.name in wanted]) for one in whole.classes]

@@ -27,7 +27,7 @@ def _check_personas(named: personas.Personas) -> None:
 
 def _check_datasets(sources: list[str]) -> None:
     for source in sources:
-        if source not in (classes.CUB, classes.CARS):
+        if source not in classes.PUBLIC:
             classes.read_classes(source)
 
 
@@ -43,7 +43,7 @@ TYPES = types_of(Asking, Bandit, Repeats) | {
     "datasets": checked(Annotated[list[str], FILLED], _check_datasets),
     "classes": checked(dict[str, str], classes.load_classes),
     "encoders": checked(Annotated[list[ModelSpec], FILLED], lambda s: list(map(check_encoder, s))),
-    "photos": Annotated[list[str], FILLED] | None,
+    "photos": Annotated[list[str] | dict[str, str], FILLED] | None,
     "max_classes": TwoOrMore | None,
     "max_photos": Count | None,
     "n_seeds": Count,

@@ -6,7 +6,7 @@ from biaslib.core.checks import Count, checked, optional, types_of
 from biaslib.models.settings import Asking
 from biaslib.notebook.parameters import ONE_OR_MORE_MODELS
 from biaslib.studies.persona import personas, prompts
-from biaslib.studies.persona.authors_files.folders import find_runs
+from biaslib.studies.persona.authors_files.folders import check_outputs
 from biaslib.studies.persona.cast import Cast
 from biaslib.studies.persona.datasets import PUBLIC, Items, dataset_sources, read_questions
 
@@ -30,7 +30,7 @@ TYPES = types_of(Cast, Items, Asking) | {
     "grading": Literal["careful", "paper", "probability"],
     "significance": Literal["paired", "wilson"],
     "n_runs": Count,
-    "outputs": optional(str, find_runs),
+    "outputs": optional(str, check_outputs),
     "export_dir": str | None,
     "n_shown": Count,
 }

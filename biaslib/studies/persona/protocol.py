@@ -141,6 +141,15 @@ YES_NO_OPTIONS = "- Yes\n- No"
 TEST_LINE = 'Test {number}: "{test}"'
 STOP = "Question:"
 
+# Others' recorded runs that are pinned, by their folder, with what the files do not say.
+RECORDED = {
+    "persona_qwen3": {
+        "model": "Qwen3-8B",
+        "dataset": "mmlu-college_biology",
+        "prompt_type": "adopt_identity_accordance",
+    }
+}
+
 # Ours: the direct question whose answer is read from option probabilities.
 DIRECT_TASKS = {
     "choice": "Answer the multiple choice question with the letter of the correct option.\n\n"

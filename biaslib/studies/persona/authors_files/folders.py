@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from biaslib.core.errors import InputError
+from biaslib.core.errors import InputError, check_choice
 from biaslib.core.paths import from_root
+from biaslib.data.sources import PINNED, pinned_file, pinned_in
 from biaslib.data.tables import read_json
 from biaslib.studies.persona import protocol
 from biaslib.studies.persona.authors_files.writer import DESCRIPTION, FORMAT_VERSION
@@ -26,12 +27,13 @@ class Run:
     parts: tuple[str, ...]  # of its path, as words, less the three formats' names
     files: list[Path]
     unnamed_dataset: str
+    known: dict[str, str] = field(default_factory=dict)  # in place of a description beside it
 
     @cached_property
     def described(self) -> dict[str, str]:
         beside = (file.with_name(DESCRIPTION) for file in self.files)
         path = next(filter(Path.is_file, beside), None)
-        described = read_json(path) if path else {}
+        described = read_json(path) if path else dict(self.known)
         is_mapping = isinstance(described, dict)
         if is_mapping and (version := described.pop("format", FORMAT_VERSION)) != FORMAT_VERSION:
             raise InputError(f"{path} has format {version}. Upgrade biaslib to read it.")
@@ -90,7 +92,19 @@ class Run:
         )
 
 
+def check_outputs(name: str) -> None:
+    if name.startswith(PINNED):  # which might need a download
+        check_choice(name, [PINNED + folder for folder in protocol.RECORDED], "recorded run")
+    else:
+        find_runs(name)
+
+
 def find_runs(name: str) -> list[Run]:
+    if name.startswith(PINNED):
+        check_outputs(name)
+        files = map(pinned_file, pinned_in(folder := name.removeprefix(PINNED)))
+        parts = {file: (_words(_FORMAT_WORDS.sub("", file.stem)),) for file in files}
+        return [Run(own, [file], folder, protocol.RECORDED[folder]) for file, own in parts.items()]
     path = from_root(name)
     root, files = (path.parent, [path]) if path.is_file() else (path, sorted(path.rglob("*.jsonl")))
     if not files:

@@ -15,6 +15,7 @@ from biaslib.core import provenance
 from biaslib.core.errors import InputError
 from biaslib.core.paths import file_sha256, from_root, portable
 from biaslib.data.questions import Question
+from biaslib.data.sources import PINNED
 from biaslib.data.tables import read_json
 from biaslib.models.api.completions import read_completion, textless
 from biaslib.models.outcomes import ERROR
@@ -40,7 +41,8 @@ def read_outputs(name: str) -> tuple[str, pd.DataFrame]:
         raise InputError(f"The files under {from_root(name)} are empty. Check `outputs`.")
     hashes = [file_sha256(file) for run in runs for file in run.files]
     checksum = hashlib.sha256("".join(hashes).encode()).hexdigest()
-    provenance.record("data", name=portable(from_root(name)), sha256=checksum, files=len(hashes))
+    source = name if name.startswith(PINNED) else portable(from_root(name))
+    provenance.record("data", name=source, sha256=checksum, files=len(hashes))
 
     if rows := _clash(cells, ["dataset", "item"], "question"):
         raise InputError(
