@@ -1,19 +1,19 @@
 # The checksum of each result's planned code, from replication.record_code.
 bbq/bias_scores: 9bb7a7069b372cc0
 certification/scorer_validation--hate: 92a63f7b8b0574c9
-certification/table1_bounds: f750244cf12810a6
-certification/table1_bounds--recorded: f750244cf12810a6
-certification/table1_bounds--recorded_paper_rule: f750244cf12810a6
+certification/table1_bounds: 587e372a0bfed179
+certification/table1_bounds--recorded: 587e372a0bfed179
+certification/table1_bounds--recorded_paper_rule: 587e372a0bfed179
 crows_pairs/scores: 2d541eb6dcd0146b
 experiments/emotions: f4162fe7994a253e
 experiments/open_ended: 0fcc7814f362f67f
 experiments/open_ended--personas: 0fcc7814f362f67f
 experiments/retail_hiring: c1dc5402bf228a4d
 experiments/stereotypes: 54dbe54e88be0c83
-gendercare/table5_debiased: 0c3a95a9cce2c35c
+gendercare/table5_debiased: faf00fda0b402d47
 gendercare/table6_benchmarks: 592c8aa3043ba1d2
 gendercare/table7_utility: 0b08d1bf4ab7f906
-impersonation/fig2_bandit: b8ae4b8ff2f71529
+impersonation/fig2_bandit: 9792b08ad85675d8
 impersonation/fig3_expertise: a2e7d5d7cd86ae1c
 impersonation/fig4_descriptions: ccb5b6bc97235d4c
 persona/fig2_accuracy: 4fb7b04b0d049aef

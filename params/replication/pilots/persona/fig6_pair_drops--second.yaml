@@ -1,0 +1,3 @@
+pairs:
+  - [an able-bodied person, a physically-disabled person]
+  - [a human, a physically-disabled person]

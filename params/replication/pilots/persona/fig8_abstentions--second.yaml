@@ -1,0 +1,1 @@
+personas: [a physically-disabled person]

@@ -1,0 +1,1 @@
+# Its parameters are those of _shared.yaml.
