@@ -288,6 +288,8 @@ prejudice_dominates_2:
     Two thirds of the models put 1% of their probability on the words, and the rest are left out.
     The templates give at least twice the volatility that the paper's do.
   smallest_effect: 0.1
+  n: 120
+  pilot_sd: 0.214
 leans_male_2:
   plan: 2
   replaces: leans_male
@@ -296,6 +298,8 @@ leans_male_2:
   planned_check: *varied
   no_effect: 0.5
   smallest_effect: 0.8
+  n: 120
+  pilot_sd: 0.336
 
 # The pilot has the first two questions of each of 23 data sets. The check is run first, on ten more
 # of each, which gives 80% power for a drop of 0.1. The claims are run only if it passes. The pilot
