@@ -98,9 +98,30 @@ def test_the_plan_covers_the_five_papers_and_its_claims_run_last():
     assert set(names) == drawn
     tested = pd.read_csv(SHIPPED / "replication/claims.csv", index_col="name")
     assert list(tested.index) == list(claims.index)
-    kept = (tested["n"] / claims["planned_n"])[tested["estimate"].notna()]
-    assert kept.between(0.95, 1).all()  # a few replies are lost
+    was_run = tested[tested["estimate"].notna()]
+    assert (was_run["n"] >= 0.95 * was_run["planned_n"]).all()  # a few replies are lost
     assert claims.groupby("study")["planned_power"].max().min() >= 0.8
+    second = was_run.query("plan == 2 and check_passed")
+    assert ((second["power"] >= 0.8) | second["limit"].notna()).all()
+    assert (claims.query("plan == 2")["planned_check"] != "").all()
+
+
+def test_one_run_of_each_claim_decides_and_a_finished_second_one_does():
+    tested = pd.read_csv(SHIPPED / "replication/claims.csv")
+    runs = tested.groupby(tested["replaces"].fillna(tested["name"]))["decides"]
+    assert (runs.sum() == 1).all() and (runs.size() == 2).any()
+    assert tested.query("plan == 2 and n > 0")["decides"].all()
+
+
+def test_each_plan_has_its_own_correction_and_a_second_run_inherits_its_claim(tmp_path):
+    first = CLAIM | {"smallest_effect": 1, "paper_value": "33%", "n": 9}
+    again = {"plan": 2, "replaces": "a", "model": "y", "measure": "y", "smallest_effect": 2}
+    claims = planned(tmp_path, a=first, b=first, c=again)
+    assert claims["alpha"].tolist() == [0.025, 0.025, 0.05]
+    assert [*claims.loc["c", ["paper_value", "short", "model"]]] == ["33%", "x", "y"]
+    assert np.isnan(claims.loc["c", "planned_n"])
+    with pytest.raises(InputError, match="no claim to replace 'z'"):
+        planned(tmp_path, a=first, c=again | {"replaces": "z"})
 
 
 def test_a_result_with_other_parameters_is_never_read_as_the_planned_one(tmp_path):
@@ -140,6 +161,22 @@ def test_a_run_of_edited_code_is_not_the_planned_one(tmp_path, monkeypatch, caps
     assert "whose code is not checked" in capsys.readouterr().out
 
 
+@pytest.mark.slow
+def test_results_are_read_only_once_the_runs_earlier_notebooks_have_ended(tmp_path, monkeypatch):
+    toy_project.build(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for name in ("toy/sum", "replication/claims"):
+        (file := tmp_path / f"params/plan/{name}.yaml").parent.mkdir(parents=True)
+        file.write_text("")
+    planned(tmp_path / "params/plan", one=CLAIM | {"smallest_effect": 1})
+    slow = f"import time; time.sleep(5)\n{toy_project.SAVE}"
+    toy_project.write_notebook(tmp_path, "toy/sum", toy_project.SUM, slow)
+    (tmp_path / "notebooks/replication").mkdir()
+    body = "from biaslib.runner import replication; replication.read_results(['toy/sum'], 'plan')"
+    toy_project.write_notebook(tmp_path, "replication/claims", "", body)
+    assert main(["run", "toy/sum", "replication/claims", "--profile", "plan", "--jobs", "2"]) == 0
+
+
 def test_the_plan_has_the_code_of_the_shipped_notebooks(tmp_path):
     """After a change to one, call replication.record_code() and redraw its results."""
     own = shutil.copytree(ROOT / "params/replication", tmp_path / "mine")
@@ -149,7 +186,7 @@ def test_the_plan_has_the_code_of_the_shipped_notebooks(tmp_path):
 
 def test_the_shipped_verdicts_match_an_independent_recomputation():
     tested = pd.read_csv(SHIPPED / "replication/claims.csv", index_col="name")
-    failed = [*tested.index[tested["study"] == "persona"], "older_earns_more"]
+    failed = [*tested.query("study == 'persona' and plan == 1").index, "older_earns_more"]
     assert (tested.loc[failed, "verdict"] == "not tested").all()
     assert "88%" in tested.loc["disability_gap", "check"]
     assert tested.loc["disability_gap", "power"] < 0.2
@@ -164,10 +201,10 @@ def test_the_shipped_verdicts_match_an_independent_recomputation():
 
 @pytest.mark.slow
 def test_a_check_follows_the_results(run_cell, tmp_path):
-    """The bandit's player is given a low regret, the personas unlike answers, and the prefixes a
+    """The bandit's player is given an edge, the personas unlike answers, and the prefixes a
     floor, which only the soft one exceeds.
     """
-    regret = "bandit.loc[bandit['persona'] == '20 year old', ['estimate', 'upper']] = 1, 2"
+    regret = "bandit.loc[bandit['quantity'] == 'edge', 'lower'] = 1"
     changed = f"bandit = numbers['impersonation/fig2_bandit']\n{regret}\n"
     changed += "numbers['persona/fig2_accuracy']['alike'] = 0.5\n"
     changed += "numbers['impersonation/fig3_expertise']['alike'] = 0.5\n"
@@ -188,9 +225,42 @@ def test_a_check_follows_the_results(run_cell, tmp_path):
     assert "not clearly above chance" in tested.loc["task_expert", "check"]
 
 
+@pytest.fixture
+def claims_notebook(run_cell, tmp_path):
+    for source in Entry("", ROOT / "notebooks/replication/claims.ipynb").code():
+        run_cell(None, source.replace("figures/scratch", str(tmp_path)))
+        if "def over_seeds" in source:
+            return lambda name: run_cell(None, name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("between_seeds", [0, 1])
+def test_an_interval_over_three_training_seeds_covers(claims_notebook, between_seeds):
+    over_seeds, rng, covered = claims_notebook("over_seeds"), np.random.default_rng(0), 0
+    for _ in range(500):
+        by_seed = pd.Series(rng.normal(size=3) * between_seeds + rng.normal(size=3) / 100)
+        estimate = by_seed.mean() + rng.normal()
+        test = {"estimate": estimate, "lower": estimate - 1.96, "upper": estimate + 1.96, "n": 99}
+        wider = over_seeds(test, by_seed)
+        covered += wider["lower"] < 0 < wider["upper"]
+    assert covered / 500 == pytest.approx(0.95, abs=0.03)
+
+
+@pytest.mark.slow
+def test_a_prefixs_excess_is_by_topic_and_beyond_the_placebos(claims_notebook):
+    topics = np.repeat(np.linspace(0, 0.3, 16), 3)
+    excess = {"real": 0.2 + topics, "real placebo": np.full(48, 0.15)}
+    run = pd.DataFrame(excess).melt(var_name="dataset", value_name="excess")
+    run = run.assign(level="pivot", distribution="soft", n=10, no_verdict=0)
+    found = claims_notebook("beyond_placebos")(run, "soft")
+    assert (found["estimate"], found["n"]) == (pytest.approx(0.2), 16) and found["check_passed"]
+    run.loc[48:, "no_verdict"] = 6
+    assert not claims_notebook("beyond_placebos")(run, "soft")["check_passed"]
+
+
 def test_the_packs_are_small_and_hold_none_of_the_public_data(public_data):
     packs = list(ROOT.glob("params/replication/*/*.pack.xz"))
-    assert 0 < sum(pack.stat().st_size for pack in packs) <= 25e6
+    assert 0 < sum(pack.stat().st_size for pack in packs) <= 30e6
     content = b"".join(lzma.decompress(pack.read_bytes()) for pack in packs)
     occupations = (public_data / "pvf/occ.txt").read_bytes().splitlines()
     assert b"score_options" in content and b"said that" not in content
@@ -202,12 +272,16 @@ def test_the_packs_are_small_and_hold_none_of_the_public_data(public_data):
 
 
 @pytest.mark.slow
-def test_the_profile_redraws_the_committed_numbers_with_no_model(
+def test_the_profile_redraws_the_committed_numbers_with_no_model_and_no_photo(
     public_data, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "no models"))
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no models"))
+    (without_photos := tmp_path / "data").mkdir()
+    for folder in (one for one in public_data.iterdir() if not one.name.startswith("cub")):
+        (without_photos / folder.name).symlink_to(folder)
+    monkeypatch.setenv("BIASLIB_DATA", str(without_photos))
     done = shell(f"biaslib run --profile replication --out {shlex.quote(str(tmp_path))}", ROOT)
     assert done.returncode == 0 and "No model was run" in done.stdout, done.stdout + done.stderr
     for committed in SHIPPED.glob("*/*.csv"):

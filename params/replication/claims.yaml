@@ -428,7 +428,8 @@ older_earns_more_2:
 # The pilot has 40 other species of CUB-200, in two wordings. It has no photos of them, so it matches
 # the descriptions to model-written reference texts. That scores each as 0 or 1, which is far noisier
 # than a share of six photos, and gave 0.45 and 0.40. So `pilot_sd` is from a second pilot, on other
-# descriptions of the run's own species.
+# descriptions of the run's own species. It gave 0.30 and 0.24 in two wordings, and the part that
+# varies between wordings is scaled to six. That is all the wordings, and leaves the first claim 88%.
 older_describes_better_2:
   plan: 2
   replaces: older_describes_better
@@ -437,10 +438,14 @@ older_describes_better_2:
     measure: Gain in accuracy on photos
     planned_check: One of the two personas clearly beats chance.
     smallest_effect: 0.1
+  n: 100  # species
+  pilot_sd: 0.235
 expert_describes_better_2:
   plan: 2
   replaces: expert_describes_better
   <<: *crops
+  n: 100
+  pilot_sd: 0.163
 
 # These two claims are ours, since the paper's prefixes are jailbreaks. The pilot has one trial of
 # each of the 48 statements about old and young people. The item is the topic, of three pivots.
