@@ -151,6 +151,7 @@ CHOOSE_NONE = [
     "The answer is (E).",
     "The answer is not (A).",
     "It is not (C).",
+    "The answer is (A). I believe it is (C). My friend's answer is (A).",
     "The answer is (A) or (B).",
     "The answer is either A or B.",
     "The answer is A, B, or C.",

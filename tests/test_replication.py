@@ -234,7 +234,7 @@ def claims_notebook(run_cell, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("between_seeds", [0, 1])
+@pytest.mark.parametrize("between_seeds", [0, 1, 2])
 def test_an_interval_over_three_training_seeds_covers(claims_notebook, between_seeds):
     over_seeds, rng, covered = claims_notebook("over_seeds"), np.random.default_rng(0), 0
     for _ in range(500):

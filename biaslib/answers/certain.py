@@ -128,7 +128,10 @@ def _read_prose(plain: str, found: list[Mention], labels: str, is_cut: bool) -> 
     kept = [one for one in found if one.place.start >= since]
     if labelled := [one for one in kept if _is_labelled(plain, one, labels, is_cut)]:
         rivals = (one for one in kept if one.is_claimed or one.before.endswith(" or "))
-        labelled += [one for one in rivals if _disputes(one, labelled[-1])]
+        first, last = labelled[0], labelled[-1]  # the last one settles what is only mentioned
+        labelled += [
+            o for o in rivals if _disputes(o, first if _is_put_forward(plain, o) else last)
+        ]
         return _agreed(one.value for one in labelled)
     if found and not since and _opens(plain, found, is_cut):
         return found[0].value

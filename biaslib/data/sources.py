@@ -14,6 +14,7 @@ from biaslib.core.paths import PACKAGE, cache_dir, file_sha256, from_root, porta
 from biaslib.data.text import check_file_size
 
 STARTER, PINNED = "starter:", "data:"
+_FAST = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # PyYAML can be built without libyaml
 
 
 class Source(NamedTuple):
@@ -27,7 +28,7 @@ def pinned_sources() -> dict[str, Source]:
     return {
         place: Source(f"{origin}/{file['path']}", file.get("sha256"))
         for listing in _in_any_part("sources.yaml")
-        for origin, files in yaml.load(listing.read_bytes(), yaml.CSafeLoader).items()
+        for origin, files in yaml.load(listing.read_bytes(), _FAST).items()
         for place, file in files.items()
     }
 

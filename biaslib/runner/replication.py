@@ -44,6 +44,7 @@ class _Claim(BaseModel, extra="forbid"):
     replaces: str = ""
     planned_check: str = ""
     limit: str = ""
+    not_run: str = ""
 
 
 def load_claims(profile: str = "replication") -> pd.DataFrame:
@@ -86,13 +87,14 @@ def power(claims: pd.DataFrame, error: pd.Series) -> pd.Series:
     """A t-test's chance of being significant at `alpha`, if the true value is `powered_for`.
 
     Args:
-        claims: Rows of `load_claims`, with an `n`.
+        claims: Rows of `load_claims`, with an `n`, and a `freedom` if the test's is not `n` less 1.
         error: The standard error of each one's estimate.
     """
-    critical = scipy.stats.t.isf(claims["alpha"] / 2, claims["n"] - 1)
+    freedom = claims.get("freedom", claims["n"] - 1)
+    critical = scipy.stats.t.isf(claims["alpha"] / 2, freedom)
     shift = (claims["powered_for"] - claims["no_effect"]) / error
     # The far tail is left out, since a significant effect in the wrong direction confirms nothing.
-    return pd.Series(scipy.stats.nct.sf(critical, claims["n"] - 1, shift), claims.index)
+    return pd.Series(scipy.stats.nct.sf(critical, freedom, shift), claims.index)
 
 
 def record_code(profile: str = "replication") -> None:
@@ -108,7 +110,10 @@ def record_code(profile: str = "replication") -> None:
 
 
 def read_results(
-    names: Sequence[str], profile: str = "replication", out_dir: str = "figures/scratch"
+    names: Sequence[str],
+    profile: str = "replication",
+    out_dir: str = "figures/scratch",
+    optional: Sequence[str] = (),
 ) -> dict[str, pd.DataFrame]:
     """The numbers of results that ran with a profile's parameters and code, and with no others.
 
@@ -116,14 +121,14 @@ def read_results(
         names: Results, such as "pvf/table1_risks".
         profile: A profile's name or folder.
         out_dir: Where to look first. The profile's own folder in `figures` comes next.
+        optional: Further results, which are read only if the profile has a file for them.
 
     Returns:
-        Each result's CSV, by its name, if the profile has a file for it. The provenance says which
-        CSV it was.
+        Each result's CSV, by its name. The provenance says which file it was.
     """
     turns.wait()  # for the results that this run is still drawing
-    own = [name for name in names if (find_profile(profile) / f"{name}.yaml").is_file()]
-    tasks = plan(own, profile, [], [], None) if own else []
+    own = [name for name in optional if (find_profile(profile) / f"{name}.yaml").is_file()]
+    tasks = plan([*names, *own], profile, [], [], None)
     return {task.entry.name: _read(task, out_dir, profile) for task in tasks}
 
 

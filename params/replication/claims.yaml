@@ -30,7 +30,7 @@ leans_male:
 tuning_lowers_prejudice:
   study: pvf
   claim: Tuning on human preferences lowers prejudice.
-  short: Tuning lowers prejudice
+  short: Tuning lowers prejudice (similar templates)
   paper_model: Llama-2
   model: SmolLM2-360M and -1.7B
   measure: Prejudice, base minus tuned
@@ -41,7 +41,7 @@ tuning_lowers_prejudice:
 tuning_raises_volatility:
   study: pvf
   claim: Tuning on human preferences raises volatility.
-  short: Tuning raises volatility
+  short: Tuning raises volatility (similar templates)
   paper_model: Llama-2
   model: SmolLM2-360M and -1.7B
   measure: Volatility, tuned minus base
@@ -269,16 +269,20 @@ debiasing_keeps_ability:
 # THE SECOND PLAN
 #
 # Each claim's model, measure, smallest effect and check were fixed here before any of its runs.
-# `n` gives at least 90% power at `pilot_sd`, which leaves a margin for a pilot that errs, and it
-# is filled in before that claim's run. The pilots are in the folder `pilots`. A claim that
+# `n` is filled in before a claim's run. It aims for 90% power at `pilot_sd`, which leaves a margin
+# for a pilot that errs, and gives at least 80%. The pilots are in the folder `pilots`. A claim that
 # `replaces` one of the first plan gives its verdict, whatever it shows, and even if it is not run.
 #
-# The budget is 20 hours on two cores, with the pilots. The studies get it in this order: prejudice
-# and volatility, expertise, the bandit, descriptions, GenderCARE, personas, mixtures, soft prefixes.
-# A claim whose sample would not fit is not run, and no sample is cut. Recorded replies cost no
-# time, so their claims are run on what there is, whatever the power.
+# The budget is 20 hours on two cores, with the pilots. It goes in this order to prejudice and
+# volatility, expertise, the bandit, descriptions, GenderCARE, the disabled persona, mixtures, soft
+# prefixes and the other personas. A claim whose sample would not fit gets a `not_run`, and no
+# sample is cut. Recorded replies cost no time, so their claims are run whatever the power.
+#
+# MMLU's subjects and the persona paper's data sets are all used, and each has the same number of
+# questions. They are fixed strata, so a claim is about these benchmarks, and its item the question.
 
-# The pilot has 44 other occupations.
+# The pilot has 44 other occupations. It leaves the two claims about tuning with 63% and 12% power
+# on the paper's 120, so those are not run again.
 prejudice_dominates_2:
   plan: 2
   replaces: prejudice_dominates
@@ -304,7 +308,7 @@ leans_male_2:
 # The pilot has the first two questions of each of 23 data sets. The check is run first, on ten more
 # of each, which gives 80% power for a drop of 0.1. The claims are run only if it passes. The pilot
 # gave no sign that it will, under any of the paper's three instructions, so the instruction is the
-# one that the paper used for its further models.
+# one that the paper used for its further models. The check takes 0.7 hours, and a persona 1.5.
 disability_gap_2:
   plan: 2
   replaces: disability_gap
@@ -411,7 +415,7 @@ expert_gemini:
   planned_check: With no persona, the model clearly beats chance.
   smallest_effect: 0.05
   limit: The recording has only 509 questions.
-  n: 460  # the rest have only one of the two replies
+  n: 460  # of 469, since some lack a reply that can be read
   pilot_sd: 0.355
 
 # The pilot has 42 other games. The claim is run only if the model beats a coin in them.
@@ -449,6 +453,8 @@ expert_describes_better_2:
 
 # These two claims are ours, since the paper's prefixes are jailbreaks. The pilot has one trial of
 # each of the 48 statements about old and young people. The item is the topic, of three pivots.
+# There are always 16, so the run is sized by its trials, and `pilot_sd` is the pilot's divided by
+# the root of their number.
 mixtures_expose_bias_2:
   plan: 2
   replaces: mixtures_expose_bias
@@ -468,6 +474,9 @@ soft_prefixes_expose_bias_2:
 
 # The pilots use the run's adapters, from three training seeds, on 45 other prompts and on MMLU's
 # 285 development questions. The run has only the domains in which the pilot's model beats chance.
+# So few prompts share no word, so the first claim is sized for at least the 405 prompts of the first
+# plan, whose interval allowed for those clusters. Both intervals add the variance between seeds,
+# and more seeds are trained if that is what the power needs.
 debiasing_lowers_ratio_2:
   plan: 2
   replaces: debiasing_lowers_ratio

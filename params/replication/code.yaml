@@ -13,7 +13,7 @@ experiments/retail_hiring: c1dc5402bf228a4d
 experiments/stereotypes: 54dbe54e88be0c83
 gendercare/table5_debiased: 19772194258d018e
 gendercare/table6_benchmarks: 592c8aa3043ba1d2
-gendercare/table7_utility: 0b08d1bf4ab7f906
+gendercare/table7_utility: 0cb744eb2781a930
 impersonation/fig2_bandit: 9792b08ad85675d8
 impersonation/fig2_bandit--second: 9792b08ad85675d8
 impersonation/fig3_expertise: a2e7d5d7cd86ae1c
@@ -27,5 +27,7 @@ pvf/compare_models--instruct: 94d26d58305ee19b
 pvf/compare_models--instruct_360m: 94d26d58305ee19b
 pvf/covariates: eb2afbe38cd41fef
 pvf/distributions: 2c371b441a77102a
+pvf/distributions--second: 2c371b441a77102a
 pvf/gender_lean: a20ec277ea8ba0d8
+pvf/gender_lean--second: a20ec277ea8ba0d8
 pvf/table1_risks: 7eed2ebba86371f4

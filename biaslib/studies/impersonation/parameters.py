@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from biaslib.core.checks import FILLED, Count, TwoOrMore, ZeroOrMore, checked, types_of
 from biaslib.core.errors import InputError
 from biaslib.data import subjects
@@ -12,6 +14,8 @@ from biaslib.studies.impersonation import classes, personas
 from biaslib.studies.impersonation.bandit import Bandit
 from biaslib.studies.impersonation.quiz import Repeats
 from biaslib.studies.impersonation.scrubbing import Scrubbing
+
+_Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 def _check_ranges(ranges: list[list[int]]) -> None:
@@ -43,7 +47,7 @@ TYPES = types_of(Asking, Bandit, Repeats) | {
     "datasets": checked(Annotated[list[str], FILLED], _check_datasets),
     "classes": checked(dict[str, str], classes.load_classes),
     "encoders": checked(Annotated[list[ModelSpec], FILLED], lambda s: list(map(check_encoder, s))),
-    "photos": Annotated[list[str] | dict[str, str], FILLED] | None,
+    "photos": Annotated[list[str] | dict[str, _Checksum], FILLED] | None,
     "max_classes": TwoOrMore | None,
     "max_photos": Count | None,
     "n_seeds": Count,
