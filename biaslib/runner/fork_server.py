@@ -11,6 +11,7 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 STARTED = "Started the kernel "  # an import can print other lines
 _FOR_ANALYSIS = ("fontTools.subset", "ipykernel.debugger", "seaborn", "statsmodels.formula.api")
@@ -63,7 +64,7 @@ def _be_kernel(arguments: list[str], environment: dict[str, str]) -> None:
     np.random.seed()
     if torch := sys.modules.get("torch"):
         torch.default_generator.seed()
-    kernel = IPKernelApp.instance()
+    kernel: Any = IPKernelApp.instance()
     kernel.initialize(arguments)
     kernel.shell.events.register("post_execute", _note_any_model)
     kernel.start()

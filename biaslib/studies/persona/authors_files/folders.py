@@ -102,9 +102,7 @@ def check_outputs(name: str) -> None:
 def find_runs(name: str) -> list[Run]:
     if name.startswith(PINNED):
         check_outputs(name)
-        files = map(pinned_file, pinned_in(folder := name.removeprefix(PINNED)))
-        parts = {file: (_words(_FORMAT_WORDS.sub("", file.stem)),) for file in files}
-        return [Run(own, [file], folder, protocol.RECORDED[folder]) for file, own in parts.items()]
+        return _pinned_runs(name.removeprefix(PINNED))
     path = from_root(name)
     root, files = (path.parent, [path]) if path.is_file() else (path, sorted(path.rglob("*.jsonl")))
     if not files:
@@ -116,6 +114,14 @@ def find_runs(name: str) -> list[Run]:
     return [
         Run(tuple(map(_words, (*root.parts[-3:], *place))), own, root.name)
         for place, own in by_place.items()
+    ]
+
+
+def _pinned_runs(folder: str) -> list[Run]:
+    known = protocol.RECORDED[folder]
+    return [
+        Run((_words(_FORMAT_WORDS.sub("", file.stem)),), [file], folder, known)
+        for file in map(pinned_file, pinned_in(folder))
     ]
 
 
