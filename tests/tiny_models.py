@@ -267,8 +267,10 @@ def tokenizer(style):
 
 def _training_text():
     starter = Path(biaslib.__file__).parent / "studies/pvf/starter"
-    files = sorted(file for file in starter.iterdir() if file.suffix != ".md")
-    text = " ".join(file.read_text() for file in files)
+    # Other files would give other tokens, and so change what every tiny model says.
+    names = "corpus.txt covariates.csv gender.csv gender_templates.txt generic_templates.txt"
+    names += " occupations.txt race.csv religion.csv"
+    text = " ".join((starter / name).read_text() for name in names.split())
     return "Hello " * 3 + " ".join(text.replace(",", " ").split())
 
 

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
@@ -69,7 +70,8 @@ class Kernels:
 
     def give_back(self, kernel: Kernel) -> None:
         self._reap(wait=False)
-        kernel.request_shutdown()
+        if kernel.has_kernel:  # nbclient has cleared away one that died as it started
+            kernel.request_shutdown()
         self._lent.remove(kernel)
         self._stopping.append(kernel)
         if self._lent:
@@ -83,6 +85,8 @@ class Kernels:
         )
         kernel.turn = Path(self._folder.name, str(self._unstarted))
         if self._server:
+            # A port that is chosen now could be taken by the time that the kernel binds it.
+            kernel.transport, kernel.ip = "ipc", f"@biaslib-{uuid4()}"
             kernel.provisioner = forking.Forking(kernel_spec=kernel.kernel_spec, parent=kernel)
             kernel.provisioner.server = self._server
         # What a kernel prints is in its notebook already.
