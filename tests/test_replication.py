@@ -288,7 +288,8 @@ def test_the_profile_redraws_the_committed_numbers_with_no_model_and_no_photo(
         redrawn = pd.read_csv(tmp_path / committed.relative_to(SHIPPED))
         pd.testing.assert_frame_equal(redrawn, pd.read_csv(committed), rtol=1e-5)
     sources = json.loads((tmp_path / "replication/claims.json").read_text())["data"]
-    read = [one["name"] for one in sources if not one["name"].startswith(("data:", "params/"))]
+    inputs = ("data:", "params/", "starter:")
+    read = [one["name"] for one in sources if not one["name"].startswith(inputs)]
     assert read and all(str(tmp_path) in name for name in read)
 
 
