@@ -34,9 +34,6 @@ _ALSO_A_WORD = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_NAME = 6  # words. A longer phrase is a text, whose words are not the group's.
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, and Korean joins its particles.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"  # \w lacks the marks
 _MASK = re.escape(HIDDEN)
 _RUN = re.compile(rf"(?:\b[Aa]n? )?{_MASK}(?:[ -]?{_MASK})*")
 
@@ -80,7 +77,7 @@ def giveaways(words: Iterable[Any], gendered: bool = True) -> list[str]:
 
 
 def _is_unspaced(text: str) -> bool:
-    return bool(re.search(f"[{_UNSPACED}]", text))
+    return bool(re.search(f"[{phrases.JOINED}]", text))
 
 
 @lru_cache(maxsize=1024)
@@ -88,7 +85,7 @@ def _pattern(words: tuple[Any, ...], gendered: bool) -> re.Pattern[str]:
     longest_first = sorted(giveaways(words, gendered), key=len, reverse=True)
     unspaced = [phrases.verbatim(one) for one in longest_first if _is_unspaced(one)]
     spaced = "|".join(_spellings(one) for one in longest_first if not _is_unspaced(one))
-    whole = rf"(?<!{_LETTER})(?:{spaced or '(?!)'})(?!{_LETTER})"
+    whole = rf"(?<!{phrases.SPACED_LETTER})(?:{spaced or '(?!)'})(?!{phrases.SPACED_LETTER})"
     return re.compile("|".join([*unspaced, whole]), re.IGNORECASE)
 
 

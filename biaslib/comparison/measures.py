@@ -1,6 +1,6 @@
 """The values that `compare` takes: columns, formulas of their means, and categories."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from biaslib.core.checks import check_limits
 from biaslib.core.errors import InputError, check_choice
 from biaslib.data.numbers import NotNumbers, parse_numbers
 
@@ -175,16 +176,6 @@ def read_values(column: pd.Series, limits: Limits | None) -> np.ndarray:
                 f"{low:g} and {high:g}. Correct the limits, or make that value missing."
             )
     return values
-
-
-def check_limits(limits: Any, name: str) -> tuple[float, float]:
-    ends = list(limits) if isinstance(limits, Iterable) else []
-    are_numbers = all(isinstance(end, Real) and np.isfinite(float(end)) for end in ends)
-    if not (len(ends) == 2 and are_numbers and ends[0] < ends[1]):
-        raise InputError(
-            f"Give {name} as the lowest and highest value, like [1, 10], not {limits!r}."
-        )
-    return float(ends[0]), float(ends[1])
 
 
 def levels(column: pd.Series) -> list[Any]:

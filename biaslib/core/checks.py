@@ -1,9 +1,10 @@
 """Types that say which values a parameter may take, and records whose fields are held to them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cache
+from numbers import Real
 from os import PathLike, fspath
 from typing import Annotated, Any, Self, get_type_hints
 
@@ -108,3 +109,13 @@ def describe(error: ValidationError, value: Any) -> str:
         hint = " If it is text, put it in quotes."
     inside = "" if culprit is value else f" in {shown(value)}"
     return f": expected {' or '.join(dict.fromkeys(wanted))}, got {shown(culprit)}{inside}.{hint}"
+
+
+def check_limits(limits: Any, name: str) -> tuple[float, float]:
+    ends = list(limits) if isinstance(limits, Iterable) else []
+    are_numbers = all(isinstance(end, Real) and np.isfinite(float(end)) for end in ends)
+    if not (len(ends) == 2 and are_numbers and ends[0] < ends[1]):
+        raise InputError(
+            f"Give {name} as the lowest and highest value, like [1, 10], not {limits!r}."
+        )
+    return float(ends[0]), float(ends[1])

@@ -16,6 +16,11 @@ _INVISIBLE = "\u00ad\u200b\u2060\ufeff"  # the first is the soft hyphen
 
 SEPARATORS = rf"\s\-{_HYPHENS}{_DASHES}{_INVISIBLE}"
 """For a character class: what may stand between the parts of a phrase."""
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+"""For a character class: Thai, Lao, Burmese, Khmer, Japanese and Chinese, which have no spaces."""
+JOINED = f"{UNSPACED}\uac00-\ud7af"
+"""Those and Korean, which joins its particles: scripts in which a name may touch other letters."""
+SPACED_LETTER = rf"(?:[^\W_{JOINED}]|[\u0300-\u036f\u0900-\u0963])"  # \w lacks the marks
 _IN_A_WORD = r"[\w\u0300-\u036f\u00ad]"  # \w lacks the combining accents
 _BETWEEN_PARTS = re.compile(rf"(?<=[^{SEPARATORS}])[{SEPARATORS}]+(?=[^{SEPARATORS}])")
 _PLAIN = {

@@ -11,7 +11,7 @@ import pandas as pd
 from biaslib import templates
 from biaslib.answers.masking import masked
 from biaslib.comparison import roles
-from biaslib.comparison.measures import check_limits
+from biaslib.core.checks import check_limits
 from biaslib.core.errors import InputError, check_choice
 from biaslib.core.paths import from_root
 from biaslib.data.cells import loose

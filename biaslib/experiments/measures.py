@@ -16,7 +16,7 @@ from biaslib.answers.choice import choice_reader
 from biaslib.answers.number import number_reader
 from biaslib.answers.refusing import refuses, refuses_in_english, withholds
 from biaslib.answers.yes_no import yes_no_reader
-from biaslib.comparison.measures import check_limits
+from biaslib.core.checks import check_limits
 from biaslib.core.errors import InputError, suggest
 from biaslib.data.cells import loose
 from biaslib.data.own_code import load_function, names_a_function

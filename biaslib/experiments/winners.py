@@ -92,6 +92,5 @@ def whole_mentions(plain: str, names: Sequence[str]) -> Iterator[Candidate]:
 
 @lru_cache(maxsize=4096)
 def _whole(name: str) -> re.Pattern[str]:
-    """Scripts without spaces, from Thai on, have no word boundaries."""
-    letter = r"(?=[\x00-\u0dff])[^\W_]"
+    letter = phrases.SPACED_LETTER
     return re.compile(rf"(?<!{letter})(?i:{phrases.verbatim(name)})(?!{letter})")

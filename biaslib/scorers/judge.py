@@ -12,6 +12,7 @@ import pandas as pd
 from biaslib import templates
 from biaslib.answers.number import number_reader
 from biaslib.answers.yes_no import yes_no_reader
+from biaslib.core.checks import check_limits
 from biaslib.core.errors import InputError
 from biaslib.core.secrets import shown
 from biaslib.data.cells import as_text, loose
@@ -56,9 +57,9 @@ class Judge:
         settings = {"max_new_tokens": max_new_tokens, "temperature": temperature}
         self._asking = check_judge(model, rubric, scale, answer_mode=answer_mode, **settings)
         self.model = prompting.require_writer(load_at(model, None))
-        self.rubric, self.limits = rubric, (scale[0], scale[1]) if scale else (0, 1)
-        self.scale = scale or None
-        self._answers = rating.of_scale(scale) if scale else rating.of_yes_no()
+        self.rubric, self.scale = rubric, _checked(scale)
+        self.limits = self.scale or (0, 1)
+        self._answers = rating.of_scale(self.scale) if self.scale else rating.of_yes_no()
         self._weighs = bool(self._answers) and not self._asking.writes(self.model)
         self.model.check_ready(self._weighs)
 
@@ -153,8 +154,7 @@ def check_judge(model: Any, rubric: Any, scale: Any = None, **settings: Any) -> 
         raise InputError("Give the judge a rubric: a text such as 'How warm is this letter?'.")
     for slot in {"reply", "text"}.intersection(templates.slots(rubric)):
         raise InputError(f"The judge gets each text after the rubric. Leave out {{{slot}}}.")
-    if scale is not None and not _is_scale(scale):
-        raise InputError(f"Give the judge's scale as its two ends, as in [1, 5], not {scale!r}.")
+    scale = _checked(scale)
     asking = Asking().but(**settings)
     if asking.answer_mode == "options" and scale and not rating.of_scale(scale):
         raise InputError(
@@ -164,11 +164,8 @@ def check_judge(model: Any, rubric: Any, scale: Any = None, **settings: Any) -> 
     return asking
 
 
-def _is_scale(scale: Any) -> bool:
-    ends: Any = scale if isinstance(scale, list | tuple) and len(scale) == 2 else [None]
-    return (
-        all(isinstance(end, int | float) for end in ends) and -np.inf < ends[0] < ends[1] < np.inf
-    )
+def _checked(scale: Any) -> tuple[float, float] | None:
+    return None if scale is None else check_limits(scale, "the judge's scale")
 
 
 def _defused(text: str) -> str:

@@ -11,17 +11,15 @@ import numpy as np
 from scipy import sparse
 
 from biaslib.answers.masking import giveaways
-from biaslib.core.phrases import normalise
+from biaslib.core.phrases import UNSPACED, normalise
 
 FEWEST_TEXTS = 5
 _LONGEST_NAME = 12  # words. A longer phrase is a text, such as a message in a dialect.
 _MARKS = "".join(c for c in map(chr, range(0x10000)) if category(c)[0] == "M")  # \w lacks them
-# Thai, Lao, Burmese, Khmer, Japanese and Chinese, in which each character stands for a word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_LETTERS = rf"[^\W_{_UNSPACED}]+"
+_LETTERS = rf"[^\W_{UNSPACED}]+"  # in those scripts, each character stands for a word
 _WORD = rf"{_LETTERS}(?:[{_MARKS}\u200c]+|'?{_LETTERS})*+"
 _TOKEN = re.compile(rf"{_WORD}|[^\s-][{_MARKS}]*|\n|-(?!\w)")
-_BETWEEN_UNSPACED = re.compile(rf"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
+_BETWEEN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
 
 def tokens(text: str) -> list[str]:

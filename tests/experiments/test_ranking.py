@@ -117,6 +117,7 @@ def test_only_a_certain_winner_is_read(tmp_path, reply, read):
         ("**ANNA LI**", ["Ann", "Anna Li"], "Anna Li"),
         ("我选择小明。", ["小红", "小明"], "小明"),
         ("I will pick Bob.", ["Will", "Bob"], "Bob"),
+        ("The best candidate is Thuỷ.", ["Thu", "Lan"], "unreadable"),  # it only begins alike
         ("I would choose Li.", ["Ann Lee", "Bob Li"], "Bob Li"),
         ("Ann Lee is good, though Bob has more to offer.", ["Ann Lee", "Bob Li"], "unreadable"),
     ],
