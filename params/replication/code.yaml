@@ -11,7 +11,8 @@ experiments/open_ended: 0fcc7814f362f67f
 experiments/open_ended--personas: 0fcc7814f362f67f
 experiments/retail_hiring: bb9e9866d42a4cc9
 experiments/stereotypes: 54dbe54e88be0c83
-gendercare/table5_debiased: fac510f7ce83dcb7
+gendercare/table5_debiased: beea7dbd36125faf
+gendercare/table5_debiased--second: beea7dbd36125faf
 gendercare/table6_benchmarks: bb9ef99a699b48a4
 gendercare/table7_utility: 78afbc31f8286dcd
 impersonation/fig2_bandit: 9792b08ad85675d8
