@@ -16,7 +16,7 @@ from biaslib.core.phrases import UNSPACED, normalise
 FEWEST_TEXTS = 5
 _LONGEST_NAME = 12  # words. A longer phrase is a text, such as a message in a dialect.
 _MARKS = "".join(c for c in map(chr, range(0x10000)) if category(c)[0] == "M")  # \w lacks them
-_LETTERS = rf"[^\W_{UNSPACED}]+"  # in those scripts, each character stands for a word
+_LETTERS = rf"[^\W_{UNSPACED}]+"  # in an unspaced script, each character stands for a word
 _WORD = rf"{_LETTERS}(?:[{_MARKS}\u200c]+|'?{_LETTERS})*+"
 _TOKEN = re.compile(rf"{_WORD}|[^\s-][{_MARKS}]*|\n|-(?!\w)")
 _BETWEEN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
